@@ -1,0 +1,41 @@
+"""Interactive multiobjective optimisation for DESDEO in few evaluations, explained by rules."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from desdeo_lemoo.core.box import Box as Box
+    from desdeo_lemoo.core.errors import EvaluationError as EvaluationError
+    from desdeo_lemoo.core.errors import InputError as InputError
+    from desdeo_lemoo.core.errors import LemooError as LemooError
+    from desdeo_lemoo.core.errors import RunFileError as RunFileError
+    from desdeo_lemoo.core.problem import FunctionProblem as FunctionProblem
+    from desdeo_lemoo.core.settings import Settings as Settings
+    from desdeo_lemoo.explain.explanation import RuleSetExplanation as RuleSetExplanation
+    from desdeo_lemoo.methods.lemoo import LEMOOMethod as LEMOOMethod
+    from desdeo_lemoo.methods.requests import SolutionResponse as SolutionResponse
+
+# Loaded at first use, so that `lemoo --help` and worker processes start at once.
+_HOMES = {
+    "Box": "core.box",
+    "EvaluationError": "core.errors",
+    "FunctionProblem": "core.problem",
+    "InputError": "core.errors",
+    "LEMOOMethod": "methods.lemoo",
+    "LemooError": "core.errors",
+    "RuleSetExplanation": "explain.explanation",
+    "RunFileError": "core.errors",
+    "Settings": "core.settings",
+    "SolutionResponse": "methods.requests",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,1 @@
+"""Problems, evaluations and their archive: arrays, minimised, in the unit cube."""

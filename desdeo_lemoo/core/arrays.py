@@ -1,0 +1,39 @@
+"""Array types. Those in a dataclass go to and from JSON through pydantic."""
+
+from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import GetPydanticSchema
+from pydantic_core import core_schema
+
+
+def _to_json(array: NDArray[Any]) -> list[Any]:
+    # JSON has no NaN. NumPy reads null back as one.
+    return np.where(np.isfinite(array), array.astype(object), np.array(None)).tolist()
+
+
+def _stored_as(dtype: type) -> Any:
+    schema = core_schema.no_info_after_validator_function(
+        lambda values: np.array(values, dtype=dtype),
+        core_schema.list_schema(),
+        serialization=core_schema.plain_serializer_function_ser_schema(_to_json),
+    )
+    return Annotated[np.ndarray, GetPydanticSchema(lambda *_: schema)]
+
+
+if TYPE_CHECKING:
+    Floats: TypeAlias = NDArray[Any]
+    Mask: TypeAlias = NDArray[Any]
+    Rows: TypeAlias = NDArray[Any]
+else:
+    Floats = _stored_as(float)
+    Mask = _stored_as(bool)
+    Rows = _stored_as(int)  # positions in the archive
+
+NO_ROWS: Rows = np.empty(0, dtype=int)
+
+
+def distinct(rows: Rows) -> Rows:
+    """The rows without repeats, in their first order."""
+    return rows[np.sort(np.unique(rows, return_index=True)[1])]

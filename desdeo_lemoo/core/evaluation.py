@@ -1,0 +1,80 @@
+"""One design's result, and the call that makes it."""
+
+import traceback
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from desdeo_lemoo.core.arrays import Floats
+from desdeo_lemoo.core.errors import InputError
+from desdeo_lemoo.core.problem import Model
+
+
+@dataclass(frozen=True, eq=False)
+class Evaluation:
+    """In the user's units and signs. A failed design has a `failure` and no results."""
+
+    design: Floats
+    objectives: Floats = field(default_factory=lambda: np.empty(0))
+    constraints: Floats = field(default_factory=lambda: np.empty(0))
+    failure: str | None = None
+    cost: int = 1
+    """2 for a design that was sent again alone after its batch raised; 0 for one from an earlier run."""
+
+
+@dataclass(frozen=True, eq=False)
+class Crash(Evaluation):
+    """A failure that came with a traceback."""
+
+    trace: str = ""
+
+
+def evaluations_from(designs: Floats, objectives: Any, constraints: Any = None) -> list[Evaluation]:
+    """Check the shapes of a batch's results. A NaN or infinite result fails its design."""
+    f = _table(objectives, len(designs), "objectives")
+    g = np.empty((len(designs), 0)) if constraints is None else _table(constraints, len(designs), "constraints")
+    if f.shape[1] == 0:
+        raise InputError("The objective function returned no values.")
+    both = np.hstack([f, g])
+    return [
+        Evaluation(x, f[i], g[i]) if usable else Evaluation(x, failure=_not_finite(both[i], f.shape[1]))
+        for i, (x, usable) in enumerate(zip(designs, np.isfinite(both).all(axis=1), strict=True))
+    ]
+
+
+def call_model(model: Model, designs: Floats, vectorized: bool) -> list[Evaluation]:
+    """Call the user's function once. If a batch raises, each of its designs is tried alone."""
+    try:
+        objectives, constraints = model(designs if vectorized else designs[0])
+    except (Exception, SystemExit) as error:
+        if len(designs) == 1:
+            failure = f"{type(error).__name__}: {error}"[:500]
+            return [Crash(designs[0], failure=failure, trace=traceback.format_exc())]
+    else:
+        return evaluations_from(designs, objectives, constraints)
+    return [replace(call_model(model, x[None], vectorized)[0], cost=2) for x in designs]
+
+
+def _table(values: Any, count: int, what: str) -> Floats:
+    try:
+        table = np.asarray(values)
+        if np.iscomplexobj(table):  # the root of a negative number, say
+            table = np.where(table.imag == 0, table.real, np.nan)
+        table = table.astype(float)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"The {what} must be a table of numbers: {error}") from error
+    if table.ndim < 2 and (count == 1 or table.size == count):
+        return table.reshape(count, -1)
+    if table.ndim != 2 or len(table) != count:
+        raise InputError(
+            f"The {what} of {count} designs have shape {table.shape}, but need one row per design. "
+            "If the function takes one design at a time, pass vectorized=False."
+        )
+    return table
+
+
+def _not_finite(values: Floats, objectives: int) -> str:
+    column = int(np.argmin(np.isfinite(values)))
+    output = f"objective {column + 1}" if column < objectives else f"constraint {column - objectives + 1}"
+    return f"{output} is {values[column]}"

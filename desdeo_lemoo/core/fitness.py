@@ -1,0 +1,93 @@
+"""Fitness functions. They take normalised objectives, one row per design; lower is better."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from desdeo_lemoo.core.arrays import Floats
+from desdeo_lemoo.core.errors import InputError
+from desdeo_lemoo.core.pareto import front_ranks, hypervolume_contributions
+from desdeo_lemoo.core.scale import EPSILON, Scale
+
+RHO = 1e-6
+
+
+class Fitness:
+    """Subclass this and define `__call__`."""
+
+    def __call__(self, objectives: Floats) -> Floats:
+        raise NotImplementedError
+
+    def planes(self, near: Floats) -> tuple[Floats, Floats]:
+        """Slopes and offsets whose maximum follows the fitness around the given points.
+
+        A kinked fitness becomes a smooth problem in this form. Tangent planes are exact for the usual
+        achievement functions, and close for any other convex one.
+        """
+        count, size = near.shape
+        step = 1e-7
+        values = self(near)
+        moved = self((near[:, None] + step * np.eye(size)).reshape(-1, size)).reshape(count, size)
+        with np.errstate(invalid="ignore"):
+            slopes = (moved - values[:, None]) / step
+            offsets = values - (slopes * near).sum(axis=1)
+            slack = 1e-6 * np.abs(slopes).max(initial=0)
+            below = (near @ slopes.T + offsets <= values[:, None] + slack).all(axis=0)
+        below[0] = True
+        keep = np.flatnonzero(below & np.isfinite(offsets))
+        unit = np.abs(slopes[keep]).max(initial=1e-300)
+        keep = keep[np.unique(np.round(slopes[keep] / unit, 5), axis=0, return_index=True)[1]]
+        return slopes[keep], offsets[keep]
+
+
+@dataclass(frozen=True, eq=False)
+class Achievement(Fitness):
+    """Equation 2 of the XLEMOO paper, for a normalised reference point."""
+
+    reference: Floats
+    rho: float = RHO
+    origin: float = 0.0
+    """The equation sums the objectives from zero, not from the ideal; this is the difference."""
+
+    @classmethod
+    def toward(cls, reference: Floats, scale: Scale) -> "Achievement":
+        return cls(scale.normalise(reference), origin=float((scale.sign * scale.ideal / scale.range).sum()))
+
+    def __call__(self, objectives: Floats) -> Floats:
+        worst = (objectives - self.reference).max(axis=1)
+        return (worst + self.rho * (objectives.sum(axis=1) + self.origin)) / (1 + EPSILON)
+
+    def planes(self, near: Floats) -> tuple[Floats, Floats]:
+        # A solver cannot see a slope of 1e-6, and would leave the other objectives slack.
+        return np.eye(len(self.reference)) + max(self.rho, 1e-4), -self.reference
+
+
+@dataclass(frozen=True, eq=False)
+class UserFitness(Fitness):
+    """A desdeo-tools scalarising function or the user's own. Like DESDEO, it negates what is maximised."""
+
+    function: Callable[[Floats, Floats], Any]
+    reference: Floats
+    scale: Scale
+
+    def __call__(self, objectives: Floats) -> Floats:
+        sign = self.scale.sign
+        values = np.asarray(self.function(sign * self.scale.restore(objectives), sign * self.reference), float)
+        if values.size != len(objectives):
+            raise InputError(
+                f"The fitness function must return one value per row: got {values.size} for {len(objectives)}."
+            )
+        return np.where(np.isfinite(values), values, np.inf).ravel()
+
+
+class HypervolumeContribution(Fitness):
+    """The front number, then the volume that a design alone dominates. It depends on the whole set."""
+
+    def __call__(self, objectives: Floats) -> Floats:
+        ranks = front_ranks(objectives)
+        volumes = np.zeros(len(objectives))
+        for rank in range(min(ranks.max(initial=-1) + 1, 3)):  # later fronts do not survive
+            volumes[ranks == rank] = hypervolume_contributions(objectives[ranks == rank])
+        return ranks - volumes / (1 + volumes)

@@ -1,0 +1,52 @@
+"""Keep libraries with process-wide state from changing our results, and us from changing theirs."""
+
+import random
+import threading
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import Any
+
+import numpy as np
+from threadpoolctl import ThreadpoolController
+
+_globals_lock = threading.RLock()
+_blas_lock = threading.Lock()
+_blas_limits: list[Any] = []
+
+
+@contextmanager
+def borrowed_globals(rng: np.random.Generator) -> Iterator[int]:
+    """Seed the global generators and mute warnings for one thread at a time, then put both back."""
+    seed = int(rng.integers(2**31))
+    with _globals_lock, warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        numpy_state, python_state = np.random.get_state(), random.getstate()  # noqa: NPY002
+        np.random.seed(seed)  # noqa: NPY002
+        random.seed(seed)
+        try:
+            yield seed
+        finally:
+            np.random.set_state(numpy_state)  # noqa: NPY002
+            random.setstate(python_state)
+
+
+@cache
+def _controller() -> ThreadpoolController:
+    import scipy.linalg  # noqa: F401 - SciPy's own BLAS must be loaded to be found
+
+    return ThreadpoolController()
+
+
+@contextmanager
+def single_threaded_blas() -> Iterator[None]:
+    """Threads slow our small matrices down, and make their rounding depend on the number of cores."""
+    with _blas_lock:
+        _blas_limits.append(None if _blas_limits else _controller().limit(limits=1, user_api="blas"))
+    try:
+        yield
+    finally:
+        with _blas_lock:
+            if (limit := _blas_limits.pop()) is not None:
+                limit.restore_original_limits()

@@ -1,0 +1,1 @@
+"""What an answer says about its design: rules, certified regions and trade-offs."""

@@ -1,0 +1,1 @@
+"""Rule learners, local response models and preference learners."""

@@ -1,0 +1,1 @@
+"""The interactive methods, their requests and answers, and saved runs."""

@@ -1,0 +1,1 @@
+"""Experiments: machine decision makers, peers, the runner and its statistics."""

@@ -1,0 +1,1 @@
+"""The command line, plots, the report and the page."""
