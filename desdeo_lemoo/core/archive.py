@@ -60,11 +60,11 @@ class Archive:
     def any_succeeded(self) -> bool:
         return len(self.failures) < len(self)
 
-    def succeeded(self, rows: Rows) -> Mask:
-        return np.isfinite(self._objectives[rows, :1]).any(axis=1)
+    def succeeded(self, rows: Rows | int) -> Mask:
+        return np.isfinite(self._objectives[rows, :1]).any(axis=-1)
 
-    def feasible(self, rows: Rows) -> Mask:
-        return self.succeeded(rows) & (self._constraints[rows] >= 0).all(axis=1)
+    def feasible(self, rows: Rows | int) -> Mask:
+        return self.succeeded(rows) & (self._constraints[rows] >= 0).all(axis=-1)
 
     def find(self, design: Floats) -> int | None:
         return self._rows.get(design.tobytes())

@@ -47,6 +47,8 @@ def call_model(model: Model, designs: Floats, vectorized: bool) -> list[Evaluati
     """Call the user's function once. If a batch raises, each of its designs is tried alone."""
     try:
         objectives, constraints = model(designs if vectorized else designs[0])
+    except InputError:  # an adapter found that the problem itself cannot be used
+        raise
     except (Exception, SystemExit) as error:
         if len(designs) == 1:
             failure = f"{type(error).__name__}: {error}"[:500]

@@ -8,7 +8,7 @@ import numpy as np
 
 from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.core.errors import InputError
-from desdeo_lemoo.core.pareto import front_ranks, hypervolume_contributions
+from desdeo_lemoo.core.pareto import front_ranks, greedy_contributions
 from desdeo_lemoo.core.scale import EPSILON, Scale
 
 RHO = 1e-6
@@ -82,12 +82,25 @@ class UserFitness(Fitness):
         return np.where(np.isfinite(values), values, np.inf).ravel()
 
 
-class HypervolumeContribution(Fitness):
-    """The front number, then the volume that a design alone dominates. It depends on the whole set."""
+@dataclass(frozen=True, eq=False)
+class WeightedSum(Fitness):
+    weights: Floats
 
     def __call__(self, objectives: Floats) -> Floats:
-        ranks = front_ranks(objectives)
-        volumes = np.zeros(len(objectives))
-        for rank in range(min(ranks.max(initial=-1) + 1, 3)):  # later fronts do not survive
-            volumes[ranks == rank] = hypervolume_contributions(objectives[ranks == rank])
-        return ranks - volumes / (1 + volumes)
+        return (objectives * self.weights).sum(axis=1)
+
+    def planes(self, near: Floats) -> tuple[Floats, Floats]:
+        return self.weights[None], np.zeros(1)
+
+
+@dataclass(frozen=True)
+class HypervolumeContribution(Fitness):
+    """The front number, less the volume that a design adds to the first front. It depends on the whole set."""
+
+    survivors: int
+
+    def __call__(self, objectives: Floats) -> Floats:
+        fitness = front_ranks(objectives).astype(float)
+        first = fitness == 0
+        fitness[first] = -greedy_contributions(objectives[first], self.survivors)
+        return fitness

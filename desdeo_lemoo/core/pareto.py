@@ -1,5 +1,6 @@
 """Dominance and hypervolume, for normalised objectives."""
 
+import heapq
 from functools import cache
 
 import moocore
@@ -35,27 +36,34 @@ def hypervolume(objectives: Floats, reference: float = 1.0) -> float:
         return float(reference - inside.min())
     if size <= EXACT_UP_TO:
         return float(moocore.hypervolume(inside, ref=np.full(size, reference)))
-    dominated, volume = _sample_dominance(inside, reference)
-    return float(dominated.any(axis=0).mean() * volume)
-
-
-def hypervolume_contributions(front: Floats) -> Floats:
-    """The volume that each design alone dominates, up to a little beyond the nadir and the front."""
-    reference = max(1.0, front.max()) + 0.1
-    if 1 < front.shape[1] <= EXACT_UP_TO:
-        return np.asarray(moocore.hv_contributions(front, ref=np.full(front.shape[1], reference)))
-    dominated, volume = _sample_dominance(front, reference)
-    # Sharing each sample among those that dominate it avoids the ties at zero of a plain count.
-    return (dominated / np.maximum(dominated.sum(axis=0), 1) ** 2).mean(axis=1) * volume
-
-
-def _sample_dominance(objectives: Floats, reference: float) -> tuple[Mask, float]:
-    corner = objectives.min(axis=0)
-    scaled = (objectives - corner) / (reference - corner)
-    dominated = np.ones((len(objectives), 1024), dtype=bool)
-    for column, samples in zip(scaled.T, _samples(len(corner)), strict=True):
+    corner = inside.min(axis=0)
+    dominated = np.ones((len(inside), 1024), dtype=bool)
+    for column, samples in zip(((inside - corner) / (reference - corner)).T, _samples(size), strict=True):
         dominated &= column[:, None] <= samples
-    return dominated, float(np.prod(reference - corner))
+    return float(dominated.any(axis=0).mean() * np.prod(reference - corner))
+
+
+def greedy_contributions(front: Floats, count: int) -> Floats:
+    """Choose up to `count` designs one by one, and give the volume that each adds; the others get 0.
+
+    Plain contributions would give every member of a tight cluster nothing, and so drop it whole.
+    """
+    reference = 1.1
+    front = np.minimum(front, reference - 0.01)
+    own = np.prod(reference - front, axis=1)
+    gains = np.zeros(len(front))
+    chosen: list[int] = []
+    # A design's gain only falls as others are chosen, so most need no second look.
+    queue = sorted((-volume, i, 0) for i, volume in enumerate(own.tolist()))
+    while queue and len(chosen) < count:
+        negated, i, known_for = heapq.heappop(queue)
+        if known_for == len(chosen):
+            gains[i] = max(-negated, 0)
+            chosen.append(i)
+        else:
+            shared = hypervolume(np.maximum(front[chosen], front[i]), reference)
+            heapq.heappush(queue, (shared - own[i], i, len(chosen)))
+    return gains
 
 
 @cache

@@ -30,14 +30,12 @@ class Problem:
     ideal: Floats | None = None
     """Infinite where it is unknown, like `nadir`."""
     nadir: Floats | None = None
+    label: str | None = None
+    """Tells apart problems with the same variables when a saved run is opened."""
 
     def __post_init__(self) -> None:
         if self.objective_names is not None:
             check_limit(len(self.objective_names), MAX_OBJECTIVES, "objectives")
-
-    @property
-    def sign(self) -> Floats | float:
-        return 1.0 if self.maximize is None else np.where(self.maximize, -1.0, 1.0)
 
 
 @dataclass(frozen=True)
@@ -59,7 +57,8 @@ class FunctionProblem(Problem):
 
     The functions map an `(n, variables)` array to `(n, outputs)`, or with `vectorized=False` one
     design to its outputs. A constraint holds at `>= 0`. `maximize` and `integer` are one boolean per
-    column. `objectives` is None when designs are evaluated outside Python, through `ask` and `tell`.
+    column. `objectives` is None when designs are evaluated outside Python, through `ask` and `tell`;
+    then `constraint_names` says which constraints there are.
     """
 
     def __init__(
@@ -77,6 +76,7 @@ class FunctionProblem(Problem):
         ideal: Any = None,
         nadir: Any = None,
         vectorized: bool = True,
+        label: str | None = None,
     ) -> None:
         for what, function in (("objectives", objectives), ("constraints", constraints)):
             if function is not None and not callable(function):
@@ -88,6 +88,8 @@ class FunctionProblem(Problem):
         if maximize is not None:
             maximize = flags(maximize, None if names is None else len(names), "maximize")
             names = names or numbered("f", len(maximize))
+        if constraints is None and not constraint_names:
+            constraint_names = ()
         super().__init__(
             space=Space.checked(lower, upper, integer, variable_names),
             model=None if objectives is None else _Functions(objectives, constraints),
@@ -97,4 +99,5 @@ class FunctionProblem(Problem):
             maximize=maximize,
             ideal=ideal,
             nadir=nadir,
+            label=label,
         )

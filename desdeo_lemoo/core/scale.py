@@ -97,7 +97,7 @@ class Scale:
         spread = np.median(seen, axis=0) - seen.min(axis=0)
         spread = np.where(spread > 0, spread, np.ptp(seen, axis=0))
         spread = np.where(spread > 0, spread, np.where(ideal == 0, 1, np.abs(ideal)))
-        flat = nadir - ideal <= 1e-6 * spread
+        flat = nadir - ideal <= 1e-4 * spread
         nadir = np.where(flat & np.isnan(self.nadir), ideal + spread, nadir)
         ideal = np.where(flat & np.isnan(self.ideal) & ~np.isnan(self.nadir), nadir - spread, ideal)
         return replace(self, ideal=ideal * self.sign, nadir=nadir * self.sign, estimated=not self.complete)

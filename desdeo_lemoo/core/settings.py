@@ -1,6 +1,7 @@
 """What a user can choose about a run."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Annotated, Any, Literal
 
 import joblib
@@ -110,6 +111,14 @@ class Settings:
     def batch(self) -> int:
         """The number of designs to propose at a time."""
         return self.batch_size or (1 if self.n_jobs == 1 else 2 * joblib.effective_n_jobs(self.n_jobs))
+
+    def divided(self, parts: int) -> "Settings":
+        """The settings for one of several steps that share the budget."""
+        return replace(
+            self,
+            budget=self.budget and max(self.budget // parts, 1),
+            generations=self.generations and max(self.generations // parts, 1),
+        )
 
     def allowed_loss(self, scale: Scale) -> Floats:
         """The tolerance of each objective, in its own units."""

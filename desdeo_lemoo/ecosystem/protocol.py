@@ -1,0 +1,35 @@
+"""The request classes of desdeo-tools, or stand-ins of the same shape where it cannot be installed."""
+
+from importlib.util import find_spec
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+if TYPE_CHECKING or find_spec("desdeo_tools") is None:
+
+    class BaseRequest:
+        def __init__(self, request_type: str, interaction_priority: str, content: Any = None) -> None:
+            self.request_type = request_type
+            self.interaction_priority = interaction_priority
+            self.request_id = None
+            self.content = content
+            self._response: Any = None
+
+        @property
+        def response(self) -> Any:
+            return self._response
+
+    class ReferencePointPreference(BaseRequest):
+        def __init__(self, dimensions_data: pd.DataFrame, message: str, preference_validator: Any) -> None:
+            content = {"dimensions_data": dimensions_data, "message": message, "validator": preference_validator}
+            super().__init__("reference_point_preference", "required", content)
+
+    class SimplePlotRequest(BaseRequest):
+        def __init__(self, data: pd.DataFrame, message: str, dimensions_data: pd.DataFrame) -> None:
+            content = {"data": data, "dimensions_data": dimensions_data, "chart_title": None, "message": message}
+            super().__init__("simple_plot", "no_interaction", content)
+
+else:
+    from desdeo_tools.interaction.request import BaseRequest, ReferencePointPreference, SimplePlotRequest
+
+__all__ = ["BaseRequest", "ReferencePointPreference", "SimplePlotRequest"]

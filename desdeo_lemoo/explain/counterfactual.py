@@ -1,0 +1,78 @@
+"""The smallest change to a design that reaches a stated objective value."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from desdeo_lemoo.core.arrays import Floats, Rows
+from desdeo_lemoo.core.evaluator import Evaluating, Evaluator
+from desdeo_lemoo.core.fitness import WeightedSum
+from desdeo_lemoo.core.goal import Goal
+from desdeo_lemoo.core.scale import Scale
+from desdeo_lemoo.core.settings import Settings
+from desdeo_lemoo.core.space import Space
+from desdeo_lemoo.explain.design import Design, objective_table, variable_table
+from desdeo_lemoo.explain.document import Block, Printable
+from desdeo_lemoo.explain.numbers import number
+from desdeo_lemoo.search.loop import run_search
+
+
+@dataclass(frozen=True, eq=False)
+class Counterfactual(Printable):
+    """`design` was evaluated, is feasible and reaches the target. It is None if none was found."""
+
+    space: Space
+    scale: Scale
+    objective: str
+    target: float
+    origin: Design
+    design: Design | None
+    evaluations: int
+
+    @property
+    def found(self) -> bool:
+        return self.design is not None
+
+    def blocks(self) -> list[Block]:
+        aim = f"{self.objective} = {number(self.target)} or better"
+        if self.design is None:
+            return [f"No feasible design with {aim} was found in {self.evaluations} evaluations."]
+        old, new = self.origin, self.design
+        return [
+            f"The smallest change found that gives {aim}, verified by evaluation:",
+            variable_table(self.space, {"Now": old.variables, "Changed": new.variables}),
+            objective_table(self.scale, {"Now": old.objectives, "Changed": new.objectives}),
+        ]
+
+
+@dataclass(frozen=True, eq=False)
+class _Nearness(Goal):
+    """The only objective is the squared distance from a design, with each variable scaled to its range."""
+
+    origin: int = 0
+
+    def objectives(self, rows: Rows) -> Floats:
+        return ((self.archive.points[rows] - self.archive.points[self.origin]) ** 2).sum(axis=1, keepdims=True)
+
+
+def find_counterfactual(
+    evaluator: Evaluator,
+    scale: Scale,
+    origin: int,
+    objective: int,
+    target: float,
+    batch: int,
+    rng: np.random.Generator,
+    should_stop: Callable[[], str | None],
+) -> Evaluating[Counterfactual]:
+    archive = evaluator.archive
+    ceiling = np.where(np.arange(len(scale.names)) == objective, scale.normalise(np.array(target)), np.inf)
+    goal = _Nearness(archive, scale, WeightedSum(np.ones(1)), ceiling, origin)
+    if goal.scores(np.array([origin]))[0][0] > 0:
+        settings = Settings(batch_size=batch, stall=40 + 8 * archive.space.dimension + 5 * batch)
+        yield from run_search(evaluator, goal, settings, rng, should_stop=should_stop)
+    best = goal.best()
+    design = Design.at(archive, best) if goal.scores(np.array([best]))[0][0] == 0 else None
+    name = scale.names[objective]
+    return Counterfactual(archive.space, scale, name, target, Design.at(archive, origin), design, evaluator.spent)

@@ -1,0 +1,86 @@
+"""The whole Pareto front: find it, and say what its designs share."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from desdeo_lemoo.core.arrays import Floats
+from desdeo_lemoo.core.box import Box
+from desdeo_lemoo.core.evaluator import Evaluating, Evaluator
+from desdeo_lemoo.core.fitness import HypervolumeContribution
+from desdeo_lemoo.core.goal import Goal
+from desdeo_lemoo.core.pareto import hypervolume, nondominated
+from desdeo_lemoo.core.scale import Scale
+from desdeo_lemoo.core.settings import Settings
+from desdeo_lemoo.core.space import Space
+from desdeo_lemoo.explain.design import variable_table
+from desdeo_lemoo.explain.document import Block, Items, Printable
+from desdeo_lemoo.explain.rules import Rule, few_and_short, in_user_units
+from desdeo_lemoo.learners.rule_learners import rule_learner
+from desdeo_lemoo.learners.rules import learn_rules
+from desdeo_lemoo.search.loop import run_search
+from desdeo_lemoo.search.spread import spread_over_front
+
+SIZE = 30
+PADDING = 0.05
+"""Of a variable's range, left around the front's designs in the suggested bounds."""
+
+
+@dataclass(frozen=True, eq=False)
+class FrontExplanation(Printable):
+    space: Space
+    variables: Floats
+    objectives: Floats
+    hypervolume: float
+    """Of the normalised objectives, up to the nadir."""
+    rules: tuple[Rule, ...]
+    evaluations: int
+
+    @property
+    def bounds(self) -> pd.DataFrame:
+        """Each variable's bounds, and tighter ones that still hold the whole front found."""
+        space, lower, upper = self.space, self.space.lower, self.space.upper
+        if len(self.variables):
+            used, padding = Box.spanning(space.encode(self.variables)), PADDING
+            suggested = space.decode_box(Box(used.lower - padding, used.upper + padding))
+            lower, upper = suggested.lower, suggested.upper
+        columns = {"lower": space.lower, "upper": space.upper, "suggested_lower": lower, "suggested_upper": upper}
+        return pd.DataFrame(columns, index=pd.Index(space.names, name="variable"))
+
+    def blocks(self) -> list[Block]:
+        if len(self.variables) == 0:
+            return [f"No feasible design was found in {self.evaluations:,} evaluations."]
+        titles = ("Lower bound", "Upper bound", "Could be from", "to")
+        return [
+            f"{len(self.variables)} designs span the front found, with a hypervolume of {self.hypervolume:.3f}. "
+            "The bounds could be tightened as below without losing any of them.",
+            variable_table(self.space, dict(zip(titles, self.bounds.to_numpy().T, strict=True))),
+            "What the evaluated designs near the front share:" if self.rules else "The learner found no rules.",
+            *([Items([str(rule) for rule in self.rules])] if self.rules else []),
+        ]
+
+
+def explore_front(
+    evaluator: Evaluator, scale: Scale, settings: Settings, rng: np.random.Generator, should_stop: Callable[[], str | None]
+) -> Evaluating[FrontExplanation]:
+    """Descend toward spread reference points, then evolve by hypervolume contribution."""
+    archive = evaluator.archive
+    yield from spread_over_front(evaluator.share(int(0.8 * evaluator.remaining) + 1), scale, settings.batch, rng, should_stop)
+    goal = Goal(archive, scale, HypervolumeContribution(SIZE))
+    evolution = Settings(population_size=SIZE, models=False, switching="fixed", darwinian_generations=4)
+    evolution = replace(evolution, batch_size=max(SIZE, settings.batch), learner=settings.learner)
+    searched = yield from run_search(evaluator, goal, evolution, rng, should_stop=should_stop)
+
+    front = searched.search.population[archive.feasible(searched.search.population)]
+    front = front[nondominated(goal.objectives(front))] if len(front) else front
+    objectives, everything = goal.objectives(front), goal.objectives(archive.rows)
+    # A design is near the front when no design of the front beats it by the tolerance in every objective.
+    near = archive.feasible(archive.rows)
+    for optimal in objectives + settings.allowed_loss(scale) / scale.range:
+        near &= ~(optimal < everything).all(axis=1)
+    found = few_and_short(learn_rules(rule_learner(settings.learner), archive.points, near, rng), archive.points, near)
+    rules = in_user_units(found, archive, archive.rows, near, "near the front")
+    volume = hypervolume(objectives)
+    return FrontExplanation(archive.space, archive.designs[front], archive.objectives[front], volume, rules, evaluator.spent)

@@ -1,0 +1,97 @@
+"""Local models of the objectives and constraints, which are smooth where the fitness is not."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg import lapack
+from scipy.spatial.distance import cdist
+
+from desdeo_lemoo.core.arrays import Floats, Rows
+
+# Each output takes the kernel that predicts it best: (weight of squares, weight of products, ridge).
+# They are a cubic spline; near-quadratics, separable or not; and one that smooths noise out.
+_KERNELS = ((0.0, 0.0, 1e-11), (1e4, 0.0, 1e-9), (0.0, 1e4, 1e-9), (1e2, 0.0, 1e0))
+
+
+@dataclass(frozen=True, eq=False)
+class ResponseModel:
+    """Cubic radial basis functions plus a quadratic, one of each per output."""
+
+    centre: Floats
+    reach: float
+    knots: Floats
+    radial: Floats
+    squares: Floats
+    products: Floats
+    linear: Floats
+    constant: Floats
+    error: Floats
+    """The typical leave-one-out error of each output near the centre."""
+
+    @classmethod
+    def fit(cls, points: Floats, outputs: Floats, centre: Floats) -> "ResponseModel":
+        distance = np.linalg.norm(points - centre, axis=1)
+        reach = float(distance.max()) or 1.0
+        knots = (points - centre) / reach
+        count, size = knots.shape
+        nearest = outputs[distance.argmin()]
+        values = np.vstack([outputs - nearest, np.zeros((size + 1, outputs.shape[1]))])
+
+        tail = np.column_stack([np.ones(count), knots])
+        system = np.block([[np.zeros((count, count)), tail], [tail.T, -1e-9 * np.eye(size + 1)]])
+        cubic, squares, products = cdist(knots, knots) ** 3, knots**2 @ knots.T**2, (knots @ knots.T) ** 2
+        closeness = 1 / (distance / reach + 0.1) ** 2
+
+        weights, mix = np.zeros_like(values), np.zeros((outputs.shape[1], 2))
+        error = np.full(outputs.shape[1], np.inf)
+        for a, b, ridge in _KERNELS if count > size + 1 else _KERNELS[:1]:
+            system[:count, :count] = cubic + a * squares + b * products + ridge * np.eye(count)
+            factors, pivots, singular = lapack.dgetrf(system)
+            if singular:
+                continue
+            solution = lapack.dgetrs(factors, pivots, values)[0]
+            diagonal = np.abs(lapack.dgetri(factors, pivots)[0].diagonal()[:count, None])
+            # Rippa's formula gives every leave-one-out error from one inverse.
+            missed = closeness @ np.abs(solution[:count] / (diagonal + 1e-300)) / closeness.sum()
+            better = missed < error
+            weights[:, better], mix[better], error[better] = solution[:, better], (a, b), missed[better]
+        radial = weights[:count]
+        return cls(
+            centre, reach, knots, radial, knots.T**2 @ radial * mix[:, 0], radial * mix[:, 1],
+            weights[count + 1 :], weights[count] + nearest, error,
+        )  # fmt: skip
+
+    def __call__(self, points: Floats) -> Floats:
+        x = (points - self.centre) / self.reach
+        distance = cdist(x, self.knots)
+        return (
+            (distance * distance * distance) @ self.radial
+            + (x @ self.knots.T) ** 2 @ self.products
+            + (x * x) @ self.squares
+            + x @ self.linear
+            + self.constant
+        )
+
+    def jacobian(self, point: Floats) -> Floats:
+        """One row per output."""
+        x = (point - self.centre) / self.reach
+        offset = x - self.knots
+        radial = 3 * (offset * np.sqrt((offset * offset).sum(axis=1))[:, None]).T @ self.radial
+        products = 2 * (self.knots * (self.knots @ x)[:, None]).T @ self.products
+        return (radial + products + 2 * x[:, None] * self.squares + self.linear).T / self.reach
+
+
+def neighbourhood_size(dimension: int) -> int:
+    """Enough designs for a full quadratic while that is cheap, and always for a separable one."""
+    return max(min((dimension + 1) * (dimension + 2) // 2 + 2 * dimension, 110), int(2.5 * dimension) + 6)
+
+
+def neighbours(points: Floats, centre: Floats, spacing: float, count: int) -> Rows:
+    """The nearest points, one per cell of a grid: a converged cluster would crowd out all others."""
+    offset = points - centre
+    distance = np.sqrt(np.einsum("ij,ij->i", offset, offset))
+    order = np.argsort(distance, kind="stable")
+    # Cells grow with the distance, so that far clusters merge too.
+    cell = np.exp2(np.floor(np.log2(np.maximum(spacing, distance[order] / 64))))
+    keys = np.rint(offset[order] / cell[:, None]) @ np.sqrt(np.arange(2.0, 2 + len(centre)) + np.pi) + cell * 1e3
+    return order[np.sort(np.unique(keys, return_index=True)[1])[:count]]

@@ -1,0 +1,76 @@
+"""Help with the next step, for any answer of either method."""
+
+from typing import Any
+
+import numpy as np
+
+from desdeo_lemoo.core.errors import InputError
+from desdeo_lemoo.core.evaluator import Evaluating, Evaluator
+from desdeo_lemoo.core.inputs import named_vector
+from desdeo_lemoo.core.isolation import single_threaded_blas
+from desdeo_lemoo.core.scale import Scale
+from desdeo_lemoo.explain.counterfactual import Counterfactual, find_counterfactual
+from desdeo_lemoo.explain.design import Design, WhatIf
+from desdeo_lemoo.explain.front import FrontExplanation, explore_front
+from desdeo_lemoo.explain.region import is_good
+from desdeo_lemoo.explain.trade_offs import TradeOff, TradeOffFinder
+from desdeo_lemoo.methods.answer import Answer
+from desdeo_lemoo.methods.answering import Stop
+from desdeo_lemoo.methods.base import PAYOFF_BUDGET, BaseMethod
+from desdeo_lemoo.methods.run import Task
+
+
+class AdvisingMethod(BaseMethod):
+    """Each of these is about the latest answer unless it is given another."""
+
+    def evaluate(self, x: Any, answer: Any = None) -> WhatIf:
+        """Evaluate the decision maker's own design, and set it beside the best. It joins the archive."""
+        design, archive = self.problem.space.design(x), self.run.archive
+
+        def work(rng: np.random.Generator, stop: Stop) -> Evaluating[int]:
+            return int((yield from Evaluator(archive, 2).evaluate_designs(design[None]))[0])
+
+        row = self._complete(Task("evaluate", tuple(design.tolist())), work)
+        scale = self.run.scale or Scale.declared(self.problem, count=max(archive.objective_count, 1))
+        assert scale is not None
+        if answer is None and not self.run.answers:
+            return WhatIf(archive.space, scale, Design.at(archive, row), None, None, None)
+        best = self._answer(answer)
+        region = best.explanation.region
+        good = bool(is_good(archive, scale, np.array([row]), best.design.row, region.tolerance)[0])
+        return WhatIf(archive.space, scale, Design.at(archive, row), best.design, bool(region.contains(design)), good)
+
+    def trade_off(self, objective: str | int, answer: Any = None) -> TradeOff:
+        """What it costs to improve an objective, and a reference point to try. It takes no evaluations."""
+        row, column = self._answer(answer).design.row, self.scale.index(objective)
+        with single_threaded_blas():
+            return TradeOffFinder(self.run.archive, self.scale, row).improve(column)
+
+    def counterfactual(self, objective: str | int, value: float, answer: Any = None) -> Counterfactual:
+        """The smallest change to the design that makes an objective `value` or better."""
+        row, column = self._answer(answer).design.row, self.scale.index(objective)
+        target = float(named_vector([value], [self.scale.names[column]], "target")[0])
+
+        def work(rng: np.random.Generator, stop: Stop) -> Evaluating[Counterfactual]:
+            return find_counterfactual(self._evaluator(), self.scale, row, column, target, self.settings.batch, rng, stop)
+
+        return self._complete(Task("counterfactual", (row, column, target)), work)
+
+    def explore_front(self) -> FrontExplanation:
+        """Spend one budget on the whole Pareto front, and say what its designs share."""
+        if not self._scale_known:
+            self.start()
+        return self._complete(
+            Task("front"), lambda rng, stop: explore_front(self._evaluator(), self.scale, self.settings, rng, stop)
+        )
+
+    def _evaluator(self) -> Evaluator:
+        return Evaluator(self.run.archive, self.settings.budget or PAYOFF_BUDGET)
+
+    def _answer(self, given: Any) -> Answer:
+        if given is None and not self.run.answers:
+            raise InputError("There is no answer yet: call iterate() first.")
+        answer = self.run.answers[-1] if given is None else getattr(given, "answer", given)
+        if not isinstance(answer, Answer) or self.run.archive.find(answer.design.variables) != answer.design.row:
+            raise InputError("That is not an answer of this run.")
+        return answer

@@ -1,0 +1,88 @@
+"""One answer: search, then explain, inside one budget."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from desdeo_lemoo.core.arrays import NO_ROWS, Rows
+from desdeo_lemoo.core.evaluator import Evaluating, Evaluator
+from desdeo_lemoo.core.goal import Goal
+from desdeo_lemoo.core.settings import Settings
+from desdeo_lemoo.explain.alternatives import COUNT, alternatives
+from desdeo_lemoo.explain.assemble import assemble
+from desdeo_lemoo.explain.certify import RegionFinder, budget_for_region
+from desdeo_lemoo.explain.design import Design
+from desdeo_lemoo.explain.trade_offs import TradeOffFinder
+from desdeo_lemoo.methods.answer import Answer
+from desdeo_lemoo.search.loop import Searched
+from desdeo_lemoo.search.published import high_and_low
+
+
+@dataclass
+class Stop:
+    """Says why a step should end now, if it should."""
+
+    time_limit: float | None = None
+    requested: bool = False
+    started: float = field(default_factory=time.monotonic)
+
+    def __call__(self, share_of_time: float = 1.0) -> str | None:
+        if self.time_limit is not None and time.monotonic() - self.started >= share_of_time * self.time_limit:
+            return "time"
+        return "request" if self.requested else None
+
+
+class Answering:
+    """Divides a step's budget and time between the search and the explanation."""
+
+    def __init__(
+        self, evaluator: Evaluator, settings: Settings, names: tuple[str, ...] | None, rng: np.random.Generator, stop: Stop
+    ) -> None:
+        self.evaluator, self.archive, self.settings = evaluator, evaluator.archive, settings
+        self.constraint_names, self.rng, self.stop = names, rng, stop
+        self.reserve = budget_for_region(evaluator.budget, self.archive.space.dimension) if settings.certify else 0
+        self.for_search = evaluator.share(evaluator.budget - self.reserve)
+        self.should_stop_search: Callable[[], str | None] = lambda: stop(0.7 if self.reserve else 1.0)
+        self._failed_before = len(self.archive.failures)
+
+    def explain(self, goal: Goal, searched: Searched | None = None, solution: int | None = None) -> Evaluating[Answer]:
+        """The answer for the goal's best design, or for a `solution` that must stay as it is."""
+        archive, settings = self.archive, self.settings
+        # A search that ends early leaves more, but the user did not stop it to spend that on samples.
+        evaluator = self.evaluator.share(max(self.reserve, 150))
+        if self.reserve and not self.stop():
+            yield from self._probe_neighbours(evaluator, goal, goal.best() if solution is None else solution)
+        names = archive.constraint_names(self.constraint_names)
+        tolerance = settings.allowed_loss(goal.scale)
+        finder = RegionFinder(goal, goal.best() if solution is None else solution, tolerance, names, self.rng, solution is None)
+        if settings.certify:
+            region = yield from finder.certify(evaluator, settings.batch, self.stop)
+        else:
+            region = finder.estimate("certification is off (certify=False)")
+
+        population: Rows = NO_ROWS if searched is None else searched.search.population
+        if len(population) == 0:
+            population = goal.order(archive.rows)[: settings.population_size]
+        groups = high_and_low(searched.search) if searched and settings.preset == "paper" else None
+        design = Design.at(archive, finder.solution)
+        return Answer(
+            scale=goal.scale,
+            design=design,
+            explanation=assemble(goal, design.row, region, population, settings, self.rng, groups),
+            alternatives=tuple(Design.at(archive, row) for row in alternatives(goal, design.row, tolerance)),
+            violated=tuple(name for name, value in zip(names, design.constraints, strict=True) if value < 0),
+            evaluations=self.evaluator.spent,
+            failed=len(archive.failures) - self._failed_before,
+            ended_by="budget" if searched is None else searched.ended_by,
+            history=() if searched is None else tuple(searched.history),
+        )
+
+    def _probe_neighbours(self, evaluator: Evaluator, goal: Goal, solution: int) -> Evaluating[None]:
+        """Evaluate a few other balances of the objectives, so that the alternatives are near the front."""
+        count = len(goal.scale.names)
+        if count > 1 and self.archive.space.dimension and self.archive.feasible(solution):
+            finder = TradeOffFinder(self.archive, goal.scale, solution)
+            hints = [finder.improve(int(i), one_for_one=False) for i in self.rng.permutation(count)[: COUNT + 1]]
+            yield from evaluator.evaluate_designs(np.array([hint.variables for hint in hints]))

@@ -1,0 +1,288 @@
+"""What the interactive methods share: the protocol, evaluation, ask/tell and saving."""
+
+import copy
+import os
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+import pandas as pd
+
+from desdeo_lemoo.core.arrays import Floats
+from desdeo_lemoo.core.errors import InputError, RunFileError
+from desdeo_lemoo.core.evaluator import Evaluating, Evaluator
+from desdeo_lemoo.core.limits import MAX_BUDGET
+from desdeo_lemoo.core.problem import Problem
+from desdeo_lemoo.core.scale import Scale
+from desdeo_lemoo.core.settings import Settings
+from desdeo_lemoo.core.tables import as_csv
+from desdeo_lemoo.core.workers import run_batch
+from desdeo_lemoo.ecosystem.convert import as_problem
+from desdeo_lemoo.methods import exchange, storage
+from desdeo_lemoo.methods.answer import Answer
+from desdeo_lemoo.methods.answering import Answering, Stop
+from desdeo_lemoo.methods.requests import FinalSolution, Satisfied, Unpacking
+from desdeo_lemoo.methods.run import Run, Task, empty_archive
+from desdeo_lemoo.methods.step import Progress, Step, Work
+from desdeo_lemoo.search.payoff import estimate_scale
+
+Method = TypeVar("Method", bound="BaseMethod")
+PathLike = str | os.PathLike[str]
+PAYOFF_BUDGET = 2000
+"""For the payoff table, unless the settings' budget is smaller."""
+
+
+class Population(NamedTuple):
+    individuals: Floats
+    objectives: Floats
+
+
+class BaseMethod:
+    progress: Callable[[Progress], bool | None] | None = None
+    """Called as evaluations finish. When it returns True, the step ends with the best design so far."""
+    _step: Step | None = None
+
+    def __init__(
+        self,
+        problem: Any,
+        ideal: Any = None,
+        nadir: Any = None,
+        *,
+        settings: Settings | None = None,
+        seed: int | None = None,
+        checkpoint: PathLike | None = None,
+    ) -> None:
+        self.problem: Problem = as_problem(problem)
+        if not isinstance(settings, Settings | None):
+            raise InputError(f"`settings` must be a Settings, not a {type(settings).__name__}.")
+        if seed is None:
+            seed = int(np.random.default_rng().integers(2**32))
+        if not isinstance(seed, int | np.integer) or not 0 <= seed < 2**64:
+            raise InputError(f"The seed must be a whole number from 0 to 2**64 - 1, not {seed!r}.")
+        if ideal is getattr(problem, "ideal", None) and nadir is getattr(problem, "nadir", None):
+            ideal = nadir = None  # the web API passes the problem's own, which may be running values
+        scale = Scale.declared(self.problem, ideal, nadir)
+        archive = empty_archive(self.problem.space, scale, self.problem.constraint_names)
+        self.run = Run(int(seed), settings or Settings(), archive, scale, self.problem.constraint_names, self.problem.label)
+        if scale is not None:
+            self.settings.allowed_loss(scale)  # a tolerance that names no objective is refused now
+        self.checkpoint = None if checkpoint is None else Path(checkpoint).absolute()
+        if self.checkpoint is not None:
+            if self.checkpoint.exists():
+                raise RunFileError(f"{checkpoint} exists. Resume it with load(), or choose another checkpoint.")
+            storage.write(self.checkpoint, self.run, is_checkpoint=True)
+
+    # The protocol
+
+    def start(self) -> Any:
+        """The pending request. An unknown ideal or nadir is estimated first."""
+        while (preparation := self._preparation()) is not None:
+            self._complete(*preparation)
+        return self._pending()
+
+    def iterate(self, request: Any = None) -> Any:
+        """Act on the request's response, or on a preference given directly."""
+        if self._preparation() is not None:
+            self.start()
+        plan = self._plan(response_of(request))
+        if isinstance(plan, Satisfied):
+            return self._finish(plan)
+        self._complete(*plan)
+        return self._pending()
+
+    def end(self) -> tuple[Floats, Floats, pd.DataFrame]:
+        """As in desdeo-emo: the variables and objectives of the designs on offer, best first, and the archive."""
+        return *self.population, self.archive
+
+    def continue_evolution(self) -> bool:
+        return self.run.chosen is None and len(self.run.answers) < self.settings.iterations
+
+    @property
+    def population(self) -> Population:
+        run = self.run
+        shown = [run.chosen] if run.chosen else [d for a in run.answers[-1:] for d in (a.design, *a.alternatives)]
+        rows = [design.row for design in shown]
+        return Population(run.archive.designs[rows], run.archive.objectives[rows])
+
+    # What the run holds
+
+    @property
+    def settings(self) -> Settings:
+        return self.run.settings
+
+    @property
+    def seed(self) -> int:
+        return self.run.seed
+
+    @property
+    def scale(self) -> Scale:
+        """The objectives' names, ideal and nadir, and the payoff table if they were estimated."""
+        if self.run.scale is None or not self.run.scale.complete:
+            raise InputError("The ideal and nadir are not known yet: call start() first, or ask() with no argument until it gives no designs.")
+        return self.run.scale
+
+    @property
+    def answers(self) -> tuple[Answer, ...]:
+        return tuple(self.run.answers)
+
+    @property
+    def archive(self) -> pd.DataFrame:
+        return self.run.evaluations()
+
+    @property
+    def history(self) -> pd.DataFrame:
+        return self.run.history()
+
+    # Evaluations made elsewhere
+
+    def ask(self, request: Any = None) -> Floats:
+        """The designs that wait for results, one per row. With a request or a preference, a new step begins.
+
+        When there are no rows, the step is done and `start()` gives its answer.
+        """
+        if request is not None:
+            plan = self._plan(response_of(request))
+            if isinstance(plan, Satisfied):
+                raise InputError("To finish, pass the response to iterate().")
+            self._step = Step(self.run, *plan, self.checkpoint)
+        elif self._step is None and (pending := self._unfinished_plan() or self._preparation()) is not None:
+            self._step = Step(self.run, *pending, self.checkpoint)
+        step, self._step = self._step, None  # a step that raises cannot go on
+        batch = None if step is None else step.waiting()
+        if batch is None:
+            return np.empty((0, len(self.problem.space.names)))
+        self._step = step
+        return batch.designs
+
+    def tell(self, designs: Any, objectives: Any, constraints: Any = None) -> None:
+        """Give the results of any of the designs asked for. NaN marks a failed one."""
+        waiting = self.ask()
+        evaluations = exchange.told(self.problem.space, waiting, designs, objectives, constraints)
+        if self._step is not None:
+            self._step.deliver(evaluations)
+            self.ask()
+
+    def add_evaluations(self, designs: Any, objectives: Any = None, constraints: Any = None, *, decimal: str | None = None) -> None:
+        """Seed the run with earlier evaluations: arrays, or one DataFrame or CSV file with named columns."""
+        evaluations = exchange.earlier(self.run, designs, objectives, constraints, decimal)
+        trial = copy.deepcopy(self.run)  # a bad row must leave the run as it was
+        trial.settle()
+        trial.archive.add(evaluations)
+        trial.settle()
+        self.run, self._step = trial, None
+        self._store()
+
+    # Files
+
+    def save(self, path: PathLike) -> None:
+        storage.write(Path(path), self.run, is_checkpoint=Path(path).absolute() == self.checkpoint)
+
+    @classmethod
+    def load(cls: type[Method], path: PathLike, problem: Any, *, settings: Settings | None = None) -> Method:
+        """Open a saved run or a checkpoint, which goes on being written. `settings` replace the stored ones."""
+        stored, converted = storage.read(Path(path)), as_problem(problem)
+        storage.check_same_problem(stored.run, converted, Path(path))
+        if settings is not None:
+            stored.run.settings = settings
+        elif stored.own_code:
+            own = " and ".join(stored.own_code)
+            raise RunFileError(f"{path} was run with your own {own}, which a file cannot hold. Pass settings= again.")
+        return cls._around(converted, stored.run, Path(path).absolute() if stored.is_checkpoint else None)
+
+    @classmethod
+    def continuing(cls: type[Method], other: "BaseMethod") -> Method:
+        """A method of this kind that takes over the other's archive, answers and checkpoint."""
+        return cls._around(other.problem, copy.deepcopy(other.run), other.checkpoint)
+
+    def export_archive(self, path: PathLike) -> None:
+        Path(path).write_bytes(as_csv(self.archive))
+
+    def export_answers(self, path: PathLike) -> None:
+        Path(path).write_bytes(as_csv(exchange.answers_table(self.run)))
+
+    def __getstate__(self) -> dict[str, Any]:
+        # A step in progress is rebuilt from its evaluations; a callback belongs to its process.
+        return {name: value for name, value in vars(self).items() if name not in ("_step", "progress")}
+
+    # For subclasses
+
+    def _request(self) -> Any:
+        """The request that the run's state calls for."""
+        raise NotImplementedError
+
+    def _plan(self, response: Any) -> tuple[Task, Work] | Satisfied:
+        """Check a response, and say what to do about it. None resumes or continues the last step."""
+        raise NotImplementedError
+
+    def _unfinished_plan(self) -> tuple[Task, Work] | None:
+        """The interrupted step, if this kind of method can resume it."""
+        raise NotImplementedError
+
+    def _answering(self, rng: np.random.Generator, stop: Stop, budget: int | None) -> Answering:
+        evaluator = Evaluator(self.run.archive, budget or MAX_BUDGET)
+        return Answering(evaluator, self.settings, self.run.constraint_names, rng, stop)
+
+    def _estimate(self, rng: np.random.Generator, stop: Stop) -> Evaluating[None]:
+        def declared(count: int) -> Scale:
+            scale = self.run.scale or Scale.declared(self.problem, count=count)
+            assert scale is not None
+            return scale
+
+        evaluator = Evaluator(self.run.archive, min(self.settings.budget or PAYOFF_BUDGET, PAYOFF_BUDGET))
+        scale = yield from estimate_scale(evaluator, declared, self.settings.batch, rng, stop)
+        self.run.scale = scale
+
+    def _record(self, answer: Answer, **fields: Any) -> None:
+        self.run.chosen = None
+        self.run.answers.append(replace(answer, **fields))
+
+    def _complete(self, task: Task, work: Work) -> Any:
+        """Run a step to its end on the problem's own functions."""
+        if self.problem.model is None:
+            raise InputError("This problem has no objective function: evaluate its designs with ask() and tell().")
+        self._step = None
+        step = Step(self.run, task, work, self.checkpoint)
+        while (batch := step.waiting()) is not None:
+            for evaluations in run_batch(self.problem, batch, self.settings.n_jobs, self.settings.timeout):
+                step.deliver(evaluations)
+                if self.progress is not None and self.progress(step.progress) is True:
+                    step.stop.requested = True
+        return step.result
+
+    # Internals
+
+    @classmethod
+    def _around(cls: type[Method], problem: Problem, run: Run, checkpoint: Path | None) -> Method:
+        method = cls.__new__(cls)
+        method.problem, method.run, method.checkpoint = problem, run, checkpoint
+        return method
+
+    @property
+    def _scale_known(self) -> bool:
+        return self.run.scale is not None and self.run.scale.complete
+
+    def _preparation(self) -> tuple[Task, Work] | None:
+        """The step that must be done before there is a request to show."""
+        return None if self._scale_known else (Task("estimate"), self._estimate)
+
+    def _pending(self) -> Any:
+        return self._request() if self.run.chosen is None else FinalSolution(self.run.chosen, self.scale)
+
+    def _finish(self, satisfied: Satisfied) -> FinalSolution:
+        self._step = None
+        self.run.settle()
+        self.run.chosen = self._request().shown[satisfied.index]
+        self._store()
+        return self._pending()
+
+    def _store(self) -> None:
+        if self.checkpoint is not None:
+            self.save(self.checkpoint)
+
+
+def response_of(request: Any) -> Any:
+    if isinstance(request, tuple) and request and isinstance(request[0], Unpacking):
+        request = request[0]
+    return request.response if hasattr(request, "request_type") else request

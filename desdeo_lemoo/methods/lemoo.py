@@ -1,0 +1,111 @@
+"""The reference point method."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from desdeo_lemoo.core.arrays import Floats
+from desdeo_lemoo.core.errors import InputError
+from desdeo_lemoo.core.evaluator import Evaluating
+from desdeo_lemoo.core.fitness import Achievement, Fitness, UserFitness
+from desdeo_lemoo.core.goal import Goal
+from desdeo_lemoo.core.scale import Scale
+from desdeo_lemoo.ecosystem.convert import variation_for
+from desdeo_lemoo.methods.advice import AdvisingMethod
+from desdeo_lemoo.methods.answer import Steering
+from desdeo_lemoo.methods.answering import Stop
+from desdeo_lemoo.methods.base import response_of
+from desdeo_lemoo.methods.requests import ReferencePointRequest, Satisfied, SolutionResponse, read_reference
+from desdeo_lemoo.methods.run import Task
+from desdeo_lemoo.methods.step import Work
+from desdeo_lemoo.search.loop import run_search
+
+
+class LEMOOMethod(AdvisingMethod):
+    """Reference point in; the best design and its explanation out.
+
+    `problem` is a `FunctionProblem`, a classic `MOProblem` or a DESDEO 2 `Problem`. With a
+    `checkpoint` path, every evaluation is stored as it finishes, and `load` resumes the run.
+    """
+
+    allowable_interaction_types = property(lambda self: {"Reference point": "The values that you hope for."})
+
+    def set_interaction_type(self, interaction_type: str | None) -> dict[str, str] | None:
+        """As in desdeo-emo: None lists the choices."""
+        if interaction_type is None:
+            return self.allowable_interaction_types
+        if interaction_type not in self.allowable_interaction_types:
+            raise InputError(f"LEMOOMethod takes a 'Reference point', not {interaction_type!r}.")
+        return None
+
+    def steer(self, request: Any = None, steps: int = 5) -> SolutionResponse:
+        """Take one of `steps` small steps from the nadir, in the manner of NAUTILUS.
+
+        Each spends that share of the budget and may have a new reference point. The answer's waypoint
+        improves in every objective from step to step. After the last step, a new approach begins.
+        """
+        if not isinstance(steps, int | np.integer) or not 1 <= steps <= 1000:
+            raise InputError(f"`steps` must be a whole number from 1 to 1000, not {steps!r}.")
+        if not self._scale_known:
+            self.start()
+        plan = self._plan(response_of(request), int(steps))
+        if isinstance(plan, Satisfied):
+            raise InputError("To finish, pass the response to iterate().")
+        self._complete(*plan)
+        return self._pending()
+
+    def _request(self) -> ReferencePointRequest:
+        answers, task = self.run.answers, self.run.task
+        request = SolutionResponse(answers[-1]) if answers else ReferencePointRequest(self.scale)
+        if task is not None and task.kind == "reference":
+            request.response = np.array(task.values[1:])
+        return request
+
+    def _plan(self, response: Any, steps: int = 0) -> tuple[Task, Work] | Satisfied:
+        run = self.run
+        reference = read_reference(response, self.scale, 1 + len(run.answers[-1].alternatives) if run.answers else 0)
+        if isinstance(reference, Satisfied):
+            return reference
+        if reference is None:
+            if unfinished := self._unfinished_plan():
+                return unfinished
+            if (reference := self._last_reference()) is None:
+                raise InputError("Give a reference point first: set the request's response.")
+        return Task("reference", (steps, *reference.tolist())), partial(self._search, reference, steps)
+
+    def _unfinished_plan(self) -> tuple[Task, Work] | None:
+        task = self.run.task
+        if task is None or task.kind != "reference":
+            return None
+        return task, partial(self._search, np.array(task.values[1:]), int(task.values[0]))
+
+    def _last_reference(self) -> Floats | None:
+        return next((a.reference for a in reversed(self.run.answers) if a.reference is not None), None)
+
+    def _search(self, reference: Floats, steps: int, rng: np.random.Generator, stop: Stop) -> Evaluating[None]:
+        settings, archive, scale = self.settings, self.run.archive, self.scale
+        settings.allowed_loss(scale)  # refuse a wrong tolerance before the search, not after it
+        settings, steering = (settings.divided(steps), self._steering(scale, steps)) if steps else (settings, None)
+        fitness: Fitness = Achievement.toward(reference, scale)
+        if settings.fitness is not None:
+            fitness = UserFitness(settings.fitness, reference, scale)
+        goal = Goal(archive, scale, fitness, steering and scale.normalise(steering.waypoint))
+        answering = self._answering(rng, stop, settings.budget)
+        last = self._last_reference()
+        searched = yield from run_search(
+            answering.for_search,
+            goal,
+            settings,
+            rng,
+            variation=variation_for(settings, archive.space),
+            # The published method starts afresh from each reference point.
+            reuse_archive=settings.preset == "default" or last is None or np.array_equal(reference, last),
+            should_stop=answering.should_stop_search,
+        )
+        answer = yield from answering.explain(goal, searched)
+        self._record(answer, reference=reference, steering=steering and steering.toward(answer.design.objectives))
+
+    def _steering(self, scale: Scale, steps: int) -> Steering:
+        last = self.run.answers[-1].steering if self.run.answers else None
+        return last if last is not None and last.steps_left else Steering(scale.nadir, steps)

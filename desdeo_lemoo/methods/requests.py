@@ -1,0 +1,180 @@
+"""The requests and answers of DESDEO's protocol. Their content is safe for the web API's JSON encoder."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from desdeo_lemoo.core.arrays import Floats
+from desdeo_lemoo.core.errors import InputError
+from desdeo_lemoo.core.scale import Scale
+from desdeo_lemoo.ecosystem.protocol import BaseRequest, ReferencePointPreference, SimplePlotRequest
+from desdeo_lemoo.explain.design import Design
+from desdeo_lemoo.explain.explanation import RuleSetExplanation
+from desdeo_lemoo.methods.answer import Answer, estimation_note
+
+
+@dataclass(frozen=True)
+class Satisfied:
+    """The decision maker takes a design: 0 is the current one, and the alternatives follow."""
+
+    index: int
+
+
+def read_satisfied(response: Any, choices: int) -> Satisfied | None:
+    if not (isinstance(response, Mapping) and response.get("satisfied")):
+        return None
+    if choices == 0:
+        raise InputError("There is no design to be satisfied with yet.")
+    index = response.get("solution_index", 0)
+    if np.size(index) != 1 or np.ravel(index)[0] not in range(choices):
+        raise InputError(f"solution_index must be from 0 (the current design) to {choices - 1}, not {index!r}.")
+    return Satisfied(int(np.ravel(index)[0]))
+
+
+def read_reference(response: Any, scale: Scale, choices: int) -> Floats | Satisfied | None:
+    """A reference point in any accepted form; None means to go on toward the last one."""
+    if satisfied := read_satisfied(response, choices):
+        return satisfied
+    if isinstance(response, Mapping) and ("reference_point" in response or "satisfied" in response):
+        response = response.get("reference_point")
+    return None if response is None else scale.point(response)
+
+
+def validate_reference_point(reference_point: Any, dimensions_data: pd.DataFrame) -> None:
+    """DESDEO's validator, except that a point may lie beyond the ideal or the nadir."""
+    maximize, ideal, nadir = (dimensions_data.loc[row].to_numpy(float) for row in ("minimize", "ideal", "nadir"))
+    Scale(tuple(dimensions_data.columns), maximize < 0, ideal, nadir).point(reference_point)
+
+
+def dimensions_data(scale: Scale) -> pd.DataFrame:
+    rows = [scale.sign, scale.ideal, scale.nadir]
+    return pd.DataFrame(rows, index=["minimize", "ideal", "nadir"], columns=list(scale.names))
+
+
+def scale_content(scale: Scale) -> dict[str, Any]:
+    return {
+        "ideal": scale.ideal.copy(),
+        "nadir": scale.nadir.copy(),
+        "objective_names": list(scale.names),
+        "estimated": scale.estimated,
+        "estimation_cost": scale.estimation_cost,
+    }
+
+
+def objectives_of(designs: tuple[Design, ...], scale: Scale) -> Floats:
+    return np.array([design.objectives for design in designs]).reshape(len(designs), len(scale.names))
+
+
+def answer_content(answer: Answer) -> dict[str, Any]:
+    return {
+        "current_solution": answer.objectives,
+        "additional_solutions": objectives_of(answer.alternatives, answer.scale),
+        "variables": answer.variables,
+        "feasible": answer.feasible,
+        "evaluations": answer.evaluations,
+        "failed": answer.failed,
+        "explanation": answer.explanation.to_dict(),
+        "explanation_text": str(answer.explanation),
+    }
+
+
+class Unpacking:
+    """desdeo-emo's scripts unpack a request as `pref, plot`."""
+
+    scale: Scale
+    shown: tuple[Design, ...]
+
+    def __iter__(self) -> Iterator[Any]:
+        data = pd.DataFrame(objectives_of(self.shown, self.scale), columns=list(self.scale.names))
+        plot = SimplePlotRequest(data, "The designs to choose from", dimensions_data=dimensions_data(self.scale))
+        return iter((self, plot))
+
+    def __getitem__(self, index: int) -> Any:
+        return tuple(self)[index]
+
+
+class ShowsAnswer:
+    """The fields of the answer that a request carries."""
+
+    answer: Answer
+
+    @property
+    def variables(self) -> Floats:
+        return self.answer.variables
+
+    @property
+    def objectives(self) -> Floats:
+        return self.answer.objectives
+
+    @property
+    def feasible(self) -> bool:
+        return self.answer.feasible
+
+    @property
+    def evaluations(self) -> int:
+        """Spent on this answer, explanation included."""
+        return self.answer.evaluations
+
+    @property
+    def failed(self) -> int:
+        return self.answer.failed
+
+    @property
+    def explanation(self) -> RuleSetExplanation:
+        return self.answer.explanation
+
+    @property
+    def alternatives(self) -> tuple[Design, ...]:
+        return self.answer.alternatives
+
+    def __repr__(self) -> str:
+        return str(self.answer)
+
+    def _repr_html_(self) -> str:
+        return self.answer._repr_html_()
+
+
+class ReferencePointRequest(Unpacking, ReferencePointPreference):
+    """Set `response` to a reference point, and pass the request to `iterate`."""
+
+    def __init__(self, scale: Scale, shown: tuple[Design, ...] = ()) -> None:
+        self.scale, self.shown = scale, shown  # first: the base class freezes the attributes
+        message = f"Give a reference point: the value you hope for in each of {', '.join(scale.names)}."
+        if scale.estimated:
+            message += f" {estimation_note(scale)}"
+        super().__init__(dimensions_data(scale), message, preference_validator=validate_reference_point)
+        self.content.update(scale_content(scale))
+
+    @property
+    def response(self) -> Any:
+        return self._response
+
+    @response.setter
+    def response(self, value: Any) -> None:
+        read_reference(value, self.scale, len(self.shown))
+        self._response = value
+
+
+class SolutionResponse(ShowsAnswer, ReferencePointRequest):
+    """The best design and its explanation. It is also the next request."""
+
+    def __init__(self, answer: Answer) -> None:
+        self.answer = answer
+        super().__init__(answer.scale, (answer.design, *answer.alternatives))
+        message = f"{answer.headline()} Give a new reference point, or set 'satisfied' to finish."
+        self.content.update(answer_content(answer), message=message)
+
+
+class FinalSolution(Unpacking, BaseRequest):
+    """The design that the decision maker chose."""
+
+    def __init__(self, design: Design, scale: Scale) -> None:
+        self.scale, self.shown = scale, (design,)
+        self.variables, self.objectives = design.variables.copy(), design.objectives.copy()
+        self.feasible = design.feasible
+        message = "The final design." if design.feasible else "The final design. It is NOT FEASIBLE."
+        content = {"message": message, "solution": self.variables, "objective_vector": self.objectives}
+        super().__init__("print", "no_interaction", content)

@@ -1,0 +1,86 @@
+"""Everything that a method remembers."""
+
+import copy
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from desdeo_lemoo.core.archive import Archive
+from desdeo_lemoo.core.evaluation import Evaluation
+from desdeo_lemoo.core.inputs import numbered
+from desdeo_lemoo.core.scale import Scale
+from desdeo_lemoo.core.settings import Settings
+from desdeo_lemoo.core.space import Space
+from desdeo_lemoo.explain.design import Design
+from desdeo_lemoo.methods.answer import Answer
+from desdeo_lemoo.search.history import Generation
+
+
+def empty_archive(space: Space, scale: Scale | None, constraint_names: tuple[str, ...] | None) -> Archive:
+    constraints = None if constraint_names is None else len(constraint_names)
+    return Archive(space, 0 if scale is None else len(scale.names), constraints)
+
+
+@dataclass(frozen=True)
+class Task:
+    """What a step was asked to do. Asking the same again resumes it."""
+
+    kind: str
+    values: tuple[float, ...] = ()
+
+
+@dataclass(eq=False)
+class Run:
+    """A step changes it whole or not at all; meanwhile `task` names the step, and its evaluations are kept.
+
+    Steps are deterministic, so an interrupted one is resumed by running it again on those evaluations.
+    """
+
+    seed: int
+    settings: Settings
+    archive: Archive
+    scale: Scale | None
+    constraint_names: tuple[str, ...] | None = None
+    """None for constraints without names."""
+    label: str | None = None
+    steps: int = 0
+    answers: list[Answer] = field(default_factory=list)
+    chosen: Design | None = None
+    task: Task | None = None
+    settled: int = 0
+    """The archive's size after the last whole step."""
+    journal: dict[bytes, Evaluation] = field(default_factory=dict)
+    """Evaluations that are paid for and not in the archive."""
+
+    def generator(self) -> np.random.Generator:
+        """The random stream of the next step."""
+        return np.random.default_rng([self.seed, self.steps])
+
+    def begin(self, task: Task) -> None:
+        if task == self.task:
+            self.journal |= {e.design.tobytes(): e for e in self.archive.truncate(self.settled)}
+        else:
+            self.settle()
+        self.task = task
+
+    def settle(self) -> None:
+        """End the step. Whatever it paid for joins the archive."""
+        self.archive.add(self.journal.values())
+        self.journal, self.task, self.settled = {}, None, len(self.archive)
+
+    def discard(self) -> None:
+        self.archive.truncate(self.settled)
+        self.journal, self.task = {}, None
+
+    def evaluations(self) -> pd.DataFrame:
+        """Every evaluation, those of an unfinished step too."""
+        archive = copy.deepcopy(self.archive) if self.journal else self.archive
+        archive.add(self.journal.values())
+        names = numbered("f", archive.objective_count) if self.scale is None else self.scale.names
+        return archive.to_dataframe(names, archive.constraint_names(self.constraint_names))
+
+    def history(self) -> pd.DataFrame:
+        rows = [(i + 1, *generation) for i, answer in enumerate(self.answers) for generation in answer.history]
+        table = pd.DataFrame(rows, columns=["answer", *Generation._fields])
+        return table.astype({"best_fitness": float, "mean_fitness": float})

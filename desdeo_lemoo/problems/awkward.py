@@ -1,0 +1,93 @@
+"""Problems of our own, each awkward in one way and with an optimum that is known exactly.
+
+All have the front f2 = 1 - sqrt(f1), reached where a distance `g` is zero. The optima are off-centre
+and off any grid, so that no search finds them by symmetry.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from desdeo_lemoo.core.arrays import Floats
+from desdeo_lemoo.core.problem import FunctionProblem
+
+
+def _offsets(count: int, seed: int) -> Floats:
+    return 0.15 + 0.7 * ((np.arange(1, count + 1) + seed) * np.sqrt(seed + 2.5) % 1)
+
+
+def _rotation(size: int) -> Floats:
+    """A Householder reflection, which couples every variable with every other."""
+    normal = np.arange(1.0, size + 1)
+    return np.eye(size) - 2 * np.outer(normal, normal) / (normal @ normal)
+
+
+@dataclass(frozen=True)
+class _Objectives:
+    distance: Callable[[Floats], Floats]
+
+    def __call__(self, x: Floats) -> Floats:
+        return np.column_stack([x[:, 0] ** 2, 1 - x[:, 0]]) + self.distance(x[:, 1:])[:, None]
+
+
+def _problem(label: str, distance: Callable[[Floats], Floats], upper: list[int], **options: Any) -> FunctionProblem:
+    bounds = [0] * (len(upper) + 1), [1, *upper]
+    return FunctionProblem(_Objectives(distance), *bounds, ideal=[0, 0], nadir=[1, 1], label=label, **options)
+
+
+def mixed_integer() -> FunctionProblem:
+    """Four integers, each of which moves the best value of a real variable."""
+
+    def distance(x: Floats) -> Floats:
+        wrong = (x[:, :4] - [3, 14, 8, 17]) / 20
+        return (wrong**2).sum(axis=1) + np.abs(wrong).sum(axis=1) / 10 + (
+            (x[:, 4:] - _offsets(4, 1) - wrong / 2) ** 2
+        ).sum(axis=1)
+
+    return _problem("mixed-integer", distance, [20] * 4 + [1] * 4, integer=[False] + [True] * 4 + [False] * 4)
+
+
+def stepped() -> FunctionProblem:
+    """Flat terraces, as when parts come in catalogue sizes: every slope is zero."""
+    return _problem("stepped", lambda x: np.floor(12 * np.abs(x - _offsets(6, 2)) + 0.5).sum(axis=1) / 20, [1] * 6)
+
+
+def tiny_feasible() -> FunctionProblem:
+    """The feasible ball is a millionth of the space, and the optimum is on its surface."""
+    centre, radius = _offsets(6, 3), 0.075
+    return _problem("tiny-feasible", 
+        lambda x: (x - centre).sum(axis=1) / np.sqrt(6) + radius,
+        [1] * 6,
+        constraints=lambda x: radius - np.linalg.norm(x[:, 1:] - centre, axis=1),
+    )
+
+
+def rugged() -> FunctionProblem:
+    """A funnel covered in ripples that follow no axis."""
+
+    def distance(x: Floats) -> Floats:
+        y = (x - _offsets(4, 4)) @ _rotation(4)
+        return (2 * y**2 + 0.03 * (1 - np.cos(20 * np.pi * y))).sum(axis=1)
+
+    return _problem("rugged", distance, [1] * 4)
+
+
+def basins() -> FunctionProblem:
+    """Twelve smooth valleys of different depths. The deepest is not the widest."""
+    centres = np.array([_offsets(4, 5 + 3 * i) for i in range(12)]) * 1.3 - 0.15
+    depths, curvatures = np.linspace(0, 0.22, 12), np.roll(np.linspace(1, 3, 12), 3)
+    return _problem("basins", lambda x: (depths + curvatures * ((x[:, None] - centres) ** 2).sum(axis=2)).min(axis=1), [1] * 4)
+
+
+def failing() -> FunctionProblem:
+    """The simulation fails on most of the space, and right beside the optimum."""
+    best = _offsets(6, 6)
+
+    def distance(x: Floats) -> Floats:
+        offset = x - best
+        works = (offset[:, 0] > -0.02) & (offset[:, 1] + offset[:, 2] < 0.1)
+        return np.where(works, (offset**2).sum(axis=1) + 0.3 * (offset[:, 0] + 0.02) - 0.0004, np.nan)
+
+    return _problem("failing", distance, [1] * 6)

@@ -1,0 +1,120 @@
+"""The default Darwinian mode. It needs no model, so it goes on where models mislead."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from desdeo_lemoo.core.arrays import NO_ROWS, Floats, Rows
+from desdeo_lemoo.core.box import Box
+from desdeo_lemoo.core.evaluator import Evaluating
+from desdeo_lemoo.search.schedules import by_payoff
+from desdeo_lemoo.search.state import Mode, Search
+
+
+class DarwinianMode:
+    """Mutation of one gene at a time, and differential evolution of all; whichever pays gets more."""
+
+    name = "darwinian"
+
+    def __init__(self, search: Search) -> None:
+        self.breeders: Iterator[Mode] = by_payoff(search, GeneSweep(search), DifferentialEvolution(search), floor=0.25)
+
+    def step(self) -> Evaluating[None]:
+        return next(self.breeders).step()
+
+
+class GeneSweep:
+    """Mutate one gene of the best design over its whole range, and breed where the mutants are good.
+
+    It crosses the ridges and flat steps along a variable that stop any local method.
+    """
+
+    name = "darwinian"
+    FIRST, MOST = 12, 60
+
+    def __init__(self, search: Search) -> None:
+        self.search = search
+        self.genes: list[int] = []
+        self.gene = 0
+        self.line = NO_ROWS
+
+    def step(self) -> Evaluating[None]:
+        search = self.search
+        values = self._next_values() if 0 < len(self.line) < self.MOST else []
+        if len(values) == 0:
+            self.genes = self.genes or search.rng.permutation(search.space.dimension).tolist()
+            self.gene, self.line = self.genes.pop(), np.array([search.best])
+            values = Box.unit(1).latin_hypercube(search.whole_batches(self.FIRST), search.rng)[:, 0]
+        mutants = np.tile(search.archive.points[self.line[0]], (len(values), 1))
+        mutants[:, self.gene] = values
+        self.line = np.concatenate([self.line, (yield from search.evaluate(mutants))])
+
+    def _next_values(self) -> Floats:
+        """The bottoms of dips that could beat the best, then the gaps where one could hide (Brent-STEP)."""
+        search = self.search
+        x, first = np.unique(search.archive.points[self.line, self.gene], return_index=True)
+        y = self._heights(self.line[first])
+        middle = np.arange(1, len(x) - 1)
+        dips = middle[(y[middle] <= y[middle - 1]) & (y[middle] <= y[middle + 1])]
+        turns = np.diff(np.sign(np.diff(y)[np.diff(y) != 0]))
+        if len(x) < 3 or np.ptp(y) == 0 or ((turns < 0).sum() == 0 and len(self.line) > self.FIRST + 2):
+            return np.empty(0)  # a single valley: nothing hides here
+
+        left = (y[dips] - y[dips - 1]) / (x[dips] - x[dips - 1])
+        right = (y[dips + 1] - y[dips]) / (x[dips + 1] - x[dips])
+        bend = np.maximum((right - left) / (x[dips + 1] - x[dips - 1]), 1e-300)
+        bottom = (x[dips - 1] + x[dips]) / 2 - left / (2 * bend)
+        drop = bend * (bottom - x[dips]) ** 2
+        hoped = y[dips] - 3 * drop
+        promising = (hoped < y.min()) & (drop > 1e-5 * np.ptp(y))
+
+        edges, depth = np.concatenate([[0], x, [1]]), np.sqrt(np.pad(y, 1, "edge") - y.min() + 0.1 * np.ptp(y))
+        gaps = np.argsort((depth[:-1] + depth[1:]) / (np.diff(edges) + 1e-300))
+        values = np.concatenate([bottom[promising][np.argsort(hoped[promising])], (edges[gaps] + edges[gaps + 1]) / 2])
+        unseen = np.abs(values[:, None] - x).min(axis=1) > search.space.cell[self.gene] / 2
+        return values[unseen][: search.batch(least=2)]
+
+    def _heights(self, rows: Rows) -> Floats:
+        violation, fitness = self.search.goal.scores(rows)
+        heights = np.where(violation == 0, fitness, np.inf) if (violation == 0).any() else violation
+        known = heights[np.isfinite(heights)]
+        return np.minimum(heights, known.max() + np.ptp(known) + 1e-12) if len(known) else np.zeros(len(rows))
+
+
+class DifferentialEvolution:
+    """Current-to-pbest/1 on a herd of its own, which restarts larger when it has converged or stalled."""
+
+    name = "darwinian"
+
+    def __init__(self, search: Search) -> None:
+        self.search = search
+        self.size = max(search.settings.population_size, search.settings.batch)
+        self.herd = NO_ROWS
+        self.idle = 0
+
+    def step(self) -> Evaluating[None]:
+        search, rng = self.search, self.search.rng
+        points = search.archive.points[self.herd]
+        if len(self.herd) < 4 or self.idle > 15 or np.ptp(points, axis=0).max() < 1e-4:
+            if len(self.herd):
+                self.size = min(int(1.5 * self.size), 20 * search.settings.population_size)
+            # Only the first herd starts from what is known: the later ones are there to find something else.
+            known = search.landmarks(0.1)[: self.size // 2] if len(self.herd) == 0 else NO_ROWS
+            fresh = Box.unit(search.space.dimension).latin_hypercube(self.size - len(known), rng)
+            self.herd, self.idle = search.goal.order(np.append(known, (yield from search.evaluate(fresh)))), 0
+            return
+        count, size = points.shape
+        elite = points[rng.integers(max(count // 5, 2), size=count)]
+        difference = points[rng.permutation(count)] - points[rng.permutation(count)]
+        mutants = points + rng.uniform(0.4, 0.9, (count, 1)) * (elite - points + difference)
+        crossed = rng.random((count, size)) < rng.choice([0.2, 0.9, 0.9], (count, 1))
+        crossed[np.arange(count), rng.integers(size, size=count)] = True
+        children = yield from search.evaluate(np.clip(np.where(crossed, mutants, points), 0, 1))
+
+        parents, leader = self.herd[: len(children)], int(self.herd[0])
+        (old_violation, old_fitness), (violation, fitness) = np.split(
+            np.array(search.goal.scores(np.append(parents, children))), 2, axis=1
+        )
+        wins = (violation < old_violation) | ((violation == old_violation) & (fitness <= old_fitness))
+        self.herd = search.goal.order(np.append(np.where(wins, children, parents), self.herd[len(children) :]))
+        self.idle = 0 if wins.mean() > 0.1 or search.goal.gain(leader, int(self.herd[0])) > 1e-5 else self.idle + 1

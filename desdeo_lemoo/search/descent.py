@@ -1,0 +1,126 @@
+"""A trust region: follow local models downhill inside a box that grows while they are right."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from desdeo_lemoo.core.arrays import Floats
+from desdeo_lemoo.core.box import Box
+from desdeo_lemoo.core.evaluator import Evaluating
+from desdeo_lemoo.learners.failures import fences
+from desdeo_lemoo.search.state import Search
+from desdeo_lemoo.search.surrogate import Surrogate
+
+
+class Descent:
+    def __init__(self, search: Search, centre: int, radius: float, precision: float) -> None:
+        self.search = search
+        self.centre = centre
+        self.radius = self.first_radius = radius
+        self.precision = precision
+        self.spent = 0
+        self.misses = 0
+        self.margin: Floats | float = 0.0
+        self.trail = [(0, centre)]
+        """Each centre so far, with the evaluations spent until then."""
+
+    @property
+    def point(self) -> Floats:
+        return self.search.archive.points[self.centre]
+
+    def finished(self, precision: float = 0.0) -> bool:
+        """Whether the box has collapsed, or the last stretch gained less than the precision."""
+        precision = precision or self.precision
+        stretch = 2 * self.search.space.dimension + 8 + 2 * self.search.settings.batch
+        if self.radius < min(10 * precision, self.first_radius / 10):
+            return True
+        earlier = next((row for spent, row in reversed(self.trail) if spent <= self.spent - stretch), None)
+        return earlier is not None and self.search.goal.gain(earlier, self.centre) < precision
+
+    def step(self, count: int) -> Evaluating[None]:
+        """Evaluate the models' best point, and points that make the models better."""
+        search, goal, centre = self.search, self.search.goal, self.point
+        surrogate = Surrogate.around(goal, np.append(search.memory, self.centre), centre, self.radius / 32)
+        surrogate, box = replace(surrogate, fences=self._fences()), self._box()
+        target = surrogate.minimise(centre, box, search.rng, self.margin)
+        violation, fitness = surrogate.scores(np.array([centre, target]))
+        promised = (fitness[0] - fitness[1]) / goal.unit
+        length = float(np.abs(target - centre).max())
+        is_new = search.archive.find(search.space.decode(target)) is None
+        worthwhile = is_new and (promised > self.precision / 20 or violation[1] < violation[0]) and length > 1e-3 * self.radius
+
+        gaps = self._gaps()
+        probes = max(count - worthwhile, 1 if len(gaps) and (self.misses or not worthwhile) else 0)
+        points = self._probes(gaps, probes, surrogate, target)
+        rows = yield from search.evaluate(np.vstack([target, points]) if worthwhile else points)
+        self.spent += max(len(rows), 1)
+        before = self.centre
+        self.centre = int(goal.order(np.append(before, rows))[0])
+        if self.centre != before:
+            self.trail.append((self.spent, self.centre))
+
+        if not worthwhile or len(rows) == 0:
+            self.radius *= 0.2 if self.centre == before else 1
+            return
+        gained = goal.gain(before, int(rows[0]))
+        if search.archive.succeeded(rows[0]):
+            # Aim inside the constraints by about the last error, so that the next step is feasible.
+            actual = goal.constraints(rows[:1])[0]
+            overrated = surrogate.predict(target[None])[1][0] - actual
+            self.margin = np.where(actual < 0, 0.5 * np.maximum(overrated, 0), 0.3 * self.margin)
+        if gained > 0:
+            self.misses = 0
+            if gained > 0.5 * promised:
+                self.radius = min(max(self.radius * 0.7, 2 * length), 1.0)
+            elif gained < 0.1 * promised:
+                self.radius *= 0.7
+        elif not search.archive.succeeded(rows[0]):
+            self.radius *= 0.9  # the fence has moved, which says nothing against the models
+        else:
+            self.misses += 1
+            if len(gaps) == 0 or self.misses > 1:
+                self.radius = max(min(0.7 * self.radius, length), 0.4 * self.radius)
+
+    def _box(self) -> Box:
+        cell = self.search.space.cell
+        return Box.around(self.point, np.maximum(self.radius, cell))
+
+    def _gaps(self) -> Floats:
+        """The directions in which no design near the centre tells the models anything."""
+        search = self.search
+        offset = (search.archive.points[search.memory] - self.point) / np.maximum(self.radius, search.space.cell)
+        near = offset[np.abs(offset).max(axis=1) <= 4]
+        spread, directions = np.linalg.eigh(near.T @ near)
+        return directions.T[spread < 0.1]
+
+    def _probes(self, gaps: Floats, count: int, surrogate: Surrogate, target: Floats) -> Floats:
+        """For each gap, or else at random, the step that the models like best."""
+        search, centre = self.search, self.point
+        size = len(centre)
+        if count == 0:
+            return np.empty((0, size))
+        reach = np.maximum(0.5 * self.radius, search.space.cell)
+        points = []
+        for i in range(count):
+            if i < len(gaps):
+                direction = search.rng.normal(size=len(gaps)) @ gaps
+                steps = np.array([direction, -direction]) / np.abs(direction).max()
+                options = np.clip(centre + reach * steps, 0, 1)
+                covered = np.abs((options - centre) @ direction)
+                options = options[covered >= 0.7 * covered.max()]
+            else:
+                options = np.clip((centre + target) / 2 + reach * search.rng.uniform(-1, 1, (8, size)), 0, 1)
+            points.append(options[surrogate.order(options)[0]])
+        return np.array(points)
+
+    def _fences(self) -> Floats | None:
+        search, size = self.search, len(self.point)
+        rows = search.memory if search.archive.failures else search.memory[:0]
+        offset = (search.archive.points[rows] - self.point) / self.radius
+        near = np.argsort(np.abs(offset).max(axis=1), kind="stable")[: 8 * size + 8]
+        offset, worked = offset[near], search.archive.succeeded(rows[near])
+        if not (np.abs(offset[~worked]).max(axis=1) < 3).any():
+            return None
+        planes = fences(np.vstack([np.zeros(size), offset[worked]]), offset[~worked][:40])
+        normals = planes[:, :-1] / self.radius
+        return np.column_stack([normals, planes[:, -1] - normals @ self.point])

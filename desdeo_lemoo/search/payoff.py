@@ -1,0 +1,45 @@
+"""Estimate an unknown ideal or nadir from a payoff table."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from desdeo_lemoo.core.box import Box
+from desdeo_lemoo.core.evaluator import Evaluating, Evaluator
+from desdeo_lemoo.core.fitness import WeightedSum
+from desdeo_lemoo.core.goal import Goal
+from desdeo_lemoo.core.scale import Scale
+from desdeo_lemoo.core.settings import Settings
+from desdeo_lemoo.search.loop import run_search
+
+
+def estimate_scale(
+    evaluator: Evaluator,
+    declared: Callable[[int], Scale],
+    batch: int,
+    rng: np.random.Generator,
+    should_stop: Callable[[], str | None],
+) -> Evaluating[Scale]:
+    """Optimise each objective alone. `declared` gives what is known, for a number of objectives."""
+    archive, dimension = evaluator.archive, evaluator.archive.space.dimension
+    while len(archive) - len(archive.failures) < dimension + 3 and evaluator.remaining > 0:
+        known = len(archive)
+        yield from evaluator.evaluate(Box.unit(dimension).latin_hypercube(max(dimension + 3, batch), rng))
+        if len(archive) == known or archive.any_succeeded:
+            break
+    scale = declared(archive.objective_count)
+    count = len(scale.names)
+    worked = archive.objectives[archive.succeeded(archive.rows)]
+    spread = np.median(worked, axis=0) - scale.sign * (worked * scale.sign).min(axis=0)
+    provisional = scale.completed(worked, np.array([np.median(worked, axis=0), np.median(worked, axis=0) - spread]))
+
+    # Ties in one objective go to the next: a table of the same corner twice would hide part of the front.
+    weights = np.eye(count) + 1e-3 + 2e-3 * np.roll(np.eye(count), 1, axis=1)
+    goals = [Goal(archive, provisional, WeightedSum(row)) for row in weights]
+    settings = Settings(batch_size=batch, stall=100 + 20 * dimension + 10 * batch)
+    for i, goal in enumerate(goals):
+        share = evaluator.share(evaluator.remaining // (count - i))
+        yield from run_search(share, goal, settings, rng, should_stop=should_stop)
+    payoff = archive.objectives[[goal.best() for goal in goals]]
+    return replace(scale.completed(worked, payoff), payoff=payoff, estimation_cost=evaluator.spent)
