@@ -18,7 +18,7 @@ class ResponseModel:
     """Cubic radial basis functions plus a quadratic, one of each per output."""
 
     centre: Floats
-    reach: float
+    reach: Floats
     knots: Floats
     radial: Floats
     squares: Floats
@@ -29,9 +29,11 @@ class ResponseModel:
     """The typical leave-one-out error of each output near the centre."""
 
     @classmethod
-    def fit(cls, points: Floats, outputs: Floats, centre: Floats) -> "ResponseModel":
-        distance = np.linalg.norm(points - centre, axis=1)
-        reach = float(distance.max()) or 1.0
+    def fit(cls, points: Floats, outputs: Floats, centre: Floats, stretch: Floats | float = 1.0) -> "ResponseModel":
+        """`stretch` is the length on each axis that counts as the same distance."""
+        distance = np.linalg.norm((points - centre) / stretch, axis=1)
+        farthest = distance.max() or 1.0
+        reach = np.broadcast_to(farthest * stretch, centre.shape)
         knots = (points - centre) / reach
         count, size = knots.shape
         nearest = outputs[distance.argmin()]
@@ -40,7 +42,7 @@ class ResponseModel:
         tail = np.column_stack([np.ones(count), knots])
         system = np.block([[np.zeros((count, count)), tail], [tail.T, -1e-9 * np.eye(size + 1)]])
         cubic, squares, products = cdist(knots, knots) ** 3, knots**2 @ knots.T**2, (knots @ knots.T) ** 2
-        closeness = 1 / (distance / reach + 0.1) ** 2
+        closeness = 1 / (distance / farthest + 0.1) ** 2
 
         weights, mix = np.zeros_like(values), np.zeros((outputs.shape[1], 2))
         error = np.full(outputs.shape[1], np.inf)

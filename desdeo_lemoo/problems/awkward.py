@@ -64,21 +64,34 @@ def tiny_feasible() -> FunctionProblem:
     )
 
 
-def rugged() -> FunctionProblem:
+def rugged(size: int = 4) -> FunctionProblem:
     """A funnel covered in ripples that follow no axis."""
 
     def distance(x: Floats) -> Floats:
-        y = (x - _offsets(4, 4)) @ _rotation(4)
+        y = (x - _offsets(size, 4)) @ _rotation(size)
         return (2 * y**2 + 0.03 * (1 - np.cos(20 * np.pi * y))).sum(axis=1)
 
-    return _problem("rugged", distance, [1] * 4)
+    return _problem("rugged", distance, [1] * size)
+
+
+def _valleys(x: Floats) -> Floats:
+    centres = np.array([_offsets(4, 5 + 3 * i) for i in range(12)]) * 1.3 - 0.15
+    depths, curvatures = np.linspace(0, 0.22, 12), np.roll(np.linspace(1, 3, 12), 3)
+    return (depths + curvatures * ((x[:, None] - centres) ** 2).sum(axis=2)).min(axis=1)
 
 
 def basins() -> FunctionProblem:
     """Twelve smooth valleys of different depths. The deepest is not the widest."""
-    centres = np.array([_offsets(4, 5 + 3 * i) for i in range(12)]) * 1.3 - 0.15
-    depths, curvatures = np.linspace(0, 0.22, 12), np.roll(np.linspace(1, 3, 12), 3)
-    return _problem("basins", lambda x: (depths + curvatures * ((x[:, None] - centres) ** 2).sum(axis=2)).min(axis=1), [1] * 4)
+    return _problem("basins", _valleys, [1] * 4)
+
+
+def window() -> FunctionProblem:
+    """The same valleys, but outside a window in each of three more variables the result is a flat penalty."""
+
+    def distance(x: Floats) -> Floats:
+        return np.where((np.abs(x[:, 4:] - _offsets(3, 7)) < 0.15).all(axis=1), _valleys(x[:, :4]), 5)
+
+    return _problem("window", distance, [1] * 7)
 
 
 def failing() -> FunctionProblem:

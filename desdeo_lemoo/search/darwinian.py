@@ -41,6 +41,14 @@ class GeneSweep:
     def step(self) -> Evaluating[None]:
         search = self.search
         values = self._next_values() if 0 < len(self.line) < self.MOST else []
+        if len(values) == 0 and len(self.line) and search.best not in self.line:
+            # The best design has changed meanwhile, so what this sweep found is crossed into it.
+            child = search.archive.points[search.best].copy()
+            child[self.gene] = search.archive.points[search.goal.order(self.line)[0], self.gene]
+            if search.goal.order(self.line)[0] != self.line[0]:
+                self.line = NO_ROWS
+                yield from search.evaluate(child[None])
+                return
         if len(values) == 0:
             self.genes = self.genes or search.rng.permutation(search.space.dimension).tolist()
             self.gene, self.line = self.genes.pop(), np.array([search.best])

@@ -18,6 +18,8 @@ class Descent:
         self.centre = centre
         self.radius = self.first_radius = radius
         self.precision = precision
+        self.stretch = np.ones(search.space.dimension)
+        """The box's side on each axis, relative to `radius`: short where the outputs bend most."""
         self.spent = 0
         self.misses = 0
         self.margin: Floats | float = 0.0
@@ -40,12 +42,12 @@ class Descent:
     def step(self, count: int) -> Evaluating[None]:
         """Evaluate the models' best point, and points that make the models better."""
         search, goal, centre = self.search, self.search.goal, self.point
-        surrogate = Surrogate.around(goal, np.append(search.memory, self.centre), centre, self.radius / 32)
+        surrogate = Surrogate.around(goal, np.append(search.memory[search.sound(search.memory)], self.centre), centre, self.radius / 32, self.stretch)
         surrogate, box = replace(surrogate, fences=self._fences()), self._box()
         target = surrogate.minimise(centre, box, search.rng, self.margin)
         violation, fitness = surrogate.scores(np.array([centre, target]))
         promised = (fitness[0] - fitness[1]) / goal.unit
-        length = float(np.abs(target - centre).max())
+        length = float(np.abs((target - centre) / self.stretch).max())
         is_new = search.archive.find(search.space.decode(target)) is None
         worthwhile = is_new and (promised > self.precision / 20 or violation[1] < violation[0]) and length > 1e-3 * self.radius
 
@@ -54,6 +56,7 @@ class Descent:
         points = self._probes(gaps, probes, surrogate, target)
         rows = yield from search.evaluate(np.vstack([target, points]) if worthwhile else points)
         self.spent += max(len(rows), 1)
+        self._reshape(surrogate)
         before = self.centre
         self.centre = int(goal.order(np.append(before, rows))[0])
         if self.centre != before:
@@ -63,7 +66,7 @@ class Descent:
             self.radius *= 0.2 if self.centre == before else 1
             return
         gained = goal.gain(before, int(rows[0]))
-        if search.archive.succeeded(rows[0]):
+        if search.sound(rows[:1])[0]:
             # Aim inside the constraints by about the last error, so that the next step is feasible.
             actual = goal.constraints(rows[:1])[0]
             overrated = surrogate.predict(target[None])[1][0] - actual
@@ -74,21 +77,34 @@ class Descent:
                 self.radius = min(max(self.radius * 0.7, 2 * length), 1.0)
             elif gained < 0.1 * promised:
                 self.radius *= 0.7
-        elif not search.archive.succeeded(rows[0]):
+        elif not search.sound(rows[:1])[0]:
             self.radius *= 0.9  # the fence has moved, which says nothing against the models
         else:
             self.misses += 1
             if len(gaps) == 0 or self.misses > 1:
                 self.radius = max(min(0.7 * self.radius, length), 0.4 * self.radius)
 
+    def _reshape(self, surrogate: Surrogate) -> None:
+        """Move slowly toward sides along which the outputs bend alike. A constraint counts when it is near."""
+        centre, count = self.point, surrogate.objective_count
+        steps = np.diag(self.radius * self.stretch)
+        outputs = surrogate.model(np.vstack([centre, centre + steps, centre - steps]))
+        up, down = np.split(outputs[1:] - outputs[0], 2)
+        change = np.abs(up) + np.abs(down)
+        scale = np.concatenate([np.full(count, change[:, :count].max()), change[:, count:].max(axis=0) + np.abs(outputs[0, count:])])
+        bend = ((np.abs(up + down) + 0.05 * change) / (scale + 1e-300)).max(axis=1) + 3e-3
+        logs = 0.95 * np.log(self.stretch) - 0.13 * np.log(bend / np.exp(np.log(bend).mean()))
+        self.stretch = np.exp(np.clip(logs - logs.mean(), -3, 3))
+
     def _box(self) -> Box:
         cell = self.search.space.cell
-        return Box.around(self.point, np.maximum(self.radius, cell))
+        return Box.around(self.point, np.maximum(self.radius * self.stretch, cell))
 
     def _gaps(self) -> Floats:
         """The directions in which no design near the centre tells the models anything."""
         search = self.search
-        offset = (search.archive.points[search.memory] - self.point) / np.maximum(self.radius, search.space.cell)
+        known = search.archive.points[search.memory[search.sound(search.memory)]]
+        offset = (known - self.point) / np.maximum(self.radius * self.stretch, search.space.cell)
         near = offset[np.abs(offset).max(axis=1) <= 4]
         spread, directions = np.linalg.eigh(near.T @ near)
         return directions.T[spread < 0.1]
@@ -99,7 +115,7 @@ class Descent:
         size = len(centre)
         if count == 0:
             return np.empty((0, size))
-        reach = np.maximum(0.5 * self.radius, search.space.cell)
+        reach = np.maximum(0.5 * self.radius * self.stretch, search.space.cell)
         points = []
         for i in range(count):
             if i < len(gaps):
@@ -115,10 +131,12 @@ class Descent:
 
     def _fences(self) -> Floats | None:
         search, size = self.search, len(self.point)
-        rows = search.memory if search.archive.failures else search.memory[:0]
+        rows = search.memory
+        if not search.archive.failures and search.cliff == np.inf:
+            return None
         offset = (search.archive.points[rows] - self.point) / self.radius
         near = np.argsort(np.abs(offset).max(axis=1), kind="stable")[: 8 * size + 8]
-        offset, worked = offset[near], search.archive.succeeded(rows[near])
+        offset, worked = offset[near], search.sound(rows[near])
         if not (np.abs(offset[~worked]).max(axis=1) < 3).any():
             return None
         planes = fences(np.vstack([np.zeros(size), offset[worked]]), offset[~worked][:40])

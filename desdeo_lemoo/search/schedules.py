@@ -48,7 +48,7 @@ def by_payoff(search: Search, first: Mode, second: Mode, floor: float, head_star
 
 def payoff(search: Search, darwinian: Mode, learning: Mode) -> Schedule:
     """Learning mode goes first, since it is by far the quicker where its models hold."""
-    head_start = 15 * search.space.dimension + 40 + 8 * search.settings.batch
+    head_start = 10 * search.space.dimension + 30 + 8 * search.settings.batch
     return by_payoff(search, learning, darwinian, floor=0.2, head_start=head_start)
 
 

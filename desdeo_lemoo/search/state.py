@@ -3,8 +3,9 @@
 from typing import Protocol
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
-from desdeo_lemoo.core.arrays import NO_ROWS, Floats, Rows, distinct
+from desdeo_lemoo.core.arrays import NO_ROWS, Floats, Mask, Rows, distinct
 from desdeo_lemoo.core.evaluator import Evaluating, Evaluator
 from desdeo_lemoo.core.goal import Goal
 from desdeo_lemoo.core.settings import Settings
@@ -25,6 +26,7 @@ class Search:
         """Best first."""
         self.past_populations: list[Rows] = []
         self.memory = NO_ROWS
+        self.cliff = np.inf
 
     @property
     def best(self) -> int:
@@ -38,11 +40,37 @@ class Search:
         dimension = self.space.dimension
         return self.whole_batches(max(least, dimension // 25, min(self.evaluator.spent // 200, dimension // 2 + 2)))
 
-    def landmarks(self, spacing: float) -> Rows:
-        """The best remembered design of each cell of a grid, best first: a converged cluster counts once."""
+    def one_per_cell(self, side: float) -> Rows:
+        """The best remembered design in each cell of a grid, best first."""
         rows = self.goal.order(self.memory)
-        cells = np.floor(self.archive.points[rows] / spacing + self.rng.random(self.space.dimension))
-        return rows[np.sort(np.unique(cells @ self.rng.random(self.space.dimension), return_index=True)[1])]
+        cells = np.floor(self.archive.points[rows] / side) @ self.rng.random(self.space.dimension)
+        return rows[np.sort(np.unique(cells, return_index=True)[1])]
+
+    def landmarks(self, spacing: float) -> Rows:
+        """Remembered designs that have no better landmark within `spacing`, best first."""
+        rows = self.one_per_cell(spacing / 2)[:400]  # cheaply, before the exact pass
+        crowded = cdist(self.archive.points[rows], self.archive.points[rows], "chebyshev") < spacing
+        kept = np.ones(len(rows), dtype=bool)
+        for i in range(len(rows)):
+            if kept[i]:
+                kept[i + 1 :] &= ~crowded[i, i + 1 :]
+        return rows[kept]
+
+    def sound(self, rows: Rows) -> Mask:
+        """Neither failed nor beyond the cliff, so fit for a model."""
+        sound = self.archive.succeeded(rows)
+        if self.cliff < np.inf:
+            sound[sound] = self.goal.objectives(rows[sound]).max(axis=1) < self.cliff
+            sound |= rows == self.best
+        return sound
+
+    def look_for_cliff(self) -> None:
+        """Many simulations report a huge penalty instead of failing. It shows as a wide, empty band of values."""
+        rows = self.one_per_cell(0.1)
+        heights = np.sort(self.goal.objectives(rows[self.archive.succeeded(rows)]).max(axis=1))
+        wide = np.flatnonzero(np.diff(heights) > np.maximum(3 * (heights[:-1] - heights[:1]), 1))
+        wide = wide[(wide >= 2) & (wide < len(heights) - 3)]
+        self.cliff = heights[wide[-1] : wide[-1] + 2].mean() if len(wide) else np.inf
 
     def evaluate(self, points: Floats) -> Evaluating[Rows]:
         """Evaluate the points, and let them compete for the population."""

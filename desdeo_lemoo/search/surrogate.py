@@ -20,14 +20,14 @@ class Surrogate:
     """Planes that keep a search away from failed designs."""
 
     @classmethod
-    def around(cls, goal: Goal, rows: Rows, centre: Floats, spacing: float, size: int = 0) -> "Surrogate":
+    def around(cls, goal: Goal, rows: Rows, centre: Floats, spacing: float, stretch: Floats | float = 1.0) -> "Surrogate":
         """Fit to those of `rows` that are nearest to `centre`."""
         rows = rows[goal.archive.succeeded(rows)]
         points = goal.archive.points[rows]
-        near = neighbours(points, centre, spacing, size or neighbourhood_size(len(centre)))
+        near = neighbours(points / stretch, centre / stretch, spacing, neighbourhood_size(len(centre)))
         objectives = goal.objectives(rows[near])
         outputs = np.hstack([objectives, goal.constraints(rows[near])])
-        return cls(goal, ResponseModel.fit(points[near], outputs, centre), objectives.shape[1])
+        return cls(goal, ResponseModel.fit(points[near], outputs, centre, stretch), objectives.shape[1])
 
     def predict(self, points: Floats) -> tuple[Floats, Floats]:
         outputs = self.model(points)
