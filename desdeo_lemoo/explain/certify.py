@@ -12,7 +12,8 @@ from desdeo_lemoo.core.evaluator import Evaluating, Evaluator
 from desdeo_lemoo.core.goal import Goal
 from desdeo_lemoo.explain.margins import Margins
 from desdeo_lemoo.explain.region import CONFIDENCE, GOOD_SHARE, Region, is_good
-from desdeo_lemoo.explain.shaping import ModelError, Shaper
+from desdeo_lemoo.explain.shaping import Shaper
+from desdeo_lemoo.learners.failures import MOST_FENCES
 
 MOST_TESTS = 4
 
@@ -24,7 +25,7 @@ def fewest_samples(allowance: float) -> int:
 
 def budget_for_region(budget: int, dimension: int) -> int:
     """What to keep from the search. A small budget goes to the search first."""
-    share = min(max(int(0.35 * budget), 100), 450 + 10 * dimension, budget - 60 - 10 * dimension)
+    share = min(max(int(0.35 * budget), 100), 450 + 10 * dimension, budget - 60 - 5 * dimension)
     return share if share >= 80 else 0
 
 
@@ -69,15 +70,14 @@ class RegionFinder:
     def __post_init__(self) -> None:
         self.archive, self.space = self.goal.archive, self.goal.archive.space
         self.box: Box | None = None
-        self.error: ModelError | None = None
+        self.error: Floats | None = None
 
     def estimate(self, reason: str) -> Region:
         """A region from the models alone."""
         if not self.archive.feasible(self.solution):
             reason = "no feasible design was found"
         elif self.space.dimension and self.box is None and len(self.archive) > 2 * self.space.dimension:
-            self._reshape(0.01, steps=10)
-            self._reshape(0.01, steps=20)
+            self._reshape(0.01)
         return self._describe(NO_ROWS, reason=reason)
 
     def certify(self, evaluator: Evaluator, batch: int, should_stop: Callable[[], object]) -> Evaluating[Region]:
@@ -85,15 +85,18 @@ class RegionFinder:
         if self.space.dimension == 0:
             return self.estimate("every variable is fixed")
         if evaluator.remaining < needed or not self.archive.feasible(self.solution):
-            enough = 140 + 10 * self.space.dimension
+            enough = 140 + 5 * self.space.dimension
             return self.estimate(f"the budget went to the search; a test needs a budget of {enough} or more")
 
         practice = min(int(0.25 * evaluator.remaining), evaluator.remaining - needed)
         rounds = min(practice // 10, 3) or int(practice > 0)
+        size = 1.1
         for _ in range(rounds):
             if not should_stop():
-                box = self._reshape(0.03, steps=20)
-                self._learn_from((yield from evaluator.evaluate(box.sample(practice // rounds, self.rng))))
+                box = self._reshape(0.04, size=size)
+                rows = yield from evaluator.evaluate(box.sample(practice // rounds, self.rng))
+                self._learn_from(rows)
+                size = 1.5 * size if self._good(rows).all() else 1.0  # look beyond what the models dare
 
         region, caution = None, 1.0
         for attempt in range(MOST_TESTS):
@@ -105,13 +108,14 @@ class RegionFinder:
             test = SampleTest.planned(evaluator.remaining, allowance, last=attempt == MOST_TESTS - 1)
             allowance -= test.allowance
             # With a certificate in hand, a failure costs nothing, so the next box is bolder.
-            self._reshape(test.poor_share_that_passes(0.3 if certified else 0.93), steps=36, shrink=caution)
+            target = test.poor_share_that_passes(0.45 if certified else 0.95)
+            self._reshape(target, growth=0.5 if caution == 1 else 0.0, size=caution)
             rows = yield from self._draw(evaluator, test, batch, should_stop)
             result = self._judge(rows, test)
             if region is None or not certified or (result.certified and _volume(result) > _volume(region)):
                 region = result
             if not result.certified and not certified:
-                caution *= 0.8 if (result.share_good or 0) > 0.85 else 0.5
+                caution = max(0.9 * (result.share_good or 0) ** (1 + attempt), 0.4 / (1 + attempt))
             self._learn_from(rows)
         return region or self.estimate("the run was stopped before the test")
 
@@ -150,25 +154,17 @@ class RegionFinder:
             shift = self.archive.points[best] - self.archive.points[self.solution]
             self.solution, self.box = best, Box(self.box.lower + shift, self.box.upper + shift).clipped()
 
-    def _reshape(self, target: float, steps: int, shrink: float = 1.0) -> Box:
-        point = self.archive.points[self.solution]
-        self.margins = Margins(self.goal, self.solution, self.tolerance, self.box or Box.around(point, 0.1))
-        box = Shaper(self.margins, self.space, self.rng, self.error).shape(target, self.box, steps)
-        if shrink < 1:
-            cell = self.space.cell
-            reach = shrink * np.array([point - box.lower, box.upper - point])
-            cells = np.floor(np.maximum(reach / np.where(cell > 0, cell, 1) - 0.5, 0)) + 0.5
-            below, above = np.where(cell > 0, cells * cell, reach)
-            box = Box(point - below, point + above).clipped()
-        self.box = box
-        return box
+    def _reshape(self, target: float, growth: float = 1.0, size: float = 1.0) -> Box:
+        around = self.box or Box.around(self.archive.points[self.solution], 0.05)
+        self.margins = Margins(self.goal, self.solution, self.tolerance, around, self.error)
+        shaper = Shaper(self.margins, self.space, self.rng)
+        self.box = shaper.resized(shaper.shape(target, self.box, growth), size)
+        return self.box
 
     def _learn_from(self, rows: Rows) -> None:
         """Note how wrong the models were on designs that they had not seen."""
-        rows = rows[self.archive.succeeded(rows)]
-        if len(rows) and self.box is not None:
-            missed = self.margins(self.archive.points[rows])[:, :-1] - self.margins.measured(rows)
-            self.error = ModelError(np.sqrt((missed**2).mean(axis=0)), self.box.width)
+        if self.archive.succeeded(rows).any():
+            self.error = self.margins.error(rows[self.archive.succeeded(rows)])
 
     def _describe(self, rows: Rows, reason: str) -> Region:
         space, design = self.space, self.archive.designs[self.solution]
@@ -194,7 +190,7 @@ class RegionFinder:
 
     def _stops(self, box: Box) -> list[list[str]]:
         """For each face, the output that comes nearest to failing because a design steps beyond it."""
-        names = [*self.goal.scale.names, *self.constraint_names, "failed evaluations"]
+        names = [*self.goal.scale.names, *self.constraint_names, *["failed evaluations"] * MOST_FENCES]
         inside = box.sample(128, self.rng)
         before = self.margins(self.space.snap(inside))
         spread = before.std(axis=0) + 1e-300

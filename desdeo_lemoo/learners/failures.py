@@ -8,6 +8,17 @@ from desdeo_lemoo.core.arrays import Floats
 MOST_FENCES = 6
 
 
+def cliff_level(heights: Floats) -> float:
+    """The normalised value above which results are penalties; infinite if there seem to be none.
+
+    Many simulations report a huge number instead of failing. It shows as a wide, empty band of values.
+    """
+    heights = np.sort(heights)
+    wide = np.flatnonzero(np.diff(heights) > np.maximum(3 * (heights[:-1] - heights[:1]), 1))
+    wide = wide[(wide >= 2) & (wide < len(heights) - 3)]
+    return float(heights[wide[-1] : wide[-1] + 2].mean()) if len(wide) else np.inf
+
+
 def fences(worked: Floats, failed: Floats) -> Floats:
     """Rows (normal, offset) with normal @ x + offset >= 0 on the working side. Failures come nearest first.
 

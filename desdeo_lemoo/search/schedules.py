@@ -48,7 +48,8 @@ def by_payoff(search: Search, first: Mode, second: Mode, floor: float, head_star
 
 def payoff(search: Search, darwinian: Mode, learning: Mode) -> Schedule:
     """Learning mode goes first, since it is by far the quicker where its models hold."""
-    head_start = 10 * search.space.dimension + 30 + 8 * search.settings.batch
+    dimension, warm = search.space.dimension, len(search.archive) - search.evaluator.spent
+    head_start = max(10 * dimension + 30 - warm, 3 * dimension + 10) + 8 * search.settings.batch
     return by_payoff(search, learning, darwinian, floor=0.2, head_start=head_start)
 
 

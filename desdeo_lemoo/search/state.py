@@ -9,6 +9,7 @@ from desdeo_lemoo.core.arrays import NO_ROWS, Floats, Mask, Rows, distinct
 from desdeo_lemoo.core.evaluator import Evaluating, Evaluator
 from desdeo_lemoo.core.goal import Goal
 from desdeo_lemoo.core.settings import Settings
+from desdeo_lemoo.learners.failures import cliff_level
 
 MEMORY = 1500
 """Models and rules look at about this many designs, so that their cost does not grow with the archive."""
@@ -65,12 +66,8 @@ class Search:
         return sound
 
     def look_for_cliff(self) -> None:
-        """Many simulations report a huge penalty instead of failing. It shows as a wide, empty band of values."""
         rows = self.one_per_cell(0.1)
-        heights = np.sort(self.goal.objectives(rows[self.archive.succeeded(rows)]).max(axis=1))
-        wide = np.flatnonzero(np.diff(heights) > np.maximum(3 * (heights[:-1] - heights[:1]), 1))
-        wide = wide[(wide >= 2) & (wide < len(heights) - 3)]
-        self.cliff = heights[wide[-1] : wide[-1] + 2].mean() if len(wide) else np.inf
+        self.cliff = cliff_level(self.goal.objectives(rows[self.archive.succeeded(rows)]).max(axis=1))
 
     def evaluate(self, points: Floats) -> Evaluating[Rows]:
         """Evaluate the points, and let them compete for the population."""
