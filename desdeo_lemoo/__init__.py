@@ -12,6 +12,9 @@ if TYPE_CHECKING:
     from desdeo_lemoo.core.problem import FunctionProblem as FunctionProblem
     from desdeo_lemoo.core.settings import Settings as Settings
     from desdeo_lemoo.explain.explanation import RuleSetExplanation as RuleSetExplanation
+    from desdeo_lemoo.methods.comparison import compare as compare
+    from desdeo_lemoo.methods.external import explain_results as explain_results
+    from desdeo_lemoo.methods.ranking import RankingMethod as RankingMethod
     from desdeo_lemoo.methods.lemoo import LEMOOMethod as LEMOOMethod
     from desdeo_lemoo.methods.requests import SolutionResponse as SolutionResponse
 
@@ -23,10 +26,13 @@ _HOMES = {
     "InputError": "core.errors",
     "LEMOOMethod": "methods.lemoo",
     "LemooError": "core.errors",
+    "RankingMethod": "methods.ranking",
     "RuleSetExplanation": "explain.explanation",
     "RunFileError": "core.errors",
     "Settings": "core.settings",
     "SolutionResponse": "methods.requests",
+    "compare": "methods.comparison",
+    "explain_results": "methods.external",
 }
 __all__ = list(_HOMES)
 

@@ -52,7 +52,7 @@ class Settings:
     batch_size: Annotated[int, Field(ge=1, le=100_000), BeforeValidator(_whole)] | None = None
     timeout: Positive | None = None
 
-    preset: Literal["default", "paper"] = "default"
+    preset: Literal["default", "paper", "tree_paper"] = "default"
     darwinian: bool = True
     learning: bool = True
     rules: bool = True
@@ -67,6 +67,11 @@ class Settings:
     split: Annotated[float, Field(gt=0, le=0.5)] = 0.2
     instantiation_factor: Annotated[float, Field(gt=0, le=1000)] = 10
     recent_generations: Count | None = None
+
+    candidates: Annotated[int, Field(ge=2, le=20), BeforeValidator(_whole)] = 5
+    tree: Literal["pairwise", "regression"] = "pairwise"
+    first_generations: Count = 100
+    total_generations: Count = 500
 
     learner: Any = "cart"
     fitness: Callable[..., Any] | None = None
@@ -88,6 +93,12 @@ class Settings:
         }
         return cls(**published | overrides)
 
+    @classmethod
+    def tree_paper(cls, **overrides: Any) -> "Settings":
+        """The published decision-tree method, for `RankingMethod`: NSGA-II with 20 generations between questions."""
+        published: dict[str, Any] = {"preset": "tree_paper", "budget": None, "generations": 20, "population_size": 100}
+        return cls(**published | overrides)
+
     @field_validator("learner")
     @classmethod
     def _known_learner(cls, learner: Any) -> Any:
@@ -102,6 +113,8 @@ class Settings:
             raise ValueError("darwinian and learning cannot both be off")
         if self.learning and not (self.rules or self.models):
             raise ValueError("learning mode needs rules or models; to turn it off, pass learning=False")
+        if self.preset == "tree_paper" and self.generations is None:
+            raise ValueError("the decision-tree method needs `generations`, the number between two questions")
         if self.preset == "paper" and self.models:
             raise ValueError("the paper's learning mode has no models; use Settings() for them")
         if not (self.budget or self.generations or self.stall or self.time_limit):

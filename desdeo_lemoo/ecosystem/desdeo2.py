@@ -53,21 +53,25 @@ class _Model:
             whole = variable.variable_type != "real" and self.problem.simulators
             inputs[variable.symbol] = (values.astype(int) if whole else values).tolist()
             start = stop
-        results = self.evaluator().evaluate(inputs)
+        return read_outputs(self.problem, self.evaluator().evaluate(inputs))
 
-        def column(output: Any) -> Floats:
-            values = np.array(results[output.symbol].to_list(), dtype=float)
-            if values.size != len(designs):
-                raise InputError(f"{output.name!r} is tensor-valued; objectives and constraints must be scalar.")
-            return values.ravel()
 
-        constraints = []
-        for constraint in self.problem.constraints or ():
-            value = column(constraint)
-            equality = constraint.cons_type == "="
-            constraints += [EQUALITY_TOLERANCE - value, EQUALITY_TOLERANCE + value] if equality else [-value]
-        objectives = np.column_stack([column(objective) for objective in self.problem.objectives])
-        return objectives, np.column_stack(constraints) if constraints else None
+def read_outputs(problem: Any, results: Any) -> tuple[Floats, Floats | None]:
+    """Objectives and constraints from a frame of outputs. DESDEO 2's constraints hold at <= 0 or = 0."""
+
+    def column(output: Any) -> Floats:
+        values = np.array(results[output.symbol].to_list(), dtype=float)
+        if values.size != len(results):
+            raise InputError(f"{output.name!r} is tensor-valued; objectives and constraints must be scalar.")
+        return values.ravel()
+
+    constraints = []
+    for constraint in problem.constraints or ():
+        value = column(constraint)
+        equality = constraint.cons_type == "="
+        constraints += [EQUALITY_TOLERANCE - value, EQUALITY_TOLERANCE + value] if equality else [-value]
+    objectives = np.column_stack([column(objective) for objective in problem.objectives])
+    return objectives, np.column_stack(constraints) if constraints else None
 
 
 def to_problem(problem: Any) -> Problem:

@@ -13,6 +13,11 @@ def number(value: float, resolution: float = 0.0) -> str:
     return exact(float(f"{value:.{_digits(value, resolution)}g}"))
 
 
+def rough(value: float) -> str:
+    """Two or three digits, for a prediction."""
+    return number(value, abs(value) / 20)
+
+
 def interval(lower: float, value: float, upper: float) -> tuple[str, str, str]:
     """Rounded inward, so that the interval shown is never wider, and still holds the value shown."""
     if lower == upper:

@@ -11,7 +11,7 @@ from desdeo_lemoo.core.fitness import Achievement, Fitness
 from desdeo_lemoo.core.goal import Goal
 from desdeo_lemoo.core.scale import Scale
 from desdeo_lemoo.explain.document import Block, Printable
-from desdeo_lemoo.explain.numbers import number
+from desdeo_lemoo.explain.numbers import number, rough
 from desdeo_lemoo.search.surrogate import Surrogate
 
 STEP = 0.05
@@ -44,21 +44,17 @@ class TradeOff(Printable):
     def sentence(self) -> str:
         if self.reference is None:
             return f"No design near this one is expected to improve {self.objective}."
-        gain = f"To improve {self.objective} by {_rough(self.gain)}"
-        losses = " and ".join(f"{_rough(loss)} in {name}" for name, loss in self.losses.items())
+        gain = f"To improve {self.objective} by {rough(self.gain)}"
+        losses = " and ".join(f"{rough(loss)} in {name}" for name, loss in self.losses.items())
         cost = f"give up {losses}" if losses else "you should lose nothing"
-        rate = f" ({_rough(self.rate)} per unit)" if len(self.losses) == 1 else ""
-        moves = [f"{name} {'rises' if d > 0 else 'falls'} by {_rough(abs(d))}" for name, d in self.moves.items()]
+        rate = f" ({rough(self.rate)} per unit)" if len(self.losses) == 1 else ""
+        moves = [f"{name} {'rises' if d > 0 else 'falls'} by {rough(abs(d))}" for name, d in self.moves.items()]
         return f"{gain}, {cost}{rate}: {', '.join(moves[:3])}."
 
     def blocks(self) -> list[Block]:
         if self.reference is None:
             return [self.sentence()]
         return [f"{self.sentence()} Try the reference point {', '.join(map(number, self.reference))}."]
-
-
-def _rough(value: float) -> str:
-    return number(value, abs(value) / 20)
 
 
 @dataclass(frozen=True, eq=False)

@@ -53,14 +53,14 @@ def _meeting(conditions: Iterable[tuple[int, str, float]], dimension: int) -> Bo
     return box
 
 
-def _good_leaves(tree: Any, box: Box, node: int = 0) -> Iterator[Box]:
+def good_leaves(tree: Any, box: Box, node: int = 0) -> Iterator[Box]:
     if tree.children_left[node] < 0:
         if tree.value[node, 0].argmax() == 1:
             yield box
         return
     column, threshold = tree.feature[node], tree.threshold[node]
-    yield from _good_leaves(tree, box.cut(column, upper=threshold), tree.children_left[node])
-    yield from _good_leaves(tree, box.cut(column, lower=threshold), tree.children_right[node])
+    yield from good_leaves(tree, box.cut(column, upper=threshold), tree.children_left[node])
+    yield from good_leaves(tree, box.cut(column, lower=threshold), tree.children_right[node])
 
 
 @_on_ranks(most_rows=4000)
@@ -88,7 +88,7 @@ def cart(ranks: Floats, good: Mask, seed: int) -> Iterator[Box]:
     from sklearn.tree import DecisionTreeClassifier
 
     model = DecisionTreeClassifier(max_leaf_nodes=12, class_weight="balanced", random_state=seed)
-    return _good_leaves(model.fit(ranks, good).tree_, Box.unbounded(ranks.shape[1]))
+    return good_leaves(model.fit(ranks, good).tree_, Box.unbounded(ranks.shape[1]))
 
 
 @_on_ranks(most_rows=160)
@@ -112,7 +112,7 @@ def boosted(ranks: Floats, good: Mask, seed: int) -> Iterator[Box]:
     from imodels import BoostedRulesClassifier
 
     for stump in _boost(BoostedRulesClassifier(random_state=seed), ranks, good):
-        yield from _good_leaves(stump.tree_, Box.unbounded(ranks.shape[1]))
+        yield from good_leaves(stump.tree_, Box.unbounded(ranks.shape[1]))
 
 
 @_on_ranks(most_rows=160)

@@ -11,6 +11,7 @@ from desdeo_lemoo.core.scale import Scale
 from desdeo_lemoo.explain.design import Design, objective_table
 from desdeo_lemoo.explain.document import Block, Printable
 from desdeo_lemoo.explain.explanation import RuleSetExplanation
+from desdeo_lemoo.explain.preference import LearntPreference
 from desdeo_lemoo.search.history import Generation
 
 _ENDINGS = {
@@ -46,6 +47,9 @@ class Answer(Printable):
     history: tuple[Generation, ...]
     reference: Floats | None = None
     steering: Steering | None = None
+    preference: LearntPreference | None = None
+    given: int = 0
+    """The number of designs that it was chosen from, when they came from another method."""
 
     @property
     def variables(self) -> Floats:
@@ -71,8 +75,9 @@ class Answer(Printable):
         return str(self)
 
     def headline(self) -> str:
-        cost = f"{self.evaluations:,} evaluations" + (f", of which {self.failed:,} failed" if self.failed else "")
-        text = f"The best design found in {cost}."
+        cost = f"the {self.given:,} designs given" if self.given else f"{self.evaluations:,} evaluations"
+        cost += f", of which {self.failed:,} failed" if self.failed else ""
+        text = f"Your likely favourite, after {cost}." if self.preference else f"The best design found in {cost}."
         if not self.feasible:
             text = (
                 f"NOT FEASIBLE: no feasible design was found in {cost}. "
@@ -93,7 +98,8 @@ class Answer(Printable):
         return [self.headline(), objective_table(self.scale, columns), *notes]
 
     def blocks(self) -> list[Block]:
-        return [*self.summary_blocks(), *self.explanation.blocks()]
+        learnt = [] if self.preference is None else self.preference.blocks()
+        return [*self.summary_blocks(), *self.explanation.blocks(), *learnt]
 
 
 def estimation_note(scale: Scale) -> str:

@@ -47,17 +47,19 @@ class Answering:
         self.should_stop_search: Callable[[], str | None] = lambda: stop(0.7 if self.reserve else 1.0)
         self._failed_before = len(self.archive.failures)
 
-    def explain(self, goal: Goal, searched: Searched | None = None, solution: int | None = None) -> Evaluating[Answer]:
+    def explain(self, goal: Goal, searched: Searched | None = None, solution: int | None = None, testable: bool = True) -> Evaluating[Answer]:
         """The answer for the goal's best design, or for a `solution` that must stay as it is."""
         archive, settings = self.archive, self.settings
         # A search that ends early leaves more, but the user did not stop it to spend that on samples.
         evaluator = self.evaluator.share(max(self.reserve, 150))
-        if self.reserve and not self.stop():
-            yield from self._probe_neighbours(evaluator, goal, goal.best() if solution is None else solution)
+        if self.reserve and solution is None and not self.stop():
+            yield from self._probe_neighbours(evaluator, goal, goal.best())
         names = archive.constraint_names(self.constraint_names)
         tolerance = settings.allowed_loss(goal.scale)
         finder = RegionFinder(goal, goal.best() if solution is None else solution, tolerance, names, self.rng, solution is None)
-        if settings.certify:
+        if not testable:
+            region = finder.estimate("they come from models of the designs given, and a test needs the problem")
+        elif settings.certify:
             region = yield from finder.certify(evaluator, settings.batch, self.stop)
         else:
             region = finder.estimate("certification is off (certify=False)")

@@ -40,6 +40,7 @@ class Population(NamedTuple):
 
 
 class BaseMethod:
+    presets: tuple[str, ...] = ("default", "paper")
     progress: Callable[[Progress], bool | None] | None = None
     """Called as evaluations finish. When it returns True, the step ends with the best design so far."""
     _step: Step | None = None
@@ -55,8 +56,7 @@ class BaseMethod:
         checkpoint: PathLike | None = None,
     ) -> None:
         self.problem: Problem = as_problem(problem)
-        if not isinstance(settings, Settings | None):
-            raise InputError(f"`settings` must be a Settings, not a {type(settings).__name__}.")
+        settings = self._checked(Settings() if settings is None else settings)
         if seed is None:
             seed = int(np.random.default_rng().integers(2**32))
         if not isinstance(seed, int | np.integer) or not 0 <= seed < 2**64:
@@ -65,7 +65,7 @@ class BaseMethod:
             ideal = nadir = None  # the web API passes the problem's own, which may be running values
         scale = Scale.declared(self.problem, ideal, nadir)
         archive = empty_archive(self.problem.space, scale, self.problem.constraint_names)
-        self.run = Run(int(seed), settings or Settings(), archive, scale, self.problem.constraint_names, self.problem.label)
+        self.run = Run(int(seed), settings, archive, scale, self.problem.constraint_names, self.problem.label)
         if scale is not None:
             self.settings.allowed_loss(scale)  # a tolerance that names no objective is refused now
         self.checkpoint = None if checkpoint is None else Path(checkpoint).absolute()
@@ -192,9 +192,11 @@ class BaseMethod:
         return cls._around(converted, stored.run, Path(path).absolute() if stored.is_checkpoint else None)
 
     @classmethod
-    def continuing(cls: type[Method], other: "BaseMethod") -> Method:
+    def continuing(cls: type[Method], other: "BaseMethod", *, settings: Settings | None = None) -> Method:
         """A method of this kind that takes over the other's archive, answers and checkpoint."""
-        return cls._around(other.problem, copy.deepcopy(other.run), other.checkpoint)
+        run = copy.deepcopy(other.run)
+        run.settings, run.chosen = settings or run.settings, None
+        return cls._around(other.problem, run, other.checkpoint)
 
     def export_archive(self, path: PathLike) -> None:
         Path(path).write_bytes(as_csv(self.archive))
@@ -220,9 +222,9 @@ class BaseMethod:
         """The interrupted step, if this kind of method can resume it."""
         raise NotImplementedError
 
-    def _answering(self, rng: np.random.Generator, stop: Stop, budget: int | None) -> Answering:
-        evaluator = Evaluator(self.run.archive, budget or MAX_BUDGET)
-        return Answering(evaluator, self.settings, self.run.constraint_names, rng, stop)
+    def _answering(self, rng: np.random.Generator, stop: Stop, settings: Settings) -> Answering:
+        evaluator = Evaluator(self.run.archive, settings.budget or MAX_BUDGET)
+        return Answering(evaluator, settings, self.run.constraint_names, rng, stop)
 
     def _estimate(self, rng: np.random.Generator, stop: Stop) -> Evaluating[None]:
         def declared(count: int) -> Scale:
@@ -235,13 +237,11 @@ class BaseMethod:
         self.run.scale = scale
 
     def _record(self, answer: Answer, **fields: Any) -> None:
-        self.run.chosen = None
+        self.run.chosen = self.run.question = None
         self.run.answers.append(replace(answer, **fields))
 
     def _complete(self, task: Task, work: Work) -> Any:
         """Run a step to its end on the problem's own functions."""
-        if self.problem.model is None:
-            raise InputError("This problem has no objective function: evaluate its designs with ask() and tell().")
         self._step = None
         step = Step(self.run, task, work, self.checkpoint)
         while (batch := step.waiting()) is not None:
@@ -256,8 +256,20 @@ class BaseMethod:
     @classmethod
     def _around(cls: type[Method], problem: Problem, run: Run, checkpoint: Path | None) -> Method:
         method = cls.__new__(cls)
+        cls._checked(run.settings)
         method.problem, method.run, method.checkpoint = problem, run, checkpoint
         return method
+
+    @classmethod
+    def _checked(cls, settings: Any) -> Settings:
+        if not isinstance(settings, Settings):
+            raise InputError(f"`settings` must be a Settings, not a {type(settings).__name__}.")
+        if settings.preset not in cls.presets:
+            raise InputError(
+                f"Settings.{settings.preset}() is for the other method. "
+                f"{cls.__name__} takes Settings() or Settings.{cls.presets[1]}()."
+            )
+        return settings
 
     @property
     def _scale_known(self) -> bool:

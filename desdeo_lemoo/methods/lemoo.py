@@ -91,7 +91,7 @@ class LEMOOMethod(AdvisingMethod):
         if settings.fitness is not None:
             fitness = UserFitness(settings.fitness, reference, scale)
         goal = Goal(archive, scale, fitness, steering and scale.normalise(steering.waypoint))
-        answering = self._answering(rng, stop, settings.budget)
+        answering = self._answering(rng, stop, settings)
         last = self._last_reference()
         searched = yield from run_search(
             answering.for_search,

@@ -7,12 +7,14 @@ import numpy as np
 import pandas as pd
 
 from desdeo_lemoo.core.archive import Archive
+from desdeo_lemoo.core.arrays import NO_ROWS, Rows
 from desdeo_lemoo.core.evaluation import Evaluation
 from desdeo_lemoo.core.inputs import numbered
 from desdeo_lemoo.core.scale import Scale
 from desdeo_lemoo.core.settings import Settings
 from desdeo_lemoo.core.space import Space
 from desdeo_lemoo.explain.design import Design
+from desdeo_lemoo.learners.preferences import Ranking
 from desdeo_lemoo.methods.answer import Answer
 from desdeo_lemoo.search.history import Generation
 
@@ -28,6 +30,15 @@ class Task:
 
     kind: str
     values: tuple[float, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Question:
+    """The candidates that wait for a ranking and, for the published method, where its NSGA-II stands."""
+
+    rows: Rows
+    population: Rows = field(default_factory=lambda: NO_ROWS)
+    generation: int = 0
 
 
 @dataclass(eq=False)
@@ -46,6 +57,8 @@ class Run:
     label: str | None = None
     steps: int = 0
     answers: list[Answer] = field(default_factory=list)
+    rankings: list[Ranking] = field(default_factory=list)
+    question: Question | None = None
     chosen: Design | None = None
     task: Task | None = None
     settled: int = 0

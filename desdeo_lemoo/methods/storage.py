@@ -21,8 +21,9 @@ from desdeo_lemoo.core.scale import Scale
 from desdeo_lemoo.core.settings import Settings
 from desdeo_lemoo.core.space import Space
 from desdeo_lemoo.explain.design import Design
+from desdeo_lemoo.learners.preferences import Ranking
 from desdeo_lemoo.methods.answer import Answer
-from desdeo_lemoo.methods.run import Run, Task, empty_archive
+from desdeo_lemoo.methods.run import Question, Run, Task, empty_archive
 
 FORMAT = "desdeo-lemoo-run"
 VERSION = 1
@@ -41,6 +42,8 @@ class _State:
     scale: Scale | None
     constraint_names: tuple[str, ...] | None
     answers: list[Answer]
+    rankings: list[Ranking]
+    question: Question | None
     chosen: Design | None
     task: Task | None
     settled: NonNegativeInt
