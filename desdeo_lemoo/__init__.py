@@ -14,9 +14,10 @@ if TYPE_CHECKING:
     from desdeo_lemoo.explain.explanation import RuleSetExplanation as RuleSetExplanation
     from desdeo_lemoo.methods.comparison import compare as compare
     from desdeo_lemoo.methods.external import explain_results as explain_results
-    from desdeo_lemoo.methods.ranking import RankingMethod as RankingMethod
     from desdeo_lemoo.methods.lemoo import LEMOOMethod as LEMOOMethod
+    from desdeo_lemoo.methods.ranking import RankingMethod as RankingMethod
     from desdeo_lemoo.methods.requests import SolutionResponse as SolutionResponse
+    from desdeo_lemoo.ui.report import write_report as write_report
 
 # Loaded at first use, so that `lemoo --help` and worker processes start at once.
 _HOMES = {
@@ -33,11 +34,14 @@ _HOMES = {
     "SolutionResponse": "methods.requests",
     "compare": "methods.comparison",
     "explain_results": "methods.external",
+    "write_report": "ui.report",
 }
 __all__ = list(_HOMES)
 
 
 def __getattr__(name: str) -> Any:
+    if name == "plots":
+        return import_module(f"{__name__}.ui.plots")
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

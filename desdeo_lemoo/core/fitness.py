@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -16,6 +16,8 @@ RHO = 1e-6
 
 class Fitness:
     """Subclass this and define `__call__`."""
+
+    depends_on_set: ClassVar[bool] = False
 
     def __call__(self, objectives: Floats) -> Floats:
         raise NotImplementedError
@@ -95,8 +97,9 @@ class WeightedSum(Fitness):
 
 @dataclass(frozen=True)
 class HypervolumeContribution(Fitness):
-    """The front number, less the volume that a design adds to the first front. It depends on the whole set."""
+    """The front number, less the volume that a design adds to the first front."""
 
+    depends_on_set: ClassVar[bool] = True
     survivors: int
 
     def __call__(self, objectives: Floats) -> Floats:

@@ -11,7 +11,7 @@ from desdeo_lemoo.core.fitness import Fitness
 from desdeo_lemoo.core.scale import Scale
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Goal:
     """Feasible designs by fitness, then infeasible ones by violation, then failed ones."""
 
@@ -20,6 +20,9 @@ class Goal:
     fitness: Fitness
     ceiling: Floats | None = None
     """Normalised values that the objectives must not exceed; infinite where there is none."""
+
+    def __post_init__(self) -> None:
+        self._known = np.empty((2, 0))  # each row's scores, NaN until they are needed
 
     def objectives(self, rows: Rows) -> Floats:
         """What the fitness is computed from."""
@@ -34,6 +37,15 @@ class Goal:
 
     def scores(self, rows: Rows) -> tuple[Floats, Floats]:
         """Each design's total violation and fitness; both are infinite if it failed."""
+        if self.fitness.depends_on_set:
+            return self._score(rows)
+        if self._known.shape[1] < len(self.archive):
+            self._known = np.hstack([self._known, np.full((2, len(self.archive)), np.nan)])
+        if len(new := rows[np.isnan(self._known[0, rows])]):
+            self._known[:, new] = self._score(new)
+        return self._known[0, rows], self._known[1, rows]
+
+    def _score(self, rows: Rows) -> tuple[Floats, Floats]:
         violation, fitness = np.full((2, len(rows)), np.inf)
         worked = self.archive.succeeded(rows)
         if worked.any():

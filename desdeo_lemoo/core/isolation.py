@@ -17,11 +17,18 @@ _blas_limits: list[Any] = []
 
 
 @contextmanager
+def muted() -> Iterator[None]:
+    """Without warnings. The filters belong to the process, so one thread at a time may change them."""
+    with _globals_lock, warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        yield
+
+
+@contextmanager
 def borrowed_globals(rng: np.random.Generator) -> Iterator[int]:
     """Seed the global generators and mute warnings for one thread at a time, then put both back."""
     seed = int(rng.integers(2**31))
-    with _globals_lock, warnings.catch_warnings():
-        warnings.simplefilter("ignore")
+    with muted():
         numpy_state, python_state = np.random.get_state(), random.getstate()  # noqa: NPY002
         np.random.seed(seed)  # noqa: NPY002
         random.seed(seed)

@@ -33,6 +33,9 @@ class Problem:
     label: str | None = None
     """Tells apart problems with the same variables when a saved run is opened."""
 
+    def changed(self, **fields: Any) -> "Problem":
+        return Problem(**vars(self) | fields)
+
     def __post_init__(self) -> None:
         if self.objective_names is not None:
             check_limit(len(self.objective_names), MAX_OBJECTIVES, "objectives")

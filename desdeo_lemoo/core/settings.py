@@ -2,17 +2,21 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from typing import Annotated, Any, Literal
+from functools import wraps
+from typing import Annotated, Any, Literal, TypeVar
 
 import joblib
 import numpy as np
-from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, field_validator
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, ValidationError, field_validator
 from pydantic.dataclasses import dataclass
 
 from desdeo_lemoo.core.arrays import Floats
+from desdeo_lemoo.core.errors import InputError
 from desdeo_lemoo.core.inputs import named_vector
 from desdeo_lemoo.core.limits import MAX_BUDGET
 from desdeo_lemoo.core.scale import Scale
+
+_Class = TypeVar("_Class", bound=type)
 
 DEFAULT_TOLERANCE = 0.02
 LEARNER_NAMES = ("skope", "cart", "c45", "boosted", "slipper")
@@ -35,6 +39,29 @@ Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 Operator = Annotated[Any, AfterValidator(_operator)]
 
 
+def _with_plain_errors(cls: _Class) -> _Class:
+    """Raise an InputError that names the setting, in place of pydantic's report."""
+    validating_init = vars(cls)["__init__"]
+
+    @wraps(validating_init)
+    def init(self: Any, **values: Any) -> None:
+        try:
+            validating_init(self, **values)
+        except ValidationError as error:
+            fault = error.errors()[0]
+            reason = (
+                fault["msg"]
+                .removeprefix("Value error, ")
+                .replace("Unexpected keyword argument", "there is no such setting")
+            )
+            subject = f"{fault['loc'][0]}={values.get(str(fault['loc'][0]))!r}" if fault["loc"] else "these settings"
+            raise InputError(f"Cannot use {subject}: {reason[0].lower()}{reason[1:]}.") from None
+
+    cls.__init__ = init  # type: ignore[misc]
+    return cls
+
+
+@_with_plain_errors
 @dataclass(frozen=True, kw_only=True, config=ConfigDict(extra="forbid"))
 class Settings:
     """The tuned default; `Settings.paper()` is the published method. docs/settings.md describes each field."""

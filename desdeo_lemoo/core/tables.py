@@ -19,7 +19,9 @@ from desdeo_lemoo.core.limits import MAX_FILE_BYTES, check_limit
 _DELIMITERS = ",;\t|"
 _LINES_ABOVE_HEADER = 100
 _NUMBER = {
-    mark: re.compile(rf"[+-]?(?:(?:\d+|[1-9]\d{{0,2}}(?:[{group} ']\d{{3}})+)(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eEdD][+-]?\d+)?")
+    mark: re.compile(
+        rf"[+-]?(?:(?:\d+|[1-9]\d{{0,2}}(?:[{group} ']\d{{3}})+)(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eEdD][+-]?\d+)?"
+    )
     for mark, group in ((".", ","), (",", "."))
 }
 _SPREADSHEET_ERROR = re.compile(r"#[A-Z/0]+[!?]?|Err:\d+")
@@ -42,10 +44,10 @@ def read_columns(path: Path, inputs: Sequence[str], outputs: Sequence[str], deci
     try:
         delimiter, lines, cells = _cells(text, names)
         mark = decimal or _decimal_mark(cells, lines, delimiter)
-        return np.array([
-            [_value(cell, mark, line, name, i < len(inputs)) for i, (name, cell) in enumerate(zip(names, row, strict=True))]
-            for line, row in zip(lines, cells, strict=True)
-        ])  # fmt: skip
+        values = np.empty((len(cells), len(names)))
+        for i, j in np.ndindex(values.shape):
+            values[i, j] = _value(cells[i][j], mark, lines[i], names[j], required=j < len(inputs))
+        return values
     except (InputError, csv.Error) as error:
         raise InputError(f"{path}: {error}") from None
 
@@ -92,7 +94,7 @@ def _header(text: str, names: Sequence[str]) -> tuple[str, Any, list[int], int]:
                 return delimiter, reader, [columns[0] for columns in found], len(row)
             score = 1000 * sum(map(bool, found)) + len(row)
             if score > nearest[0]:
-                nearest = score, titles, [name for name, columns in zip(names, found, strict=True) if not columns]
+                nearest = (score, titles, [name for name, columns in zip(names, found, strict=True) if not columns])
             if reader.line_num > _LINES_ABOVE_HEADER:
                 break
     raise InputError(f"no column is called {listed(nearest[2])}. The header seems to be {listed(nearest[1][:40])}.")

@@ -65,7 +65,7 @@ def read_outputs(problem: Any, results: Any) -> tuple[Floats, Floats | None]:
             raise InputError(f"{output.name!r} is tensor-valued; objectives and constraints must be scalar.")
         return values.ravel()
 
-    constraints = []
+    constraints: list[Floats] = []
     for constraint in problem.constraints or ():
         value = column(constraint)
         equality = constraint.cons_type == "="

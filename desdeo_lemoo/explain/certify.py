@@ -174,7 +174,12 @@ class RegionFinder:
             stops[:, space.free] = self._stops(self.box)
             held = np.isin(np.arange(len(design)), space.free[self.box.width == 0])
             # The way through the unit cube can miss the solution by a rounding error.
-            box = Box(*(np.where(held, design, f(end, design)) for f, end in ((np.minimum, box.lower), (np.maximum, box.upper))))
+            box = Box(
+                *(
+                    np.where(held, design, f(end, design))
+                    for f, end in ((np.minimum, box.lower), (np.maximum, box.upper))
+                )
+            )
         stops[0, box.lower <= space.lower] = stops[1, box.upper >= space.upper] = "its bound"
         length = space.upper - space.lower
         status = np.select(

@@ -46,7 +46,7 @@ class Counterfactual(Printable):
         ]
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class _Nearness(Goal):
     """The only objective is the squared distance from a design, with each variable scaled to its range."""
 

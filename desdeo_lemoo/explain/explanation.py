@@ -57,7 +57,9 @@ class RuleSetExplanation(Printable):
 
     def region_blocks(self) -> list[Block]:
         region = self.region
-        losses = [f"{number(t, t / 100)} in {name}" for t, name in zip(region.tolerance, self.objective_names, strict=True)]
+        losses = [
+            f"{number(t, t / 100)} in {name}" for t, name in zip(region.tolerance, self.objective_names, strict=True)
+        ]
         good = f"Good means feasible, and losing no more than {_either(losses)}."
         if region.certified:
             claim = (

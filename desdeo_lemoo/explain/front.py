@@ -63,11 +63,17 @@ class FrontExplanation(Printable):
 
 
 def explore_front(
-    evaluator: Evaluator, scale: Scale, settings: Settings, rng: np.random.Generator, should_stop: Callable[[], str | None]
+    evaluator: Evaluator,
+    scale: Scale,
+    settings: Settings,
+    rng: np.random.Generator,
+    should_stop: Callable[[], str | None],
 ) -> Evaluating[FrontExplanation]:
     """Descend toward spread reference points, then evolve by hypervolume contribution."""
     archive = evaluator.archive
-    yield from spread_over_front(evaluator.share(int(0.8 * evaluator.remaining) + 1), scale, settings.batch, rng, should_stop)
+    yield from spread_over_front(
+        evaluator.share(int(0.8 * evaluator.remaining) + 1), scale, settings.batch, rng, should_stop
+    )
     goal = Goal(archive, scale, HypervolumeContribution(SIZE))
     evolution = Settings(population_size=SIZE, models=False, switching="fixed", darwinian_generations=4)
     evolution = replace(evolution, batch_size=max(SIZE, settings.batch), learner=settings.learner)
@@ -83,4 +89,6 @@ def explore_front(
     found = few_and_short(learn_rules(rule_learner(settings.learner), archive.points, near, rng), archive.points, near)
     rules = in_user_units(found, archive, archive.rows, near, "near the front")
     volume = hypervolume(objectives)
-    return FrontExplanation(archive.space, archive.designs[front], archive.objectives[front], volume, rules, evaluator.spent)
+    return FrontExplanation(
+        archive.space, archive.designs[front], archive.objectives[front], volume, rules, evaluator.spent
+    )

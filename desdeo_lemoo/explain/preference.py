@@ -47,7 +47,9 @@ class LearntPreference(Printable):
         return [f"Between two designs A and B, the model of {given}:", Items(self.rules)]
 
 
-def describe_preference(model: PreferenceModel, objectives: Floats, scale: Scale, rankings: int, monotone: bool) -> LearntPreference:
+def describe_preference(
+    model: PreferenceModel, objectives: Floats, scale: Scale, rankings: int, monotone: bool
+) -> LearntPreference:
     from sklearn.tree import DecisionTreeClassifier
 
     wins = model.wins(objectives)
@@ -75,7 +77,8 @@ def _clause(scale: Scale, objective: int, lead: float) -> str:
 
 
 def _sentence(rule: ScoredBox, scale: Scale) -> str:
-    when, unless = [], []
+    when: list[str] = []
+    unless: list[str] = []
     for side, ends in ((1, rule.box.lower), (-1, rule.box.upper)):
         for j in np.flatnonzero(np.isfinite(ends)).tolist():
             lead = ends[j] if abs(ends[j]) > 1e-3 else side * 1e-9

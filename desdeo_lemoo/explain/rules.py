@@ -67,7 +67,9 @@ class Ranges:
     population_upper: Floats
 
     @classmethod
-    def from_rules(cls, rules: tuple[Rule, ...], names: tuple[str, ...], solution: Floats, population: Floats) -> "Ranges":
+    def from_rules(
+        cls, rules: tuple[Rule, ...], names: tuple[str, ...], solution: Floats, population: Floats
+    ) -> "Ranges":
         """Each limit from the most precise rule that states it, and the strictest among equals (section 4.3.1).
 
         Only rules that cover the solution count, so the ranges hold it and never invert.

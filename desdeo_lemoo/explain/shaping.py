@@ -3,10 +3,10 @@
 from functools import lru_cache
 
 import numpy as np
-from scipy.optimize import minimize
 
 from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.core.box import Box
+from desdeo_lemoo.core.solver import slsqp
 from desdeo_lemoo.core.space import Space
 from desdeo_lemoo.explain.margins import Margins
 
@@ -136,7 +136,7 @@ class Shaper:
             points = self._points(extents_at(np.frombuffer(key)))
             margins = self.margins(points)[:, moving] / spread
             samples = np.argsort(margins.min(axis=1))[: max(int(tail * SAMPLES), 8)]
-            return samples, points[samples], margins[samples].argmin(axis=1), margins[samples].min(axis=1).mean()
+            return (samples, points[samples], margins[samples].argmin(axis=1), margins[samples].min(axis=1).mean())
 
         def slope(v: Floats) -> Floats:
             samples, points, columns = worst(v.tobytes())[:3]
@@ -147,16 +147,14 @@ class Shaper:
         def widths(v: Floats) -> Floats:
             return v.reshape(2, -1).sum(axis=0) + 1e-4
 
-        result = minimize(
-            lambda v: -np.log(widths(v)).sum(),
+        widest = slsqp(
+            (lambda v: -np.log(widths(v)).sum(), lambda v: -np.tile(1 / widths(v), 2)),
             (extents[:, free] / unit).ravel(),
-            jac=lambda v: -np.tile(1 / widths(v), 2),
-            bounds=[(0, most) for most in (self.most[:, free] / unit).ravel()],
-            constraints={"type": "ineq", "fun": lambda v: worst(v.tobytes())[3], "jac": slope},
-            method="SLSQP",
-            options={"maxiter": 25, "ftol": 3e-3},
+            [(0, most) for most in (self.most[:, free] / unit).ravel()],
+            [(lambda v: worst(v.tobytes())[3], slope)],
+            tolerance=3e-3,
         )
-        return self._limited(extents_at(result.x)) if np.isfinite(result.x).all() else extents
+        return self._limited(extents_at(widest))
 
     def _influence(self, extents: Floats) -> Floats:
         """How much each variable moves the margin that is most often negative."""

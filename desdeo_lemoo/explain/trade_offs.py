@@ -101,7 +101,11 @@ class TradeOffFinder:
         return TradeOff(
             name,
             float(-amounts[objective]),
-            {self.scale.names[j]: float(amounts[j]) for j in np.argsort(-change) if change[j] > -0.02 * change[objective]},
+            {
+                self.scale.names[j]: float(amounts[j])
+                for j in np.argsort(-change)
+                if change[j] > -0.02 * change[objective]
+            },
             {
                 space.names[j]: float(moved[j] - design[j])
                 for j in space.free[np.argsort(-shares)[: (shares > 0.05 * shares.max()).sum()]]

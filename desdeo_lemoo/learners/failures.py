@@ -24,7 +24,7 @@ def fences(worked: Floats, failed: Floats) -> Floats:
 
     Each fence takes as many failures as one plane can: the more it has, the truer its direction.
     """
-    planes = []
+    planes: list[Floats] = []
     while len(failed) and len(planes) < MOST_FENCES:
         group, plane = failed[:1], _widest_gap(worked, failed[:1])
         if plane is None:  # among designs that worked, so no plane explains it

@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 
-from desdeo_lemoo.core.errors import InputError
 from desdeo_lemoo.core.evaluator import Evaluating, Evaluator
 from desdeo_lemoo.core.inputs import named_vector
 from desdeo_lemoo.core.isolation import single_threaded_blas
@@ -14,7 +13,6 @@ from desdeo_lemoo.explain.design import Design, WhatIf
 from desdeo_lemoo.explain.front import FrontExplanation, explore_front
 from desdeo_lemoo.explain.region import is_good
 from desdeo_lemoo.explain.trade_offs import TradeOff, TradeOffFinder
-from desdeo_lemoo.methods.answer import Answer
 from desdeo_lemoo.methods.answering import Stop
 from desdeo_lemoo.methods.base import PAYOFF_BUDGET, BaseMethod
 from desdeo_lemoo.methods.run import Task
@@ -35,24 +33,26 @@ class AdvisingMethod(BaseMethod):
         assert scale is not None
         if answer is None and not self.run.answers:
             return WhatIf(archive.space, scale, Design.at(archive, row), None, None, None)
-        best = self._answer(answer)
+        best = self.run.answer(answer)
         region = best.explanation.region
         good = bool(is_good(archive, scale, np.array([row]), best.design.row, region.tolerance)[0])
         return WhatIf(archive.space, scale, Design.at(archive, row), best.design, bool(region.contains(design)), good)
 
     def trade_off(self, objective: str | int, answer: Any = None) -> TradeOff:
         """What it costs to improve an objective, and a reference point to try. It takes no evaluations."""
-        row, column = self._answer(answer).design.row, self.scale.index(objective)
+        row, column = self.run.answer(answer).design.row, self.scale.index(objective)
         with single_threaded_blas():
             return TradeOffFinder(self.run.archive, self.scale, row).improve(column)
 
     def counterfactual(self, objective: str | int, value: float, answer: Any = None) -> Counterfactual:
         """The smallest change to the design that makes an objective `value` or better."""
-        row, column = self._answer(answer).design.row, self.scale.index(objective)
+        row, column = self.run.answer(answer).design.row, self.scale.index(objective)
         target = float(named_vector([value], [self.scale.names[column]], "target")[0])
 
         def work(rng: np.random.Generator, stop: Stop) -> Evaluating[Counterfactual]:
-            return find_counterfactual(self._evaluator(), self.scale, row, column, target, self.settings.batch, rng, stop)
+            return find_counterfactual(
+                self._evaluator(), self.scale, row, column, target, self.settings.batch, rng, stop
+            )
 
         return self._complete(Task("counterfactual", (row, column, target)), work)
 
@@ -66,11 +66,3 @@ class AdvisingMethod(BaseMethod):
 
     def _evaluator(self) -> Evaluator:
         return Evaluator(self.run.archive, self.settings.budget or PAYOFF_BUDGET)
-
-    def _answer(self, given: Any) -> Answer:
-        if given is None and not self.run.answers:
-            raise InputError("There is no answer yet: call iterate() first.")
-        answer = self.run.answers[-1] if given is None else getattr(given, "answer", given)
-        if not isinstance(answer, Answer) or self.run.archive.find(answer.design.variables) != answer.design.row:
-            raise InputError("That is not an answer of this run.")
-        return answer

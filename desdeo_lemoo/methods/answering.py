@@ -38,7 +38,12 @@ class Answering:
     """Divides a step's budget and time between the search and the explanation."""
 
     def __init__(
-        self, evaluator: Evaluator, settings: Settings, names: tuple[str, ...] | None, rng: np.random.Generator, stop: Stop
+        self,
+        evaluator: Evaluator,
+        settings: Settings,
+        names: tuple[str, ...] | None,
+        rng: np.random.Generator,
+        stop: Stop,
     ) -> None:
         self.evaluator, self.archive, self.settings = evaluator, evaluator.archive, settings
         self.constraint_names, self.rng, self.stop = names, rng, stop
@@ -47,7 +52,9 @@ class Answering:
         self.should_stop_search: Callable[[], str | None] = lambda: stop(0.7 if self.reserve else 1.0)
         self._failed_before = len(self.archive.failures)
 
-    def explain(self, goal: Goal, searched: Searched | None = None, solution: int | None = None, testable: bool = True) -> Evaluating[Answer]:
+    def explain(
+        self, goal: Goal, searched: Searched | None = None, solution: int | None = None, testable: bool = True
+    ) -> Evaluating[Answer]:
         """The answer for the goal's best design, or for a `solution` that must stay as it is."""
         archive, settings = self.archive, self.settings
         # A search that ends early leaves more, but the user did not stop it to spend that on samples.
@@ -56,7 +63,9 @@ class Answering:
             yield from self._probe_neighbours(evaluator, goal, goal.best())
         names = archive.constraint_names(self.constraint_names)
         tolerance = settings.allowed_loss(goal.scale)
-        finder = RegionFinder(goal, goal.best() if solution is None else solution, tolerance, names, self.rng, solution is None)
+        finder = RegionFinder(
+            goal, goal.best() if solution is None else solution, tolerance, names, self.rng, solution is None
+        )
         if not testable:
             region = finder.estimate("they come from models of the designs given, and a test needs the problem")
         elif settings.certify:

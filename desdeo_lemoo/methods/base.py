@@ -20,6 +20,7 @@ from desdeo_lemoo.core.settings import Settings
 from desdeo_lemoo.core.tables import as_csv
 from desdeo_lemoo.core.workers import run_batch
 from desdeo_lemoo.ecosystem.convert import as_problem
+from desdeo_lemoo.explain.design import Design
 from desdeo_lemoo.methods import exchange, storage
 from desdeo_lemoo.methods.answer import Answer
 from desdeo_lemoo.methods.answering import Answering, Stop
@@ -84,13 +85,19 @@ class BaseMethod:
 
     def iterate(self, request: Any = None) -> Any:
         """Act on the request's response, or on a preference given directly."""
+        response = response_of(request)
         if self._preparation() is not None:
+            self._check_early(response)
             self.start()
-        plan = self._plan(response_of(request))
+        plan = self._plan(response)
         if isinstance(plan, Satisfied):
             return self._finish(plan)
         self._complete(*plan)
         return self._pending()
+
+    def choose(self, answer: Any = None) -> FinalSolution:
+        """Finish with the design of any answer."""
+        return self._choose(self.run.answer(answer).design)
 
     def end(self) -> tuple[Floats, Floats, pd.DataFrame]:
         """As in desdeo-emo: the variables and objectives of the designs on offer, best first, and the archive."""
@@ -120,8 +127,15 @@ class BaseMethod:
     def scale(self) -> Scale:
         """The objectives' names, ideal and nadir, and the payoff table if they were estimated."""
         if self.run.scale is None or not self.run.scale.complete:
-            raise InputError("The ideal and nadir are not known yet: call start() first, or ask() with no argument until it gives no designs.")
+            raise InputError(
+                "The ideal and nadir are not known yet: call start() first, or ask() with no argument until it gives no designs."
+            )
         return self.run.scale
+
+    @property
+    def interrupted(self) -> bool:
+        """Whether a step is unfinished. `iterate()` with no argument completes it."""
+        return self._unfinished_plan() is not None
 
     @property
     def answers(self) -> tuple[Answer, ...]:
@@ -164,7 +178,9 @@ class BaseMethod:
             self._step.deliver(evaluations)
             self.ask()
 
-    def add_evaluations(self, designs: Any, objectives: Any = None, constraints: Any = None, *, decimal: str | None = None) -> None:
+    def add_evaluations(
+        self, designs: Any, objectives: Any = None, constraints: Any = None, *, decimal: str | None = None
+    ) -> None:
         """Seed the run with earlier evaluations: arrays, or one DataFrame or CSV file with named columns."""
         evaluations = exchange.earlier(self.run, designs, objectives, constraints, decimal)
         trial = copy.deepcopy(self.run)  # a bad row must leave the run as it was
@@ -217,6 +233,9 @@ class BaseMethod:
     def _plan(self, response: Any) -> tuple[Task, Work] | Satisfied:
         """Check a response, and say what to do about it. None resumes or continues the last step."""
         raise NotImplementedError
+
+    def _check_early(self, response: Any) -> None:
+        """Refuse what is plainly wrong before evaluations are spent on preparing."""
 
     def _unfinished_plan(self) -> tuple[Task, Work] | None:
         """The interrupted step, if this kind of method can resume it."""
@@ -283,9 +302,12 @@ class BaseMethod:
         return self._request() if self.run.chosen is None else FinalSolution(self.run.chosen, self.scale)
 
     def _finish(self, satisfied: Satisfied) -> FinalSolution:
+        return self._choose(self._request().shown[satisfied.index])
+
+    def _choose(self, design: Design) -> FinalSolution:
         self._step = None
         self.run.settle()
-        self.run.chosen = self._request().shown[satisfied.index]
+        self.run.chosen = design
         self._store()
         return self._pending()
 

@@ -46,7 +46,9 @@ class Comparison(Printable):
     def blocks(self) -> list[Block]:
         scale, space, shared = self.first.scale, self.first.explanation.space, self._shared
         change = scale.sign * self.objective_change / scale.range
-        better, worse = (", ".join(scale.names[i] for i in np.flatnonzero(c > 1e-4)) or "nothing" for c in (-change, change))
+        better, worse = (
+            ", ".join(scale.names[i] for i in np.flatnonzero(c > 1e-4)) or "nothing" for c in (-change, change)
+        )
         columns = {"First": self.first.objectives, "Second": self.second.objectives, "Change": self.objective_change}
         rows = []
         for j, name in enumerate(space.names):

@@ -55,7 +55,7 @@ def explain_results(
     if known is not None and len(maximize):
         raise InputError("The problem already says which objectives are maximised: leave `maximize` out.")
     if known is None and found.problem is not None:
-        known = replace(as_problem(found.problem), model=None)
+        known = as_problem(found.problem).changed(model=None)
     known = known or _implied_problem(found, variables, objectives, constraints, maximize)
 
     method = _Explainer(known, ideal, nadir, settings=settings, seed=seed)
@@ -70,7 +70,9 @@ class _Explainer(LEMOOMethod):
             raise InputError(f"None of the {given} designs has results.")
         declared = self.run.scale or Scale.declared(self.problem, count=archive.objective_count)
         assert declared is not None
-        worked, feasible = (archive.objectives[mask] for mask in (archive.succeeded(archive.rows), archive.feasible(archive.rows)))
+        worked, feasible = (
+            archive.objectives[mask] for mask in (archive.succeeded(archive.rows), archive.feasible(archive.rows))
+        )
         front = feasible[nondominated(feasible * declared.sign)] if len(feasible) else worked
         scale = declared.completed(worked, front)
         point = scale.point(reference)

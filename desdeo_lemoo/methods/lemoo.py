@@ -55,6 +55,17 @@ class LEMOOMethod(AdvisingMethod):
         self._complete(*plan)
         return self._pending()
 
+    def has_answered(self, reference: Any) -> bool:
+        """Whether the latest answer is a finished one for this reference point; None is any."""
+        last = self.run.answers[-1].reference if self.run.answers and not self.interrupted else None
+        return last is not None and (reference is None or np.array_equal(last, self.scale.point(reference)))
+
+    def _check_early(self, response: Any) -> None:
+        if response is None:
+            raise InputError("Give a reference point first: set the request's response.")
+        if self.run.scale is not None:
+            read_reference(response, self.run.scale, 0)
+
     def _request(self) -> ReferencePointRequest:
         answers, task = self.run.answers, self.run.task
         request = SolutionResponse(answers[-1]) if answers else ReferencePointRequest(self.scale)
@@ -90,7 +101,7 @@ class LEMOOMethod(AdvisingMethod):
         fitness: Fitness = Achievement.toward(reference, scale)
         if settings.fitness is not None:
             fitness = UserFitness(settings.fitness, reference, scale)
-        goal = Goal(archive, scale, fitness, steering and scale.normalise(steering.waypoint))
+        goal = Goal(archive, scale, fitness, scale.normalise(steering.waypoint) if steering else None)
         answering = self._answering(rng, stop, settings)
         last = self._last_reference()
         searched = yield from run_search(

@@ -96,7 +96,9 @@ class RankingMethod(AdvisingMethod):
         goal, latest = self._goal(), [answer.design.row for answer in run.answers[-1:]]
         run.question = Question(np.array(informative(goal, model.costs, on_offer(goal), latest, settings.candidates)))
 
-    def _answer_with(self, levels: tuple[int, ...], last: bool, rng: np.random.Generator, stop: Stop) -> Evaluating[None]:
+    def _answer_with(
+        self, levels: tuple[int, ...], last: bool, rng: np.random.Generator, stop: Stop
+    ) -> Evaluating[None]:
         run, settings = self.run, self.settings
         assert run.question is not None
         rankings = [*run.rankings, Ranking(run.question.rows, np.array(levels))] if levels else run.rankings
@@ -111,7 +113,9 @@ class RankingMethod(AdvisingMethod):
         goal = self._goal()
         beside = replace(goal, fitness=Achievement(goal.objectives(np.array([favourite]))[0]))
         answer = yield from answering.explain(beside, searched, favourite)
-        compared = distinct(np.concatenate([*(r.rows for r in rankings[-4:]), question.rows, rng.permutation(on_offer(goal))]))
+        compared = distinct(
+            np.concatenate([*(r.rows for r in rankings[-4:]), question.rows, rng.permutation(on_offer(goal))])
+        )
         monotone = isinstance(model, ValueModel)
         preference = describe_preference(model, goal.objectives(compared[:70]), self.scale, len(rankings), monotone)
         others = tuple(Design.at(run.archive, row) for row in question.rows if row != favourite)
@@ -121,7 +125,9 @@ class RankingMethod(AdvisingMethod):
     def _follow(self, answering: Answering, model: ValueModel, rng: np.random.Generator) -> Evaluating[_Found]:
         settings, archive = self.settings, self.run.archive
         variation, stop = variation_for(settings, archive.space), answering.should_stop_search
-        searched = yield from search_for_values(answering.for_search, self.scale, model.costs, settings, variation, rng, stop)
+        searched = yield from search_for_values(
+            answering.for_search, self.scale, model.costs, settings, variation, rng, stop
+        )
         pool = on_offer(searched.search.goal)
         favourite = int(Goal(archive, self.scale, model.costs).order(pool)[0])
         rows = informative(self._goal(), model.costs, pool, [favourite], settings.candidates)
@@ -133,9 +139,11 @@ class RankingMethod(AdvisingMethod):
         settings, archive, before = self.settings, self.run.archive, self.run.question or Question(NO_ROWS)
         variation = variation_for(settings, archive.space, PUBLISHED_VARIATION)
         assert variation is not None
-        algorithm = NSGA2(self._goal(), settings.population_size, variation, model and model.scores)
+        algorithm = NSGA2(self._goal(), settings.population_size, variation, model.scores if model else None)
         start = before.population if len(before.population) or not archive.any_succeeded else on_offer(self._goal())
-        population = yield from algorithm.evolve(answering.for_search, start, generations, rng, answering.should_stop_search)
+        population = yield from algorithm.evolve(
+            answering.for_search, start, generations, rng, answering.should_stop_search
+        )
         # The published method shows designs at random; we only put infeasible and failed ones last.
         shuffled = rng.permutation(population[archive.succeeded(population)])
         rows = shuffled[np.argsort(~archive.feasible(shuffled), kind="stable")][: settings.candidates]
@@ -151,5 +159,6 @@ class RankingMethod(AdvisingMethod):
         ranked = [(normalised(ranking.rows), ranking.levels) for ranking in rankings]
         rng = np.random.default_rng([self.seed, len(rankings), 1])
         if self.settings.preset == "tree_paper":
-            return {"pairwise": PairwiseTree, "regression": RegressionTree}[self.settings.tree](ranked, int(rng.integers(2**31)))
+            tree = PairwiseTree if self.settings.tree == "pairwise" else RegressionTree
+            return tree(ranked, int(rng.integers(2**31)))
         return ValueModel(ranked, normalised(on_offer(self._goal())), rng)

@@ -1,6 +1,6 @@
 """The requests of the ranking method."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -38,15 +38,15 @@ def read_ranking(response: Any, count: int, choices: int) -> tuple[int, ...] | S
         return None
     if isinstance(response, str | set | frozenset):
         raise InputError(f"A ranking is a list of indices, best first, such as [2, 0, 1]; not {response!r}.")
-    groups = list(response) if isinstance(response, _SEQUENCES) or np.ndim(response) else [response]
+    groups: list[Any] = list(response) if isinstance(response, Iterable) else [response]
     levels: dict[int, int] = {}
     for level, group in enumerate(groups):
         for index in group if isinstance(group, _SEQUENCES) else [group]:
-            if isinstance(index, bool | np.bool_) or not np.isscalar(index) or index not in range(count):
+            if isinstance(index, (bool, np.bool_, *_SEQUENCES)) or index not in range(count):
                 raise InputError(f"There is no candidate {index}: the indices run from 0 to {count - 1}.")
-            if int(index) in levels:  # type: ignore[arg-type]
+            if int(index) in levels:
                 raise InputError(f"Candidate {index} appears twice in the ranking.")
-            levels[int(index)] = level  # type: ignore[arg-type]
+            levels[int(index)] = level
     if not levels:
         raise InputError("The ranking is empty: name at least the best candidate.")
     return tuple(levels.get(index, len(groups)) for index in range(count))

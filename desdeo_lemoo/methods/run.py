@@ -2,12 +2,14 @@
 
 import copy
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from desdeo_lemoo.core.archive import Archive
 from desdeo_lemoo.core.arrays import NO_ROWS, Rows
+from desdeo_lemoo.core.errors import InputError
 from desdeo_lemoo.core.evaluation import Evaluation
 from desdeo_lemoo.core.inputs import numbered
 from desdeo_lemoo.core.scale import Scale
@@ -69,6 +71,15 @@ class Run:
     def generator(self) -> np.random.Generator:
         """The random stream of the next step."""
         return np.random.default_rng([self.seed, self.steps])
+
+    def answer(self, given: Any = None) -> Answer:
+        """The answer that a response or an answer stands for; by default the latest."""
+        if given is None and not self.answers:
+            raise InputError("There is no answer yet: call iterate() first.")
+        answer = self.answers[-1] if given is None else getattr(given, "answer", given)
+        if not isinstance(answer, Answer) or self.archive.find(answer.design.variables) != answer.design.row:
+            raise InputError("That is not an answer of this run.")
+        return answer
 
     def begin(self, task: Task) -> None:
         if task == self.task:

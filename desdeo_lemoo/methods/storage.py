@@ -3,7 +3,6 @@
 import dataclasses
 import json
 import os
-import uuid
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
@@ -15,6 +14,7 @@ from pydantic import NonNegativeInt, TypeAdapter
 
 from desdeo_lemoo.core.errors import RunFileError
 from desdeo_lemoo.core.evaluation import Evaluation
+from desdeo_lemoo.core.files import replacing
 from desdeo_lemoo.core.limits import MAX_FILE_BYTES
 from desdeo_lemoo.core.problem import Problem
 from desdeo_lemoo.core.scale import Scale
@@ -58,11 +58,20 @@ class Stored:
 
 
 _STATE, _EVALUATION = TypeAdapter(_State), TypeAdapter(Evaluation)
-_OWN_FIELDS = tuple(f.name for f in dataclasses.fields(_State) if f.name in Run.__dataclass_fields__ and f.name != "settings")
+_OWN_FIELDS = tuple(
+    f.name for f in dataclasses.fields(_State) if f.name in Run.__dataclass_fields__ and f.name != "settings"
+)
 
 
 def write(path: Path, run: Run, *, is_checkpoint: bool = False) -> None:
-    """Replace the file in one move, so that a crash leaves the old one."""
+    try:
+        with replacing(path) as file:
+            file.writelines(lines(run, is_checkpoint))
+    except OSError as error:
+        raise RunFileError(f"Cannot write {path}: {error.strerror}.") from error
+
+
+def lines(run: Run, is_checkpoint: bool = False) -> Iterator[bytes]:
     settings = dict(vars(run.settings))
     own_code = tuple(name for name in _MAY_BE_CODE if not isinstance(settings[name], str | None))
     state = _State(
@@ -73,22 +82,9 @@ def write(path: Path, run: Run, *, is_checkpoint: bool = False) -> None:
         **{name: getattr(run, name) for name in _OWN_FIELDS},
     )
     header = {"format": FORMAT, "version": VERSION, "evaluations": len(run.archive) + len(run.journal)}
-    target = path.resolve()
-    draft = target.with_name(f".{target.name}.{uuid.uuid4().hex}.part")
-    try:
-        with draft.open("wb") as file:
-            file.write(json.dumps(header).encode() + b"\n" + _STATE.dump_json(state) + b"\n")
-            file.writelines(_lines(map(run.archive.evaluation, range(len(run.archive)))))
-            file.writelines(_lines(run.journal.values()))
-            file.flush()
-            os.fsync(file.fileno())
-        if target.exists():
-            draft.chmod(target.stat().st_mode)
-        draft.replace(target)
-    except OSError as error:
-        raise RunFileError(f"Cannot write {path}: {error.strerror}.") from error
-    finally:
-        draft.unlink(missing_ok=True)
+    yield json.dumps(header).encode() + b"\n" + _STATE.dump_json(state) + b"\n"
+    yield from _lines(map(run.archive.evaluation, range(len(run.archive))))
+    yield from _lines(run.journal.values())
 
 
 def append(path: Path, evaluations: Iterable[Evaluation]) -> None:
@@ -155,7 +151,7 @@ def _parse(file: BinaryIO, promised: int) -> Stored:
 def check_same_problem(run: Run, problem: Problem, path: Path) -> None:
     """Compare all that can be compared without calling the problem."""
     saved, given, scale = run.archive.space, problem.space, run.scale
-    pairs = {
+    pairs: dict[str, tuple[Any, Any]] = {
         "variables": (saved.names, given.names),
         "lower bounds": (saved.lower, given.lower),
         "upper bounds": (saved.upper, given.upper),
@@ -172,4 +168,6 @@ def check_same_problem(run: Run, problem: Problem, path: Path) -> None:
     for what, (old, new) in pairs.items():
         if old is not None and new is not None and not np.array_equal(old, new):
             old, new = (np.asarray(values).tolist() for values in (old, new))
-            raise RunFileError(f"{path} is a run of a different problem. They differ in {what}: {old!r} there, {new!r} here.")
+            raise RunFileError(
+                f"{path} is a run of a different problem. They differ in {what}: {old!r} there, {new!r} here."
+            )

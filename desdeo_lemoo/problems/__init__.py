@@ -21,6 +21,7 @@ _NAMED = {
     "rugged": awkward.rugged,
     "basins": awkward.basins,
     "window": awkward.window,
+    "coupled": awkward.coupled,
     "failing": awkward.failing,
 }
 NAMES = (*_NAMED, *(f"dtlz{i}" for i in range(1, 8)), *(f"zdt{i}" for i in (1, 2, 3, 4, 6)))

@@ -42,9 +42,11 @@ def mixed_integer() -> FunctionProblem:
 
     def distance(x: Floats) -> Floats:
         wrong = (x[:, :4] - [3, 14, 8, 17]) / 20
-        return (wrong**2).sum(axis=1) + np.abs(wrong).sum(axis=1) / 10 + (
-            (x[:, 4:] - _offsets(4, 1) - wrong / 2) ** 2
-        ).sum(axis=1)
+        return (
+            (wrong**2).sum(axis=1)
+            + np.abs(wrong).sum(axis=1) / 10
+            + ((x[:, 4:] - _offsets(4, 1) - wrong / 2) ** 2).sum(axis=1)
+        )
 
     return _problem("mixed-integer", distance, [20] * 4 + [1] * 4, integer=[False] + [True] * 4 + [False] * 4)
 
@@ -57,7 +59,8 @@ def stepped() -> FunctionProblem:
 def tiny_feasible() -> FunctionProblem:
     """The feasible ball is a millionth of the space, and the optimum is on its surface."""
     centre, radius = _offsets(6, 3), 0.075
-    return _problem("tiny-feasible", 
+    return _problem(
+        "tiny-feasible",
         lambda x: (x - centre).sum(axis=1) / np.sqrt(6) + radius,
         [1] * 6,
         constraints=lambda x: radius - np.linalg.norm(x[:, 1:] - centre, axis=1),
@@ -92,6 +95,12 @@ def window() -> FunctionProblem:
         return np.where((np.abs(x[:, 4:] - _offsets(3, 7)) < 0.15).all(axis=1), _valleys(x[:, :4]), 5)
 
     return _problem("window", distance, [1] * 7)
+
+
+def coupled() -> FunctionProblem:
+    """A narrow valley that follows no axis, with a point at its bottom where no slope exists."""
+    metric = _rotation(7) * np.geomspace(0.2, 2, 7)
+    return _problem("coupled", lambda x: np.linalg.norm((x - _offsets(7, 8)) @ metric, axis=1), [1] * 7)
 
 
 def failing() -> FunctionProblem:

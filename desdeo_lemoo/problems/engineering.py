@@ -177,7 +177,7 @@ def _beam_constraints(x: Floats) -> Floats:
     h, length, t, b = x.T
     primary = 6000 / (np.sqrt(2) * h * length)
     arm = np.sqrt((length**2 + (h + t) ** 2) / 4)
-    inertia = np.sqrt(2) * h * length * (length**2 / 12 + (h + t) ** 2 / 4)
+    inertia = 2 * np.sqrt(2) * h * length * (length**2 / 12 + (h + t) ** 2 / 4)
     secondary = 6000 * (14 + length / 2) * arm / inertia
     shear = np.sqrt(primary**2 + secondary**2 + length * primary * secondary / arm)
     buckling_load = 102372.449 * (1 - 0.0282346 * t) * t * b**3
@@ -195,5 +195,5 @@ def welded_beam() -> FunctionProblem:
         objective_names=["cost", "deflection"],
         constraint_names=["shear stress", "bending stress", "weld within beam", "buckling load"],
         ideal=[1.7, 0.0004],
-        nadir=[36.5, 0.016],
+        nadir=[36, 0.016],
     )

@@ -40,7 +40,7 @@ class GeneSweep:
 
     def step(self) -> Evaluating[None]:
         search = self.search
-        values = self._next_values() if 0 < len(self.line) < self.MOST else []
+        values = self._next_values() if 0 < len(self.line) < self.MOST else np.empty(0)
         if len(values) == 0 and len(self.line) and search.best not in self.line:
             # The best design has changed meanwhile, so what this sweep found is crossed into it.
             child = search.archive.points[search.best].copy()
@@ -76,7 +76,7 @@ class GeneSweep:
         hoped = y[dips] - 3 * drop
         promising = (hoped < y.min()) & (drop > 1e-5 * np.ptp(y))
 
-        edges, depth = np.concatenate([[0], x, [1]]), np.sqrt(np.pad(y, 1, "edge") - y.min() + 0.1 * np.ptp(y))
+        edges, depth = (np.concatenate([[0], x, [1]]), np.sqrt(np.pad(y, 1, "edge") - y.min() + 0.1 * np.ptp(y)))
         gaps = np.argsort((depth[:-1] + depth[1:]) / (np.diff(edges) + 1e-300))
         values = np.concatenate([bottom[promising][np.argsort(hoped[promising])], (edges[gaps] + edges[gaps + 1]) / 2])
         unseen = np.abs(values[:, None] - x).min(axis=1) > search.space.cell[self.gene] / 2

@@ -42,14 +42,22 @@ class Descent:
     def step(self, count: int) -> Evaluating[None]:
         """Evaluate the models' best point, and points that make the models better."""
         search, goal, centre = self.search, self.search.goal, self.point
-        surrogate = Surrogate.around(goal, np.append(search.memory[search.sound(search.memory)], self.centre), centre, self.radius / 32, self.stretch)
+        surrogate = Surrogate.around(
+            goal,
+            np.append(search.memory[search.sound(search.memory)], self.centre),
+            centre,
+            self.radius / 32,
+            self.stretch,
+        )
         surrogate, box = replace(surrogate, fences=self._fences()), self._box()
         target = surrogate.minimise(centre, box, search.rng, self.margin)
         violation, fitness = surrogate.scores(np.array([centre, target]))
         promised = (fitness[0] - fitness[1]) / goal.unit
         length = float(np.abs((target - centre) / self.stretch).max())
         is_new = search.archive.find(search.space.decode(target)) is None
-        worthwhile = is_new and (promised > self.precision / 20 or violation[1] < violation[0]) and length > 1e-3 * self.radius
+        worthwhile = (
+            is_new and (promised > self.precision / 20 or violation[1] < violation[0]) and length > 1e-3 * self.radius
+        )
 
         gaps = self._gaps()
         probes = max(count - worthwhile, 1 if len(gaps) and (self.misses or not worthwhile) else 0)
@@ -91,7 +99,9 @@ class Descent:
         outputs = surrogate.model(np.vstack([centre, centre + steps, centre - steps]))
         up, down = np.split(outputs[1:] - outputs[0], 2)
         change = np.abs(up) + np.abs(down)
-        scale = np.concatenate([np.full(count, change[:, :count].max()), change[:, count:].max(axis=0) + np.abs(outputs[0, count:])])
+        scale = np.concatenate(
+            [np.full(count, change[:, :count].max()), change[:, count:].max(axis=0) + np.abs(outputs[0, count:])]
+        )
         bend = ((np.abs(up + down) + 0.05 * change) / (scale + 1e-300)).max(axis=1) + 3e-3
         logs = 0.95 * np.log(self.stretch) - 0.13 * np.log(bend / np.exp(np.log(bend).mean()))
         self.stretch = np.exp(np.clip(logs - logs.mean(), -3, 3))

@@ -61,7 +61,9 @@ class LearningMode:
         search = self.search
         self.settled = [*self.settled[-200:], descent.centre]
         if descent.centre == search.best:
-            if descent.precision == ROUGH and (self.record is None or search.goal.gain(self.record, search.best) > ROUGH / 10):
+            if descent.precision == ROUGH and (
+                self.record is None or search.goal.gain(self.record, search.best) > ROUGH / 10
+            ):
                 self.unpolished, self.scouted_since = descent, 0
             self.record, self.stretch = search.best, descent.stretch
 

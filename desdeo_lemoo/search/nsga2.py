@@ -46,7 +46,12 @@ class NSGA2:
         return rows[np.lexsort((-merit, fronts, violation))]
 
     def evolve(
-        self, evaluator: Evaluator, population: Rows, generations: int, rng: np.random.Generator, stop: Callable[[], object]
+        self,
+        evaluator: Evaluator,
+        population: Rows,
+        generations: int,
+        rng: np.random.Generator,
+        stop: Callable[[], object],
     ) -> Evaluating[Rows]:
         """The population after that many generations or the whole budget, best first."""
         archive = evaluator.archive

@@ -1,6 +1,7 @@
 """Search for what a value model likes, and choose the designs whose ranking will teach it most."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
@@ -39,19 +40,26 @@ def search_for_values(
     """Search for the mean of the cost functions, for a few single ones, and for the mean again."""
     archive = evaluator.archive
 
-    def search(fitness: Costs, budget: int) -> Evaluating[Searched]:
+    def search(fitness: Costs, budget: int, stall: int | None) -> Evaluating[Searched]:
         goal = Goal(archive, scale, fitness)
-        return run_search(evaluator.share(budget), goal, settings, rng, variation=variation, should_stop=should_stop)
+        return run_search(
+            evaluator.share(budget),
+            goal,
+            replace(settings, stall=stall),
+            rng,
+            variation=variation,
+            should_stop=should_stop,
+        )
 
     def some(count: int) -> Costs:
         return costs.chosen(rng.permutation(len(costs.genes))[:count])
 
-    mean, total = some(48), evaluator.remaining
-    yield from search(mean, total // 4)
-    rivals = int(np.clip(total // (4 * archive.space.dimension + 20 + 4 * settings.batch), 1, 12))
+    mean, total, patience = some(32), evaluator.remaining, archive.space.dimension + 4 + 2 * settings.batch
+    yield from search(mean, total // 4, 3 * patience)
+    rivals = int(np.clip(total // (4 * archive.space.dimension + 20 + 4 * settings.batch), 1, 8))
     for _ in range(rivals):
-        yield from search(some(1), total // (2 * rivals))
-    return (yield from search(mean, evaluator.remaining))
+        yield from search(some(1), total // (2 * rivals), patience)
+    return (yield from search(mean, evaluator.remaining, settings.stall))
 
 
 def informative(goal: Goal, costs: Costs, pool: Rows, first: list[int], count: int) -> list[int]:

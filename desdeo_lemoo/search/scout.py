@@ -65,10 +65,17 @@ class Scout:
         hull = Box.spanning(points[high]) if boxes else Box.unit(points.shape[1])
         return [box.clipped() for box in boxes] + [Box(hull.lower - 0.02, hull.upper + 0.02).clipped()] * 2 * len(boxes)
 
-    def _between_valleys(self, boxes: list[Box], landmarks: Rows, valleys: Floats, count: int, spacing: float) -> Floats:
+    def _between_valleys(
+        self, boxes: list[Box], landmarks: Rows, valleys: Floats, count: int, spacing: float
+    ) -> Floats:
         """Models of the landmarks alone see the slope of the valleys' floors, and not the ridges between."""
         points = self._draw(boxes, max(CANDIDATES, 4 * count))
-        surrogate = Surrogate.around(self.search.goal, np.append(landmarks[self.search.sound(landmarks)], self.search.best), points.mean(axis=0), spacing / 8)
+        surrogate = Surrogate.around(
+            self.search.goal,
+            np.append(landmarks[self.search.sound(landmarks)], self.search.best),
+            points.mean(axis=0),
+            spacing / 8,
+        )
         points = points[surrogate.order(points)]
         points = np.vstack([surrogate.minimise(points[0], _home(points[0], boxes), self.search.rng), points])
         return points[np.argsort(_remoteness(points, valleys) < spacing / 2, kind="stable")[:count]]
@@ -81,7 +88,9 @@ class Scout:
         points = points[np.argsort(-_remoteness(points, valleys))]
         if not search.archive.succeeded(search.best) or self.attempts % 4 == 0:
             return points[:count]
-        surrogate = Surrogate.around(search.goal, np.append(search.memory[search.sound(search.memory)], search.best), points.mean(axis=0), 0.15)
+        surrogate = Surrogate.around(
+            search.goal, np.append(search.memory[search.sound(search.memory)], search.best), points.mean(axis=0), 0.15
+        )
         reaches = [Box.around(start, 0.6).intersection(_home(start, boxes)) for start in points[:3]]
         ends = np.array([surrogate.minimise(p, box, search.rng) for p, box in zip(points, reaches, strict=False)])
         ends = ends[_remoteness(ends, valleys) > 0.3]

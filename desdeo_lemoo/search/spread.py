@@ -30,8 +30,9 @@ def spread_over_front(
     dimension = evaluator.archive.space.dimension
     count = int(np.clip(evaluator.remaining // (2 * dimension + 10 + 2 * batch), 2, 30))
     for i, reference in enumerate(spread_references(count, len(scale.names), rng)):
-        share = max(evaluator.remaining // (4 if i == 0 and count > 4 else count - i), 1)
+        share = max(evaluator.remaining // (2 if i == 0 else count - i), 1)
+        settings = Settings(batch_size=batch, stall=(10 if i == 0 else 1) * (dimension + 4) + 2 * batch)
         goal = Goal(evaluator.archive, scale, Achievement(reference, rho=1e-3))
-        yield from run_search(evaluator.share(share), goal, Settings(batch_size=batch), rng, should_stop=should_stop)
+        yield from run_search(evaluator.share(share), goal, settings, rng, should_stop=should_stop)
         if should_stop():
             return

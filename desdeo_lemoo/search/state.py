@@ -39,7 +39,8 @@ class Search:
     def batch(self, least: int = 1) -> int:
         """Generations grow as evaluations pile up: many evaluations are cheap ones, where our own time counts."""
         dimension = self.space.dimension
-        return self.whole_batches(max(least, dimension // 25, min(self.evaluator.spent // 200, dimension // 2 + 2)))
+        grown = min(len(self.archive) // 200, self.evaluator.spent // (dimension + 10), dimension // 2 + 2)
+        return self.whole_batches(max(least, dimension // 25, grown))
 
     def one_per_cell(self, side: float) -> Rows:
         """The best remembered design in each cell of a grid, best first."""

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import minimize
 
 from desdeo_lemoo.core.arrays import Floats, Rows
 from desdeo_lemoo.core.box import Box
 from desdeo_lemoo.core.goal import Goal
+from desdeo_lemoo.core.solver import Differentiable, slsqp
 from desdeo_lemoo.learners.response import ResponseModel, neighbourhood_size, neighbours
 
 
@@ -20,7 +20,9 @@ class Surrogate:
     """Planes that keep a search away from failed designs."""
 
     @classmethod
-    def around(cls, goal: Goal, rows: Rows, centre: Floats, spacing: float, stretch: Floats | float = 1.0) -> "Surrogate":
+    def around(
+        cls, goal: Goal, rows: Rows, centre: Floats, spacing: float, stretch: Floats | float = 1.0
+    ) -> "Surrogate":
         """Fit to those of `rows` that are nearest to `centre`."""
         rows = rows[goal.archive.succeeded(rows)]
         points = goal.archive.points[rows]
@@ -64,7 +66,7 @@ class Surrogate:
         """Minimise t + penalty * s, where t bounds the fitness's planes and s the violations."""
         free = np.flatnonzero(box.width > 0)
         width, count, size = box.width[free], self.objective_count, len(free)
-        sample = self.model(np.vstack([start, box.sample(24, rng)]))
+        sample = self.model(np.vstack([start, box.sample(16, rng)]))
         slopes, offsets = self.goal.fitness.planes(sample[:, :count])
         if size == 0 or len(slopes) == 0:
             return start
@@ -87,28 +89,19 @@ class Surrogate:
             return moved
 
         violation = max(0, -(mix @ sample[0] + shift)[len(slopes) :].min(initial=0))
-        constraints = [
-            {
-                "type": "ineq",
-                "fun": lambda v: mix @ self.model(point(v)[None])[0] + shift + slack @ v[size:],
-                "jac": lambda v: np.hstack([mix @ self.model.jacobian(point(v))[:, free] * width, slack]),
-            }
+        constraints: list[Differentiable] = [
+            (
+                lambda v: mix @ self.model(point(v)[None])[0] + shift + slack @ v[size:],
+                lambda v: np.hstack([mix @ self.model.jacobian(point(v))[:, free] * width, slack]),
+            )
         ]
         if self.fences is not None and len(self.fences):
             normals, ends = self.fences[:, :-1], self.fences[:, -1]
             rates = np.hstack([normals[:, free] * width, np.zeros((len(ends), 2))])
-            constraints.append({"type": "ineq", "fun": lambda v: normals @ point(v) + ends - 1e-6, "jac": lambda v: rates})
-        result = minimize(
-            lambda v: cost @ v,
-            np.concatenate([np.clip((start - box.lower)[free] / width, 0, 1), [0, violation]]),
-            jac=lambda v: cost,
-            bounds=[(0, 1)] * size + [(None, None), (0, None)],
-            constraints=constraints,
-            method="SLSQP",
-            options={"maxiter": 30, "ftol": 1e-7},
-        )
-        if not np.isfinite(result.x).all():
-            return start
+            constraints.append((lambda v: normals @ point(v) + ends - 1e-6, lambda v: rates))
+        first = np.concatenate([np.clip((start - box.lower)[free] / width, 0, 1), [0, violation]])
+        bounds = [*[(0.0, 1.0)] * size, (None, None), (0.0, None)]
+        v = slsqp((lambda v: cost @ v, lambda v: cost), first, bounds, constraints, tolerance=1e-7)
         # A variable that the solver leaves a rounding error from a face belongs on it.
-        v = np.where(result.x < 1e-9, 0, np.where(result.x > 1 - 1e-9, 1, result.x))
+        v = np.where(v < 1e-9, 0, np.where(v > 1 - 1e-9, 1, v))
         return np.clip(point(v), box.lower, box.upper)

@@ -64,7 +64,8 @@ def random_utility(kind: str, objectives: int, rng: np.random.Generator) -> Util
     if kind == "sigmoid":
         tau, lam = rng.uniform(0.1, 0.9, (2, objectives))
         return Sigmoid(weights, tau, rng.uniform(15, 22, objectives), rng.uniform(7, 13, objectives), lam)
-    return {"linear": Linear, "tchebycheff": Tchebycheff, "multiplicative": Multiplicative}[kind](weights)
+    kinds: dict[str, Any] = {"linear": Linear, "tchebycheff": Tchebycheff, "multiplicative": Multiplicative}
+    return kinds[kind](weights)
 
 
 @dataclass(eq=False)
@@ -112,7 +113,9 @@ class MachineDecisionMaker:
             tiers = [np.flatnonzero(values == value).tolist() for value in np.unique(values)]
             request.response = [tier[0] if len(tier) == 1 else tier for tier in tiers]
         else:
-            seen = [content["current_solution"], *content["additional_solutions"]] if "current_solution" in content else []
+            seen = (
+                [content["current_solution"], *content["additional_solutions"]] if "current_solution" in content else []
+            )
             request.response = ideal + span * self._aspire((np.reshape(seen, (-1, len(span))) - ideal) / span)
         self.questions += 1
         return request

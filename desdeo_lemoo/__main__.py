@@ -1,0 +1,3 @@
+from desdeo_lemoo.ui.cli import main
+
+main()

@@ -1,0 +1,206 @@
+"""Compare optimisers at equal evaluations, on one reference point and on a dialogue of several."""
+
+import time
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from functools import partial
+from itertools import product
+from types import SimpleNamespace
+
+import numpy as np
+import pandas as pd
+
+from desdeo_lemoo.core.arrays import Floats
+from desdeo_lemoo.core.errors import InputError
+from desdeo_lemoo.core.pareto import hypervolume, nondominated
+from desdeo_lemoo.explain.document import Block
+from desdeo_lemoo.study.cases import CASES, TARGET_GAP, Case
+from desdeo_lemoo.study.decision_makers import MachineDecisionMaker, random_utility
+from desdeo_lemoo.study.optimisers import standard_optimisers
+from desdeo_lemoo.study.output import Output, add_legend, line_style
+from desdeo_lemoo.study.runner import Job, Record, Runner
+from desdeo_lemoo.study.statistics import against, geometric_mean
+from desdeo_lemoo.study.trial import Optimiser, Trial, TrialOver
+
+NEAR = 0.2
+"""The set indicator counts the volume dominated up to this far behind the best design, in every objective."""
+STEPS = 3
+_CASES = ("crash-1", "side-impact", "welded-beam-noisy", "coupled", "dtlz2", "zdt1", "dtlz1", "zdt3-n10")
+
+
+def run_step(optimiser: Optimiser, trial: Trial) -> float:
+    """Run until the trial or the optimiser ends it; give the processor seconds taken."""
+    started = time.process_time()
+    with suppress(TrialOver):
+        optimiser(trial)
+    return time.process_time() - started
+
+
+def evaluations_to(improvements: Sequence[Sequence[float]], target: float) -> float:
+    return next((spent for spent, value in improvements if value <= target), np.inf)
+
+
+def compare_study(runner: Runner, quick: bool = False) -> list[Block]:
+    if quick:
+        return compare_optimisers(
+            runner, cases=[CASES["crash-1"]], seeds=range(2), budget=90, dialogues=[CASES["dtlz2"]]
+        )
+    return compare_optimisers(runner, dialogues=[CASES["side-impact"], CASES["dtlz2"]])
+
+
+def compare_optimisers(
+    runner: Runner,
+    optimisers: Mapping[str, Optimiser] | None = None,
+    cases: Sequence[Case] | None = None,
+    *,
+    seeds: Iterable[int] = range(10),
+    budget: int = 2000,
+    dialogues: Sequence[Case] = (),
+) -> list[Block]:
+    """Every optimiser on every case and seed. The others are tested against the first optimiser."""
+    output, optimisers, seeds = Output(runner), optimisers or standard_optimisers(), list(seeds)
+    cases = [CASES[name] for name in _CASES] if cases is None else cases
+    if len({case.name for case in cases}) < len(cases):
+        raise InputError("Each case needs a name of its own.")
+
+    def run(title: str, chosen: Sequence[Case], work: partial[Record], size: int) -> pd.DataFrame:
+        jobs = [
+            Job(
+                {
+                    "part": title,
+                    "case": case.name,
+                    "reference": list(map(float, case.reference)),
+                    "method": name,
+                    "seed": seed,
+                    "budget": size,
+                },
+                partial(work, optimisers[name], case, size, seed),
+            )
+            for seed, case, name in product(seeds, chosen, optimisers)
+        ]
+        return pd.DataFrame(runner.run(title, jobs))
+
+    baseline = next(iter(optimisers))
+    if len(runs := run("One reference point", cases, partial(_single), budget)):
+        _report(output, runs, {case.name: case.best for case in cases}, budget, baseline)
+    if dialogues and len(talks := run("Dialogues", dialogues, partial(_dialogue), max(budget // 4, 60))):
+        output.data("dialogues", talks.explode(["step", "utility"]).drop(columns=["part", "reference"]))
+        tests = against(talks.assign(utility=talks.utility.str[-1]), "utility", baseline)
+        output.data("dialogue-statistics", tests)
+        caption = f"The decision maker's cost after {STEPS} reference points of {talks.budget[0]} evaluations each."
+        output.table(caption, _with_verdicts(tests))
+    return output.finish()
+
+
+def _single(optimiser: Optimiser, case: Case, budget: int, seed: int) -> Record:
+    with suppress(Exception):  # a short first run loads the libraries, so that the time is the method's own
+        run_step(optimiser, Trial(case, 5, seed))
+    trial = Trial(case, budget, seed)
+    seconds = run_step(optimiser, trial)
+    objectives = trial.feasible[1]
+    values = trial.achievement(objectives)
+    near = objectives[values <= values.min(initial=np.inf) + NEAR + 0.01] - trial.reference
+    near = np.unique(near.round(5), axis=0)
+    return {
+        "seconds": seconds,
+        "spent": trial.spent,
+        "improvements": trial.improvements,
+        "front": near[nondominated(near)],
+    }
+
+
+def _dialogue(optimiser: Optimiser, case: Case, budget: int, seed: int) -> Record:
+    """A machine decision maker sees the best design for its reference point, and moves the point."""
+    trial = Trial(case, budget, seed)
+    utility = random_utility("multiplicative", len(trial.reference), np.random.default_rng(seed))
+    person, scale = MachineDecisionMaker(utility, seed=seed), trial.scale
+    content: dict[str, object] = {"ideal": scale.ideal, "nadir": scale.nadir}
+    costs = [1.0]
+    for _ in range(STEPS):
+        trial.aim(person.respond(SimpleNamespace(content=content)).response)
+        run_step(optimiser, trial)
+        objectives = trial.feasible[1]
+        shown = objectives[np.argsort(trial.achievement(objectives))[:1]]
+        costs.append(float(utility(shown).min(initial=costs[-1])))
+        if len(shown):
+            content |= {"current_solution": scale.restore(shown[0]), "additional_solutions": []}
+    return {"step": list(range(1, STEPS + 1)), "utility": costs[1:]}
+
+
+def _report(output: Output, runs: pd.DataFrame, known: dict[str, float | None], budget: int, baseline: str) -> None:
+    final = runs.improvements.map(lambda steps: steps[-1][1] if steps else np.inf)
+    best = runs.case.map(known).astype(float).fillna(final.groupby(runs.case).transform("min"))
+    needed = np.array([evaluations_to(steps, b + TARGET_GAP) for steps, b in zip(runs.improvements, best, strict=True)])
+    runs = runs.assign(
+        best=best,
+        gap=(final - best).fillna(np.inf).clip(lower=1e-5),  # differences below that are rounding
+        solved=np.isfinite(needed),
+        evaluations=np.minimum(needed, budget),
+        volume=[_volume_near(np.array(front), b) for front, b in zip(runs.front, best, strict=True)],
+    )
+    output.data("runs", runs[["case", "method", "seed", "spent", "gap", "solved", "evaluations", "volume", "seconds"]])
+    steps = [(r.case, r.method, r.seed, *step) for r in runs.itertuples() for step in r.improvements]
+    output.data("convergence", pd.DataFrame(steps, columns=["case", "method", "seed", "evaluations", "achievement"]))
+
+    by_method = runs.groupby("method", sort=False)
+    overall = {
+        "evaluations to target": runs.groupby(["method", "case"])
+        .evaluations.median()
+        .groupby("method")
+        .agg(geometric_mean),
+        "solved": by_method.solved.mean().map("{:.0%}".format),
+        "seconds per run": by_method.seconds.median(),
+    }
+    caption = f"Geometric mean of the cases' medians. An unsolved run counts as the budget, {budget:,}."
+    output.table(caption, pd.DataFrame(overall).reindex(runs.method.unique()).rename_axis("method"))
+    output.blocks.append(
+        f"Medians follow. A mark says that a method is better (+) or worse (-) than {baseline}, by a Mann-Whitney "
+        "test at 5% with Holm's correction over the table. statistics.csv has the 95% intervals."
+    )
+    captions = {
+        "evaluations": "Evaluations to come within 0.1% of the best design.",
+        "gap": "Achievement value above the best, at the end of the budget.",
+        "volume": f"Hypervolume of all evaluated designs within {NEAR} of the best one; higher is better.",
+    }
+    tests = [against(runs, measure, baseline, lower_is_better=measure != "volume") for measure in captions]
+    output.data("statistics", pd.concat(tests))
+    for caption, table in zip(captions.values(), tests, strict=True):
+        output.table(caption, _with_verdicts(table))
+    _convergence(output, runs, budget)
+
+
+def _volume_near(front: Floats, best: float) -> float:
+    """1 is the volume that the best design dominates alone."""
+    return hypervolume((front - best) / NEAR) if front.size else 0.0
+
+
+def _with_verdicts(tests: pd.DataFrame) -> pd.DataFrame:
+    numbers = tests["median"].map(lambda value: f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}")
+    cells = tests.assign(cell=numbers + tests.verdict.map({"better": " (+)", "worse": " (-)", "": ""}))
+    return cells.pivot(index="case", columns="method", values="cell").reindex(
+        index=tests.case.unique(), columns=tests.method.unique()
+    )
+
+
+def _convergence(output: Output, runs: pd.DataFrame, budget: int) -> None:
+    grid, cases, methods = np.geomspace(5, budget, 120), runs.case.unique(), runs.method.unique()
+    columns = min(len(cases), 4)
+    with output.figure("convergence", -(-len(cases) // columns), columns) as (figure, panels):
+        for panel, case in zip(panels, cases, strict=False):
+            for i, method in enumerate(methods):
+                curves = [
+                    np.append(np.inf, [value - run.best for _, value in run.improvements])[
+                        np.searchsorted([spent for spent, _ in run.improvements], grid, side="right")
+                    ]
+                    for run in runs[(runs.case == case) & (runs.method == method)].itertuples()
+                ]
+                if curves:
+                    low, median, high = np.quantile(
+                        np.clip(curves, 1e-4, 1e9), [0.25, 0.5, 0.75], axis=0, method="nearest"
+                    )
+                    shown = np.where(high < 1e9, grid, np.nan)
+                    panel.plot(shown, median, label=method, linewidth=2.2 if i == 0 else 1.3, **line_style(i))
+                    panel.fill_between(shown, low, high, color=line_style(i)["color"], alpha=0.12, linewidth=0)
+            panel.axhline(TARGET_GAP, color="#999999", linewidth=0.6)
+            panel.set(title=case, xscale="log", yscale="log", xlabel="evaluations", ylabel="achievement above the best")
+        add_legend(figure, panels[0])

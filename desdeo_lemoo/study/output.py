@@ -1,0 +1,97 @@
+"""What a study leaves in its folder: tidy CSV, figures, and a summary in Markdown and LaTeX."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import pandas as pd
+
+from desdeo_lemoo.core.extras import require
+from desdeo_lemoo.core.tables import as_csv
+from desdeo_lemoo.explain.document import Block, Table, as_latex, plain
+from desdeo_lemoo.study.runner import Runner
+
+# Okabe and Ito's colours, which colour-blind readers can tell apart.
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#888888")
+DASHES = ("-", "--", "-.", ":")
+
+
+def line_style(index: int) -> dict[str, Any]:
+    return {"color": COLOURS[index % len(COLOURS)], "linestyle": DASHES[index % len(DASHES)] if index else "-"}
+
+
+class Output:
+    def __init__(self, runner: Runner) -> None:
+        require("study", "matplotlib")
+        self.runner = runner
+        self.blocks: list[Block] = []
+
+    def data(self, name: str, table: pd.DataFrame) -> None:
+        (self.runner.out / f"{name}.csv").write_bytes(as_csv(table))
+
+    def table(self, caption: str, table: pd.DataFrame) -> None:
+        """Add a table to the summary; its index becomes the first columns."""
+        flat = table.reset_index()
+        rows = [[_cell(value) for value in row] for row in flat.to_numpy(dtype=object)]
+        self.blocks += [caption, Table([str(title) for title in flat.columns], rows)]
+
+    @contextmanager
+    def figure(
+        self, name: str, rows: int, columns: int, size: tuple[float, float] = (3.3, 2.6)
+    ) -> Iterator[tuple[Any, Any]]:
+        """A figure and its flat list of panels; those left empty are removed."""
+        import matplotlib
+        from matplotlib.figure import Figure
+
+        with matplotlib.rc_context(
+            {"text.parse_math": False, "font.size": 9, "axes.spines.top": False, "axes.spines.right": False}
+        ):
+            figure = Figure(figsize=(max(size[0] * columns, 6), size[1] * rows + 0.6), layout="constrained")
+            panels = list(figure.subplots(rows, columns, squeeze=False).ravel())
+            yield figure, panels
+            for panel in panels:
+                panel.set_visible(panel.has_data())
+                for axis in (panel.xaxis, panel.yaxis):
+                    if axis.get_scale() == "log":  # the default labels are mathematics, which is off for users' names
+                        axis.set_major_formatter(matplotlib.ticker.StrMethodFormatter("{x:g}"))
+                        axis.set_minor_formatter(matplotlib.ticker.NullFormatter())
+            for suffix in ("png", "pdf"):
+                figure.savefig(self.runner.out / f"{name}.{suffix}", dpi=110)
+
+    def finish(self) -> list[Block]:
+        blocks = [f"{self.runner.done:,} of {self.runner.planned:,} runs are done.", *self.blocks]
+        (self.runner.out / "summary.md").write_text("\n\n".join(map(_markdown, blocks)) + "\n", encoding="utf-8")
+        (self.runner.out / "summary.tex").write_text(as_latex(blocks) + "\n", encoding="utf-8")
+        return blocks
+
+
+def add_legend(figure: Any, panel: Any, title: str | None = None) -> None:
+    handles, labels = panel.get_legend_handles_labels()
+    figure.legend(
+        handles,
+        labels,
+        loc="outside lower center",
+        ncols=min(len(labels), 6 if title else 4),
+        frameon=False,
+        title=title,
+    )
+
+
+def _cell(value: Any) -> str:
+    if not isinstance(value, float):
+        return str(value)
+    if pd.isna(value):
+        return "-"
+    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
+
+
+def _markdown(block: Block) -> str:
+    def text(value: str) -> str:
+        return re.sub(r"([\\`*_\[\]<>|$&])", r"\\\1", plain(value))
+
+    if not isinstance(block, Table):
+        return text(str(block))
+    lines = [[text(cell) for cell in row] for row in (block.header, *block.rows)]
+    lines.insert(1, ["---"] * len(block.header))
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)

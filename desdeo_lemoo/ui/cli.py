@@ -1,0 +1,216 @@
+"""The `lemoo` command. Each command imports what it needs, so that `--help` answers at once."""
+
+import sys
+from contextlib import redirect_stdout
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from desdeo_lemoo.core.errors import InputError, LemooError
+
+app = typer.Typer(
+    help="Find the best design for what you hope for, and see how far it can move and stay good.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+_PROBLEM_HELP = (
+    "file.py:name, module:name, a DESDEO 2 .json file, or an example: crash, side-impact, side-impact-4, "
+    "clutch-brake, river-pollution, welded-beam, dtlz1 to dtlz7, zdt1 to zdt6."
+)
+ProblemName = Annotated[str, typer.Argument(metavar="PROBLEM", help=_PROBLEM_HELP)]
+Seed = Annotated[int | None, typer.Option(help="The same seed gives the same answer.")]
+Budget = Annotated[int | None, typer.Option(help="Evaluations per answer, explanation included; 1000 by default.")]
+Tolerance = Annotated[
+    float | None, typer.Option(help="The share of each range that a good design may lose; 0.02 by default.")
+]
+Ideal = Annotated[str | None, typer.Option(help="Each objective's best value; estimated if unknown.")]
+Nadir = Annotated[str | None, typer.Option(help="Each objective's worst value on the front; estimated if unknown.")]
+Jobs = Annotated[int | None, typer.Option(help="Parallel workers; -1 for every core.")]
+Timeout = Annotated[float | None, typer.Option(help="Seconds after which an evaluation counts as failed.")]
+Paper = Annotated[bool, typer.Option("--paper", help="Use the published method.")]
+Save = Annotated[Path | None, typer.Option(help="Keep the run in this new file, as it goes.")]
+Resume = Annotated[Path | None, typer.Option(help="Continue the run in this file.")]
+Trust = Annotated[bool, typer.Option("--trust", help="Let a .json problem run code, unpickle models or fetch URLs.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print the answer as JSON.")]
+
+
+@app.command()
+def solve(
+    problem: ProblemName,
+    reference: Annotated[str | None, typer.Option(help="The values you hope for, as in 1650,7,0.05.")] = None,
+    as_json: AsJson = False,
+    seed: Seed = None,
+    budget: Budget = None,
+    tolerance: Tolerance = None,
+    ideal: Ideal = None,
+    nadir: Nadir = None,
+    jobs: Jobs = None,
+    timeout: Timeout = None,
+    paper: Paper = False,
+    save: Save = None,
+    resume: Resume = None,
+    trust: Trust = False,
+) -> None:
+    """Find the best design for a reference point. Without one, hold a dialogue."""
+    from desdeo_lemoo.methods.lemoo import LEMOOMethod
+    from desdeo_lemoo.ui.dialogue import reference_dialogue
+    from desdeo_lemoo.ui.terminal import Options, numbers, opened, progress_bar
+
+    settings = {"budget": budget, "tolerance": tolerance, "n_jobs": jobs, "timeout": timeout}
+    options = Options(problem, paper, ideal, nadir, seed, save, resume, trust, settings)
+    if reference is None and not as_json:
+        with opened(LEMOOMethod, options) as method:
+            return reference_dialogue(method)
+    if reference is None and resume is None:
+        raise InputError("--json needs a --reference.")
+    # What the user's own code prints must not end up in the answer.
+    with redirect_stdout(sys.stderr), opened(LEMOOMethod, options) as method, progress_bar(method):
+        point = numbers(reference)
+        if not method.has_answered(point):
+            method.iterate(point)
+    print(method.answers[-1].to_json() if as_json else method.answers[-1])
+
+
+@app.command()
+def rank(
+    problem: ProblemName,
+    seed: Seed = None,
+    budget: Budget = None,
+    tolerance: Tolerance = None,
+    ideal: Ideal = None,
+    nadir: Nadir = None,
+    jobs: Jobs = None,
+    timeout: Timeout = None,
+    paper: Paper = False,
+    save: Save = None,
+    resume: Resume = None,
+    trust: Trust = False,
+) -> None:
+    """Steer by ranking a few designs at a time."""
+    from desdeo_lemoo.methods.ranking import RankingMethod
+    from desdeo_lemoo.ui.dialogue import ranking_dialogue
+    from desdeo_lemoo.ui.terminal import Options, opened
+
+    settings = {"budget": budget, "tolerance": tolerance, "n_jobs": jobs, "timeout": timeout}
+    with opened(RankingMethod, Options(problem, paper, ideal, nadir, seed, save, resume, trust, settings)) as method:
+        ranking_dialogue(method)
+
+
+@app.command()
+def explain(
+    results: Annotated[Path, typer.Argument(help="A CSV file with a row per design.")],
+    reference: Annotated[str, typer.Option(help="The values you hope for, in the order of --objectives.")],
+    variables: Annotated[str | None, typer.Option(help='Column names, as in x1,x2,"width, mm".')] = None,
+    objectives: Annotated[str | None, typer.Option(help="Column names.")] = None,
+    constraints: Annotated[str | None, typer.Option(help="Columns that hold at >= 0.")] = None,
+    maximize: Annotated[str | None, typer.Option(help="The objectives to maximise.")] = None,
+    decimal: Annotated[str | None, typer.Option(help="The decimal mark, if the file does not show it: . or ,")] = None,
+    problem: Annotated[str | None, typer.Option(help="Certify the region on this problem, named as for solve.")] = None,
+    as_json: AsJson = False,
+    seed: Seed = 0,
+    budget: Budget = None,
+    tolerance: Tolerance = None,
+    ideal: Ideal = None,
+    nadir: Nadir = None,
+    trust: Trust = False,
+) -> None:
+    """Explain the best design of a simulation log or another method's results."""
+    import csv
+
+    from desdeo_lemoo.core.settings import Settings
+    from desdeo_lemoo.methods.external import explain_results
+    from desdeo_lemoo.ui.loading import load_problem
+    from desdeo_lemoo.ui.terminal import numbers
+
+    def names(text: str | None) -> list[str]:
+        return [name.strip() for name in next(csv.reader([text or ""], skipinitialspace=True), [])]
+
+    if problem is None and not (variables and objectives):
+        raise InputError("Name the columns with --variables and --objectives.")
+    given = {name: value for name, value in (("budget", budget), ("tolerance", tolerance)) if value is not None}
+    with redirect_stdout(sys.stderr):
+        answer = explain_results(
+            results,
+            numbers(reference),
+            problem=problem and load_problem(problem, trust=trust),
+            variables=names(variables),
+            objectives=names(objectives),
+            constraints=names(constraints),
+            maximize=names(maximize),
+            ideal=numbers(ideal),
+            nadir=numbers(nadir),
+            decimal=decimal,
+            settings=Settings(**given),  # type: ignore[arg-type]
+            seed=seed or 0,
+        )
+    print(answer.to_json() if as_json else answer)
+
+
+@app.command()
+def study(
+    name: Annotated[str, typer.Argument(help="paper, compare, ranking, search, regions or speed.")],
+    out: Annotated[Path, typer.Option(help="A new folder, or one of an interrupted study to resume.")],
+    quick: Annotated[bool, typer.Option("--quick", help="A tiny version, to see the output.")] = False,
+    minutes: Annotated[float | None, typer.Option(min=0, help="Start no run after this long.")] = None,
+    jobs: Jobs = None,
+) -> None:
+    """Reproduce the papers, or compare with other methods."""
+    from desdeo_lemoo.explain.document import as_text
+    from desdeo_lemoo.study import STUDIES, Runner
+
+    if name not in STUDIES:
+        raise InputError(f"There is no study called {name!r}. Choose one of {', '.join(STUDIES)}.")
+    # In a quick study, starting the workers would take longer than the work.
+    print(as_text(STUDIES[name](Runner(out, jobs or (1 if quick else -1), minutes), quick)))
+
+
+@app.command()
+def report(
+    run: Annotated[Path, typer.Argument(help="A saved run.")],
+    out: Annotated[Path, typer.Option(help="The HTML file to write.")] = Path("report.html"),
+) -> None:
+    """Write a saved run's report: one HTML file that opens offline."""
+    from desdeo_lemoo.methods import storage
+    from desdeo_lemoo.ui.report import write_report
+
+    write_report(storage.read(run).run, out)
+    print(f"Wrote {out}")
+
+
+@app.command()
+def serve(
+    problem: ProblemName,
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 8765,
+    browser: Annotated[bool, typer.Option(help="Open the page in a browser.")] = True,
+    seed: Seed = None,
+    budget: Budget = None,
+    tolerance: Tolerance = None,
+    ideal: Ideal = None,
+    nadir: Nadir = None,
+    jobs: Jobs = None,
+    timeout: Timeout = None,
+    save: Save = None,
+    resume: Resume = None,
+    trust: Trust = False,
+) -> None:
+    """Open a page for the decision maker. The same command later continues the same run."""
+    from desdeo_lemoo.ui.page.server import serve_page
+    from desdeo_lemoo.ui.terminal import Options
+
+    settings = {"budget": budget, "tolerance": tolerance, "n_jobs": jobs, "timeout": timeout}
+    serve_page(Options(problem, False, ideal, nadir, seed, save, resume, trust, settings), port, browser)
+
+
+def main() -> None:
+    if hasattr(sys.stdout, "reconfigure"):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a name may not fit the terminal's encoding
+    try:
+        app()
+    except (LemooError, OSError) as error:
+        from desdeo_lemoo.explain.document import plain
+
+        sys.exit("\n".join(map(plain, f"Error: {error}".splitlines())))

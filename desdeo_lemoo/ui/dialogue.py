@@ -1,0 +1,96 @@
+"""The dialogues of `lemoo solve` and `lemoo rank`."""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+from desdeo_lemoo.core.errors import InputError
+from desdeo_lemoo.explain.design import objective_table, variable_table
+from desdeo_lemoo.explain.document import Items, as_text
+from desdeo_lemoo.methods.advice import AdvisingMethod
+from desdeo_lemoo.methods.answer import estimation_note
+from desdeo_lemoo.methods.comparison import compare
+from desdeo_lemoo.methods.lemoo import LEMOOMethod
+from desdeo_lemoo.methods.ranking import RankingMethod
+from desdeo_lemoo.ui.terminal import numbers, progress_bar, tell
+
+_COMMANDS = [
+    "try X1,X2,... evaluates a design of your own",
+    "improve N says what it costs to improve objective number N",
+    "reach N VALUE finds the smallest change that takes objective N to VALUE",
+    "compare shows what changed since the answer before",
+    "done ends with the current design",
+]
+
+
+def reference_dialogue(method: LEMOOMethod) -> None:
+    """Section 5 of the XLEMOO paper: a reference point, its answer, perhaps a design of one's own, and again."""
+    request, scale = _begin(method), method.scale
+    if method.answers:
+        print(request)
+    else:
+        notes = [estimation_note(scale)] if scale.estimated else []
+        print(as_text([objective_table(scale, {"Ideal": scale.ideal, "Nadir": scale.nadir}), *notes]))
+    how = "Type the value that you hope for in each objective, separated by commas. Or:"
+    _converse(method, how, "reference point> ", numbers)
+
+
+def ranking_dialogue(method: RankingMethod) -> None:
+    print(_begin(method))
+    how = "Type the candidates' numbers, best first, as in: 2 0 1=3. An = is a tie; those left out come last. Or:"
+    _converse(method, how, "ranking> ", _ranking)
+
+
+def _ranking(line: str) -> list[list[int | str]]:
+    tiers = re.split(r"[\s,;>]+", re.sub(r"\s*=\s*", "=", line.strip("[], ")))
+    return [[int(index) if index.isdecimal() else index for index in tier.split("=")] for tier in tiers]
+
+
+def _begin(method: AdvisingMethod) -> Any:
+    method.run.chosen = None  # a finished run that is resumed goes on
+    with progress_bar(method):
+        return method.iterate() if method.interrupted else method.start()
+
+
+def _converse(method: AdvisingMethod, how: str, prompt: str, read: Callable[[str], Any]) -> None:
+    print(f"\n{as_text([how, Items(_COMMANDS)])}")
+    while True:
+        try:
+            line = input(f"\n{prompt}").strip()
+        except EOFError:
+            break
+        if line.lower() in ("done", "quit", "exit", "q"):
+            break
+        try:
+            with progress_bar(method):
+                reply = _reply(method, line, read) if line else as_text([how, Items(_COMMANDS)])
+            print(f"\n{reply}")
+        except InputError as error:
+            tell(str(error))
+    if method.answers:
+        final = method.iterate({"satisfied": True})
+        tables = (
+            variable_table(method.problem.space, {"Value": final.variables}),
+            objective_table(method.scale, {"Value": final.objectives}),
+        )
+        print(f"\n{as_text([final.content['message'], *tables])}")
+
+
+def _reply(method: AdvisingMethod, line: str, read: Callable[[str], Any]) -> object:
+    def objective(word: str) -> str | int:
+        return {str(i + 1): i for i in range(len(method.scale.names))}.get(word, word)
+
+    command, _, rest = line.partition(" ")
+    match command.lower():
+        case "try":
+            return method.evaluate(numbers(rest))
+        case "improve":
+            return method.trade_off(objective(rest.strip()))
+        case "reach":
+            which, _, value = rest.strip().rpartition(" ")
+            return method.counterfactual(objective(which.strip()), value)  # type: ignore[arg-type]
+        case "compare":
+            if len(method.answers) < 2:
+                raise InputError("There are no two answers to compare yet.")
+            return compare(*method.answers[-2:])
+    return method.iterate(read(line))

@@ -1,0 +1,85 @@
+"""`lemoo serve`: the page and its API, on this computer only."""
+
+import socket
+import webbrowser
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
+from pathlib import Path
+
+import uvicorn
+from fastapi import FastAPI, HTTPException, Request, Response
+from fastapi.middleware.trustedhost import TrustedHostMiddleware
+from plotly.offline import get_plotlyjs
+
+from desdeo_lemoo.core.errors import InputError
+from desdeo_lemoo.methods.base import BaseMethod
+from desdeo_lemoo.methods.lemoo import LEMOOMethod
+from desdeo_lemoo.ui.loading import file_stem
+from desdeo_lemoo.ui.page.api import create_router
+from desdeo_lemoo.ui.report import asset
+from desdeo_lemoo.ui.terminal import Options, opened, tell
+
+_FILES = {
+    "index.html": "text/html",
+    "style.css": "text/css",
+    "page.js": "text/javascript",
+    "controls.js": "text/javascript",
+}
+_HEADERS = {
+    # Plotly sets styles inline. No script is inline, and nothing comes from elsewhere.
+    "Content-Security-Policy": "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data:; "
+    "frame-ancestors 'none'",
+    "X-Content-Type-Options": "nosniff",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Cache-Control": "no-store",
+}
+
+
+def create_app(method: BaseMethod, title: str | None = None) -> FastAPI:
+    # FastAPI's documentation pages load scripts from the network; /openapi.json stays.
+    app = FastAPI(title="LEMOO", docs_url=None, redoc_url=None)
+    app.add_middleware(TrustedHostMiddleware, allowed_hosts=["127.0.0.1", "localhost"])
+    app.include_router(create_router(method, title=title), prefix="/api")
+
+    @app.middleware("http")
+    async def add_headers(request: Request, call_next: Callable[[Request], Awaitable[Response]]) -> Response:
+        response = await call_next(request)
+        response.headers.update(_HEADERS)
+        return response
+
+    @app.get("/plotly.js", include_in_schema=False)
+    def plotly() -> Response:
+        return Response(get_plotlyjs(), media_type="text/javascript")
+
+    @app.get("/", include_in_schema=False)
+    @app.get("/{name}", include_in_schema=False)
+    def page(name: str = "index.html") -> Response:
+        if name not in _FILES:
+            raise HTTPException(404)
+        return Response(asset(name), media_type=_FILES[name])
+
+    return app
+
+
+def serve_page(options: Options, port: int, browser: bool) -> None:
+    """The run's file is named after the problem, so that the same command finds it again."""
+    try:
+        listener = socket.create_server(("127.0.0.1", port))
+    except OSError as error:
+        raise InputError(f"Cannot listen on port {port} ({error.strerror}). Choose another with --port.") from error
+    path = options.resume or options.save or Path(f"{file_stem(options.problem)}.lemoo")
+    if path.exists():
+        tell(f"Continuing the run in {path}. For a new one, pass --save with another name.")
+        options = replace(options, resume=path, save=None)
+    elif options.resume is None:
+        tell(f"The run is kept in {path}.")
+        options = replace(options, save=path)
+    with listener, opened(LEMOOMethod, options) as method:
+        app, address = (
+            create_app(method, method.run.label or options.problem),
+            f"http://127.0.0.1:{listener.getsockname()[1]}/",
+        )
+        print(f"The page is at {address} Press Ctrl-C to stop.", flush=True)
+        if browser:
+            webbrowser.open(address)
+        uvicorn.Server(uvicorn.Config(app, log_level="warning")).run([listener])

@@ -1,0 +1,45 @@
+"""An answer as titled sections of text and figures, for the report and the page."""
+
+import json
+from dataclasses import dataclass
+from typing import Any
+
+from desdeo_lemoo.explain.design import objective_table
+from desdeo_lemoo.explain.document import Block, as_html
+from desdeo_lemoo.methods.answer import Answer
+from desdeo_lemoo.methods.run import Run
+from desdeo_lemoo.ui import plots
+
+
+@dataclass(frozen=True)
+class Section:
+    name: str
+    title: str
+    html: str
+    """Users' text in it is escaped."""
+    figure: dict[str, Any] | None
+
+
+def figure_data(figure: Any) -> dict[str, Any]:
+    return json.loads(figure.to_json())
+
+
+def sections(run: Run, answer: Answer) -> list[Section]:
+    def section(name: str, title: str, blocks: list[Block], plot: Any = None) -> Section:
+        return Section(name, title, as_html(blocks), plot and figure_data(plot(run, answer)))
+
+    explanation = answer.explanation
+    parts = [
+        section("found", "What was found", answer.summary_blocks(), plots.objectives),
+        section("region", "How far it can move, and how sure we are", explanation.region_blocks(), plots.region),
+        section("rules", "What good designs share", explanation.rule_blocks(), plots.designs),
+    ]
+    if answer.preference is not None:
+        parts.append(section("preference", "What your rankings say", answer.preference.blocks(), plots.preference_tree))
+    if answer.alternatives:
+        columns = {f"Alternative {i}": design.objectives for i, design in enumerate(answer.alternatives, 1)}
+        table = objective_table(answer.scale, {"This design": answer.objectives} | columns)
+        parts.append(section("alternatives", "Alternatives", [table]))
+    if any(generation.best_fitness is not None for generation in answer.history):
+        parts.append(section("search", "How the search went", [], plots.convergence))
+    return parts

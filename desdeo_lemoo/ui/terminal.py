@@ -1,0 +1,132 @@
+"""A method as the terminal commands hold it: checkpointed, with a progress bar."""
+
+import hashlib
+import sys
+import tempfile
+import threading
+import time
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+from rich import progress
+from rich.console import Console
+
+from desdeo_lemoo.core.errors import InputError, RunFileError
+from desdeo_lemoo.core.settings import Settings
+from desdeo_lemoo.explain.document import plain
+from desdeo_lemoo.methods.base import BaseMethod, Method
+from desdeo_lemoo.methods.step import Progress
+from desdeo_lemoo.ui.loading import file_stem, load_problem
+
+LONG_RUN = 8.0
+"""Seconds after which a run's checkpoint is announced, and kept."""
+
+
+def tell(message: str) -> None:
+    print("\n".join(map(plain, message.splitlines())), file=sys.stderr, flush=True)
+
+
+def numbers(text: str | None) -> list[str] | None:
+    """The values of a typed list. They are checked where their names are known."""
+    if text is None:
+        return None
+    text = text.strip().strip("[]()")
+    if ";" in text:  # as where the comma is the decimal mark
+        return [part.strip().replace(",", ".") for part in text.split(";")]
+    return [part.strip() for part in text.split(",")] if "," in text else text.split()
+
+
+@dataclass
+class Options:
+    problem: str
+    paper: bool = False
+    ideal: str | None = None
+    nadir: str | None = None
+    seed: int | None = None
+    save: Path | None = None
+    resume: Path | None = None
+    trust: bool = False
+    settings: dict[str, Any] = field(default_factory=dict)
+
+
+@contextmanager
+def opened(kind: type[Method], options: Options) -> Iterator[Method]:
+    """A new or a resumed run. A checkpoint that the user did not ask for is removed again after a short run."""
+    problem = load_problem(options.problem, trust=options.trust)
+    changes = {name: value for name, value in options.settings.items() if value is not None}
+    stamp = f"{time.strftime('%Y%m%d-%H%M%S')}-{uuid.uuid4().hex[:4]}"
+    path = options.resume or options.save or Path(f"{file_stem(options.problem)}-{stamp}.lemoo")
+    with _only_writer(path):
+        if options.resume:
+            if options.save or options.paper or options.ideal or options.nadir:
+                raise InputError("A resumed run keeps its file, preset, ideal and nadir: leave those options out.")
+            method = kind.load(path, problem)
+            if options.seed not in (None, method.seed):
+                raise InputError(f"{path} was started with seed {method.seed}: leave --seed out.")
+            method.run.settings, method.checkpoint = replace(method.settings, **changes), path.absolute()
+        else:
+            if path.exists():
+                raise RunFileError(f"{path} exists. Continue it with --resume, or choose another name.")
+            settings = (getattr(Settings, kind.presets[1]) if options.paper else Settings)(**changes)
+            ends = numbers(options.ideal), numbers(options.nadir)
+            method = kind(problem, *ends, settings=settings, seed=options.seed, checkpoint=path)
+        with _announcing(path, method, asked_for=bool(options.resume or options.save)):
+            yield method
+
+
+@contextmanager
+def _only_writer(path: Path) -> Iterator[None]:
+    name = hashlib.sha256(bytes(path.resolve())).hexdigest()[:24]
+    lock = FileLock(Path(tempfile.gettempdir()) / f"lemoo-{name}.lock")
+    try:
+        lock.acquire(timeout=0)
+    except Timeout:
+        raise RunFileError(f"{path} is in use by another lemoo command.") from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+@contextmanager
+def _announcing(path: Path, method: BaseMethod, asked_for: bool) -> Iterator[None]:
+    announced = threading.Event()
+
+    def announce() -> None:
+        if not announced.is_set():
+            announced.set()
+            tell(f"This run is kept in {path}. To continue it, add: --resume {path}")
+
+    timer = threading.Timer(LONG_RUN, announce)
+    timer.daemon = True
+    timer.start()
+    finished = False
+    try:
+        yield
+        finished = True
+    finally:
+        timer.cancel()
+        paid = len(method.run.archive) + len(method.run.journal)
+        if paid and (not finished or len(method.answers) > 1) and not (asked_for and finished):
+            announce()
+        elif not asked_for and not announced.is_set():
+            path.unlink(missing_ok=True)
+
+
+@contextmanager
+def progress_bar(method: BaseMethod) -> Iterator[None]:
+    columns = progress.BarColumn(), progress.MofNCompleteColumn(), "evaluations", progress.TimeElapsedColumn()
+    console = Console(stderr=True)
+    with progress.Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
+        task = bar.add_task("", total=method.settings.budget)
+
+        def report(state: Progress) -> None:
+            bar.update(task, completed=state.evaluations)
+
+        method.progress = report
+        yield
