@@ -6,14 +6,11 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
-from typing import Any
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
 _globals_lock = threading.RLock()
-_blas_lock = threading.Lock()
-_blas_limits: list[Any] = []
 
 
 @contextmanager
@@ -48,12 +45,9 @@ def _controller() -> ThreadpoolController:
 
 @contextmanager
 def single_threaded_blas() -> Iterator[None]:
-    """Threads slow our small matrices down, and make their rounding depend on the number of cores."""
-    with _blas_lock:
-        _blas_limits.append(None if _blas_limits else _controller().limit(limits=1, user_api="blas"))
-    try:
+    """Threads slow our small matrices down, and make their rounding depend on the number of cores.
+
+    The limit belongs to the process, so methods in different threads compute in turn. Their evaluations overlap.
+    """
+    with _globals_lock, _controller().limit(limits=1, user_api="blas"):
         yield
-    finally:
-        with _blas_lock:
-            if (limit := _blas_limits.pop()) is not None:
-                limit.restore_original_limits()

@@ -109,7 +109,8 @@ class RegionFinder:
             allowance -= test.allowance
             # With a certificate in hand, a failure costs nothing, so the next box is bolder.
             target = test.poor_share_that_passes(0.45 if certified else 0.95)
-            self._reshape(target, growth=0.5 if caution == 1 else 0.0, size=caution)
+            spare = 1.0 if test.misses_allowed else 0.93  # the models' samples cannot resolve so small a share
+            self._reshape(target, growth=0.5 if caution == 1 else 0.0, size=caution * spare)
             rows = yield from self._draw(evaluator, test, batch, should_stop)
             result = self._judge(rows, test)
             if region is None or not certified or (result.certified and _volume(result) > _volume(region)):

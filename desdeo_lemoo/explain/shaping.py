@@ -38,7 +38,8 @@ class Shaper:
             extents = self._integers_fitted(self._scaled(extents, 0.2, least=0.3 / len(self.solution)), target)
             for _ in range(1 if start else 2):
                 extents = self._widest(extents, TAIL * target)
-            extents = self._scaled(extents, 1.2 * target, least=0.7)
+            whole_range = extents.sum(axis=0) > 1 - 1e-6  # such a variable is not what limits the box
+            extents = self._scaled(extents, 1.2 * target, least=np.where(whole_range, 1, 0.7))
             movable = (extents > self.least).any(axis=0)
             if not movable.any() or self._poor_share(extents) < target + 0.05:
                 return self._box(extents)
@@ -90,7 +91,7 @@ class Shaper:
         # A variable that is blocked both ways alone may still move with others.
         return self._limited(np.maximum(extents, 0.01 * np.median(extents.sum(axis=0)) + 1e-7))
 
-    def _scaled(self, extents: Floats, target: float, least: float) -> Floats:
+    def _scaled(self, extents: Floats, target: float, least: Floats | float) -> Floats:
         """The same shape, made smaller until it meets the target; unchanged if `least` times it would not."""
         options = (self._times(extents, factor) for factor in np.geomspace(1, least, 7))
         return next((option for option in options if self._poor_share(option) <= target), extents)
@@ -135,7 +136,7 @@ class Shaper:
         def worst(key: bytes) -> tuple[Floats, Floats, Floats, float]:
             points = self._points(extents_at(np.frombuffer(key)))
             margins = self.margins(points)[:, moving] / spread
-            samples = np.argsort(margins.min(axis=1))[: max(int(tail * SAMPLES), 8)]
+            samples = np.argsort(margins.min(axis=1))[: max(int(tail * SAMPLES), 4)]
             return (samples, points[samples], margins[samples].argmin(axis=1), margins[samples].min(axis=1).mean())
 
         def slope(v: Floats) -> Floats:

@@ -99,7 +99,7 @@ def c45(ranks: Floats, good: Mask, seed: int) -> Iterator[Box]:
         for child in node.childNodes:
             if child.nodeType != child.TEXT_NODE:
                 operator = {"l": "<", "r": ">=", "m": "=="}[child.getAttribute("flag")]
-                condition = int(child.tagName.rsplit("_")[-1]), operator, float(child.getAttribute("feature"))
+                condition = int(child.tagName.lstrip("X_")), operator, float(child.getAttribute("feature"))
                 yield from leaves(child, [*conditions, condition])
             elif float(child.nodeValue) == 1:
                 yield _meeting(conditions, ranks.shape[1])
@@ -120,14 +120,15 @@ def slipper(ranks: Floats, good: Mask, seed: int) -> Iterator[Box]:
     from imodels import SlipperClassifier
 
     for member in _boost(SlipperClassifier(n_estimators=5, random_state=seed), ranks, good):
-        yield _meeting(((c["feature"], c["operator"], c["pivot"]) for c in member.rule), ranks.shape[1])
+        yield _meeting(((int(c["feature"]), c["operator"], float(c["pivot"])) for c in member.rule), ranks.shape[1])
 
 
 def _boost(model: Any, ranks: Floats, good: Mask) -> list[Any]:
     try:
         return list(model.fit(ranks, good).estimators_)
     except ValueError as error:
-        if "worse than random" in str(error):  # AdaBoost's way to say that it found nothing
+        # These are how AdaBoost and Slipper say that they found nothing.
+        if "worse than random" in str(error) or "empty" in str(error):
             return []
         raise
 

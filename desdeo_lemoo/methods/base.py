@@ -127,9 +127,7 @@ class BaseMethod:
     def scale(self) -> Scale:
         """The objectives' names, ideal and nadir, and the payoff table if they were estimated."""
         if self.run.scale is None or not self.run.scale.complete:
-            raise InputError(
-                "The ideal and nadir are not known yet: call start() first, or ask() with no argument until it gives no designs."
-            )
+            raise InputError("The ideal and nadir are not known yet: call start(), or ask() until it gives no designs.")
         return self.run.scale
 
     @property

@@ -69,10 +69,8 @@ def run_search(
 
 def _first_population(search: Search, reuse_archive: bool) -> Evaluating[None]:
     settings, dimension = search.settings, search.space.dimension
-    if settings.models and settings.learning:
-        size = search.whole_batches(dimension + 3)  # just over a linear model's needs
-    else:
-        size = settings.population_size
+    # Models can start from little more than a linear one needs.
+    size = search.whole_batches(dimension + 3) if settings.models and settings.learning else settings.population_size
     if reuse_archive:
         search.remember(search.archive.rows)
         search.select(search.memory)

@@ -1,0 +1,123 @@
+import os
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import joblib
+import numpy as np
+import psutil
+import pytest
+
+from desdeo_lemoo import EvaluationError, InputError, LEMOOMethod, Settings
+from tests.helpers import Counter, method_for, two_wells, wells
+
+
+def one_design(x):
+    return two_wells(x[None])[0]
+
+
+def test_the_result_does_not_depend_on_the_workers_or_who_finishes_first():
+    alone = method_for(wells(one_design, vectorized=False), batch_size=4)
+    jittery = wells(lambda x: time.sleep(0.01 * os.urandom(1)[0] / 255) or one_design(x), vectorized=False)
+    together = method_for(jittery, batch_size=4, n_jobs=2)
+    assert alone.iterate([0, 0]).answer.to_json() == together.iterate([0, 0]).answer.to_json()
+    assert alone.archive.equals(together.archive)
+
+
+@pytest.mark.parametrize("budget", [15, 40, 200])
+def test_one_bad_design_does_not_cost_its_batch_and_retries_count(budget):
+    def fragile(x):
+        if (x[:, 0] > 0.7).any():
+            raise ArithmeticError("mesh broke")
+        return two_wells(x)
+
+    counter = Counter(fragile)
+    method = method_for(wells(counter), budget=budget)
+    answer = method.iterate([0, 0])
+    archive = method.archive
+    assert (archive.failure == np.where(archive.x1 > 0.7, "ArithmeticError: mesh broke", "")).all()
+    assert answer.failed == (archive.x1 > 0.7).sum() > 0
+    assert len(counter.designs) == answer.evaluations <= budget
+    assert f"{answer.failed} failed" in str(answer)
+
+
+@pytest.mark.parametrize("bad", [np.nan, np.inf, -np.inf, 1j])
+def test_a_result_that_is_no_finite_number_never_wins(bad):
+    answer = method_for(wells(lambda x: np.where(x[:, :1] < 0.6, bad, two_wells(x))), budget=150).iterate([0, 0])
+    assert answer.failed and answer.variables[0] >= 0.6
+    assert answer.objectives == pytest.approx(two_wells(answer.variables[None])[0])
+
+
+def test_when_all_first_designs_fail_the_users_traceback_shows_and_a_fix_works():
+    broken = [True]
+
+    def my_simulation(x):
+        return {}["pressure"] if broken else one_design(x)
+
+    counter = Counter(my_simulation)
+    method = method_for(wells(counter, vectorized=False), budget=100)
+    with pytest.raises(EvaluationError, match=r"(?s)in my_simulation.*KeyError: 'pressure'"):
+        method.iterate([0, 0])
+    assert len(counter.designs) < 30
+    broken.clear()
+    assert method.iterate([0, 0]).failed == 0
+
+
+@pytest.mark.parametrize(
+    ("function", "message"),
+    [(lambda x: two_wells(x).T, "one row per design"), (lambda x: x, "Expected 2 objectives"), (str, "numbers")],
+)
+def test_results_of_the_wrong_shape_are_an_error_and_not_a_failure(function, message):
+    with pytest.raises(InputError, match=message):
+        method_for(wells(function)).iterate([0, 0])
+
+
+def test_a_hanging_design_is_killed_with_its_subprocess(tmp_path):
+    def simulation(x):
+        if x[0] > 5 / 6:  # one design of the first Latin hypercube
+            child = subprocess.Popen([sys.executable, "-c", "import time; time.sleep(600)"])
+            (tmp_path / "pid").write_text(str(child.pid))
+            child.wait()
+        return one_design(x)
+
+    method = method_for(wells(simulation, vectorized=False), budget=8, timeout=3)
+    assert method.iterate([0, 0]).failed >= 1
+    assert set(method.archive.failure[method.archive.x1 > 5 / 6]) == {"timed out after 3 s"}
+    pid = int((tmp_path / "pid").read_text())
+    assert not psutil.pid_exists(pid) or psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+
+
+def test_a_design_that_kills_its_worker_fails_alone():
+    problem = wells(lambda x: os._exit(1) if x[0] > 7 / 8 else one_design(x), vectorized=False)
+    method = method_for(problem, budget=8, n_jobs=2)
+    method.iterate([0, 0])
+    assert (method.archive.failure == np.where(method.archive.x1 > 7 / 8, "its process died", "")).all()
+
+
+def test_a_dask_cluster_that_loses_a_worker_gives_the_same_answer():
+    from distributed import Client, LocalCluster
+
+    expected = method_for(wells(one_design, vectorized=False), batch_size=4).iterate([0, 0])
+    method, killed = method_for(wells(one_design, vectorized=False), batch_size=4, n_jobs=2), []
+    options = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": None, "host": "127.0.0.1"}
+    with LocalCluster(**options) as cluster, Client(cluster) as client, joblib.parallel_config(backend="dask"):
+        pids = list(client.run(os.getpid).values())
+
+        def kill_one(progress):
+            if progress.evaluations > 20 and not killed:
+                psutil.Process(pids[0]).kill()
+                killed.append(True)
+
+        method.progress = kill_one
+        answer = method.iterate([0, 0])
+    assert killed and answer.answer.to_json() == expected.answer.to_json()
+
+
+@pytest.mark.parametrize("settings", [Settings(budget=220), Settings.paper(generations=22)], ids=["default", "paper"])
+def test_methods_in_threads_do_not_disturb_each_other(settings):
+    def solve(seed):
+        return LEMOOMethod(wells(), settings=settings, seed=seed).iterate([0, 0]).answer.to_json()
+
+    with ThreadPoolExecutor(3) as pool:
+        assert list(pool.map(solve, range(3))) == list(map(solve, range(3)))

@@ -1,0 +1,80 @@
+import numpy as np
+import pytest
+
+from desdeo_lemoo import FunctionProblem, LEMOOMethod, Settings
+from desdeo_lemoo.problems import example
+from desdeo_lemoo.study import CASES, Lemoo, Trial
+from desdeo_lemoo.study.compare import run_step
+from tests.helpers import Counter, method_for, two_wells, wells
+
+
+def evaluations_to_target(name, budget, seed, **settings):
+    trial = Trial(CASES[name], budget, seed, target=CASES[name].best + 1e-3)
+    run_step(Lemoo(Settings(certify=False, **settings)), trial)
+    return trial.spent if trial.improvements and trial.improvements[-1][1] <= trial.target else np.inf
+
+
+@pytest.mark.parametrize(
+    ("name", "budget"),
+    [
+        *[(name, 100) for name in ("crash-1", "crash-3-noisy", "side-impact", "dtlz2", "zdt1")],
+        *[(name, 300) for name in ("welded-beam", "mixed-integer", "tiny-feasible", "stepped", "failing")],
+        ("coupled", 500),
+        ("dtlz1", 3000),
+    ],
+)
+def test_known_optima_are_reached_in_few_evaluations(name, budget):
+    assert np.median([evaluations_to_target(name, budget, seed) for seed in range(3)]) <= budget
+
+
+@pytest.mark.parametrize("part", ["rules", "models", "darwinian", "learning"])
+def test_the_search_works_without_any_one_part(part):
+    assert method_for(wells(), budget=500, certify=False, **{part: False}).iterate([0, 0]).variables == pytest.approx(
+        [0.5] * 3, abs=0.05
+    )
+
+
+def test_a_second_reference_point_starts_from_the_archive(crash_run):
+    def needed(method):
+        method.iterate([1672, 7.5, 0.087])
+        history = method.history[method.history.answer == len(method.answers)]
+        return history.evaluations[history.best_fitness <= history.best_fitness.min() + 1e-3].min()
+
+    assert needed(LEMOOMethod.continuing(crash_run)) <= needed(method_for(example("crash"), budget=150)) / 3
+
+
+def test_the_budget_is_spent_unless_a_stop_rule_holds():
+    assert method_for(wells(), budget=150).iterate([0, 0]).evaluations == 150
+    stalled = method_for(wells(), budget=5000, stall=30, certify=False).iterate([0, 0])
+    assert stalled.evaluations < 200 and "stalled" in str(stalled)
+    timed = method_for(wells(), budget=None, time_limit=1e-6).iterate([0, 0])
+    assert timed.evaluations == 6 and "time limit" in str(timed)
+
+
+def test_designs_come_in_batches_of_the_size_asked_for():
+    sizes = []
+    method_for(wells(lambda x: sizes.append(len(x)) or two_wells(x)), budget=200, batch_size=8, certify=False).iterate(
+        [0, 0]
+    )
+    assert np.median(sizes[:15]) == 8
+
+
+def test_a_users_fitness_is_minimised_in_their_units():
+    def weighted(objectives, reference):
+        return 1e6 * (objectives @ [3, 1])
+
+    assert method_for(wells(), fitness=weighted).iterate([0, 0]).variables == pytest.approx([0.35] * 3, abs=2e-3)
+
+
+def test_a_small_integer_problem_is_solved_without_repeats_and_ends():
+    counter = Counter(lambda x: np.abs(x - [2, 0]))
+    answer = LEMOOMethod(
+        FunctionProblem(counter, [0, 0], [3, 2], integer=[True, True]), [0, 0], [2, 2], seed=0
+    ).iterate([0, 0])
+    assert answer.variables.tolist() == [2, 0] and len(counter.designs) == len(set(counter.designs)) <= 12
+
+
+def test_a_hundred_variables_and_ten_objectives():
+    method = method_for(example("dtlz2-m10-n100"), budget=200)
+    method.iterate([0.3] * 10)
+    assert method.history.best_fitness.iloc[-1] < 0.7 * method.history.best_fitness[0]
