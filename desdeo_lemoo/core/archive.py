@@ -82,11 +82,16 @@ class Archive:
                 raise InputError(f"Expected {count} {what} for each design, but got {len(values)}.")
 
     def add(self, evaluations: Iterable[Evaluation]) -> None:
+        """A design keeps its first result, unless that was a failure."""
         start = len(self)
         try:
             for evaluation in evaluations:
-                if self.find(evaluation.design) is None:
+                if (row := self.find(evaluation.design)) is None:
                     self._append(evaluation)
+                elif row in self.failures and evaluation.failure is None:
+                    self.check(evaluation)
+                    self._set_results(row, evaluation)
+                    del self.failures[row]
         finally:
             self._points[start : len(self)] = self.space.encode(self._designs[start : len(self)])
 
@@ -122,9 +127,7 @@ class Archive:
             self._grow()
         self._designs[row], self._costs[row] = evaluation.design, evaluation.cost
         if evaluation.failure is None:
-            if not self.any_succeeded:
-                self._set_widths(len(evaluation.objectives), len(evaluation.constraints))
-            self._objectives[row], self._constraints[row] = evaluation.objectives, evaluation.constraints
+            self._set_results(row, evaluation)
         else:
             self._objectives[row] = self._constraints[row] = np.nan
             self.failures[row] = evaluation.failure
@@ -132,10 +135,12 @@ class Archive:
         self.has_raised_in_batch |= evaluation.cost > 1
         self._rows[evaluation.design.tobytes()] = row
 
-    def _set_widths(self, objectives: int, constraints: int) -> None:
-        self.objective_count, self.constraint_count = objectives, constraints
-        self._objectives = np.full((len(self._designs), objectives), np.nan)
-        self._constraints = np.full((len(self._designs), constraints), np.nan)
+    def _set_results(self, row: int, evaluation: Evaluation) -> None:
+        if not self.any_succeeded:  # the first result shows how many outputs there are
+            self.objective_count, self.constraint_count = len(evaluation.objectives), len(evaluation.constraints)
+            self._objectives = np.full((len(self._designs), self.objective_count), np.nan)
+            self._constraints = np.full((len(self._designs), self.constraint_count), np.nan)
+        self._objectives[row], self._constraints[row] = evaluation.objectives, evaluation.constraints
 
     def _grow(self) -> None:
         for name in ("_designs", "_points", "_objectives", "_constraints", "_costs"):

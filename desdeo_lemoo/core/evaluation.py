@@ -10,6 +10,9 @@ from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.core.errors import InputError
 from desdeo_lemoo.core.problem import Model
 
+TOO_LARGE = 1e100
+"""Programs return the largest float to say that they failed, and arithmetic on it overflows."""
+
 
 @dataclass(frozen=True, eq=False)
 class Evaluation:
@@ -39,7 +42,7 @@ def evaluations_from(designs: Floats, objectives: Any, constraints: Any = None) 
     both = np.hstack([f, g])
     return [
         Evaluation(x, f[i], g[i]) if usable else Evaluation(x, failure=_not_finite(both[i], f.shape[1]))
-        for i, (x, usable) in enumerate(zip(designs, np.isfinite(both).all(axis=1), strict=True))
+        for i, (x, usable) in enumerate(zip(designs, (np.abs(both) < TOO_LARGE).all(axis=1), strict=True))
     ]
 
 
@@ -77,6 +80,6 @@ def _table(values: Any, count: int, what: str) -> Floats:
 
 
 def _not_finite(values: Floats, objectives: int) -> str:
-    column = int(np.argmin(np.isfinite(values)))
+    column = int(np.argmin(np.abs(values) < TOO_LARGE))
     output = f"objective {column + 1}" if column < objectives else f"constraint {column - objectives + 1}"
     return f"{output} is {values[column]}"

@@ -31,10 +31,10 @@ Evaluating = Generator[Batch, list[Evaluation], Result]
 
 
 class Evaluator:
-    def __init__(self, archive: Archive, budget: int) -> None:
+    def __init__(self, archive: Archive, budget: int, spent: int = 0) -> None:
         self.archive = archive
         self.budget = budget
-        self._spent_before = archive.spent
+        self._spent_before = archive.spent - spent
 
     @property
     def spent(self) -> int:

@@ -82,7 +82,7 @@ class Scale:
 
     def normalise(self, objectives: Floats) -> Floats:
         """The user's values to 0 at the ideal and 1 at the nadir."""
-        return self.sign * (objectives - self.ideal) / self.range
+        return np.clip(self.sign * (objectives - self.ideal) / self.range, -1e30, 1e30)  # trees work in float32
 
     def restore(self, normalised: Floats) -> Floats:
         return self.ideal + self.sign * normalised * self.range
@@ -94,8 +94,8 @@ class Scale:
         ideal = np.where(np.isnan(self.ideal), extremes.min(axis=0), self.ideal * self.sign)
         nadir = np.where(np.isnan(self.nadir), extremes.max(axis=0), self.nadir * self.sign)
         # An objective that conflicts with no other has no range on the front: take its spread in the sample.
-        spread = np.median(seen, axis=0) - seen.min(axis=0)
-        spread = np.where(spread > 0, spread, np.ptp(seen, axis=0))
+        # Distinct values count once, so that a penalty on most of the space does not set it.
+        spread = np.array([values[len(values) // 2] - values[0] for values in map(np.unique, seen.T)])
         spread = np.where(spread > 0, spread, np.where(ideal == 0, 1, np.abs(ideal)))
         flat = nadir - ideal <= 1e-4 * spread
         nadir = np.where(flat & np.isnan(self.nadir), ideal + spread, nadir)

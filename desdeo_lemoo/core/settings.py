@@ -48,7 +48,7 @@ def _with_plain_errors(cls: _Class) -> _Class:
         try:
             validating_init(self, **values)
         except ValidationError as error:
-            fault = error.errors()[0]
+            fault = max(error.errors(), key=lambda found: len(found["loc"]))  # of a union, the member that fits best
             reason = (
                 fault["msg"]
                 .removeprefix("Value error, ")

@@ -25,7 +25,10 @@ _NUMBER = {
     for mark, group in ((".", ","), (",", "."))
 }
 _SPREADSHEET_ERROR = re.compile(r"#[A-Z/0]+[!?]?|Err:\d+")
-_SUMMARY = re.compile(r"(grand |sub)?totals?:?|sum:?|average:?|mean:?", re.IGNORECASE)
+_SUMMARY = re.compile(
+    r"((grand |sub)?totals?|sum|average|avg|mean|median|min(imum)?|max(imum)?|std|st\.? ?dev|count|best|worst):?",
+    re.IGNORECASE,
+)
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
@@ -116,8 +119,8 @@ def _cells(text: str, names: Sequence[str]) -> tuple[str, list[int], list[list[s
             continue  # a blank row, a row of units, a note or the header again
         if any(cell.strip() for cell in row[width:]):
             raise InputError(f"line {reader.line_num} has more cells than the header. Is a {delimiter!r} not quoted?")
-        if any(_SUMMARY.fullmatch(cell.strip()) for cell in row[:1]):
-            raise InputError(f"line {reader.line_num} is a summary ({row[0]!r}), not a design. Remove it.")
+        if summary := next(filter(_SUMMARY.fullmatch, map(str.strip, row[: min(columns) + 1])), None):
+            raise InputError(f"line {reader.line_num} is a summary ({summary!r}), not a design. Remove it.")
         lines.append(reader.line_num)
         cells.append(wanted)
     if not cells:

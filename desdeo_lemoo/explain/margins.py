@@ -53,8 +53,10 @@ class Margins:
         modelled = self.model(x) + self._shift - self._doubt * (x * x).sum(axis=1, keepdims=True)
         return np.hstack([modelled, x @ self._fences[:, :-1].T + self._fences[:, -1] - 0.5])
 
-    def gradient(self, point: Floats, column: int) -> Floats:
-        x = (point - self.solution) / self.unit
-        if column >= len(self._shift):
-            return self._fences[column - len(self._shift), :-1] / self.unit
-        return (self.model.jacobian(x)[column] - 2 * self._doubt[column] * x) / self.unit
+    def gradients(self, points: Floats, columns: Rows) -> Floats:
+        """The gradient of one margin at each point."""
+        x, modelled = (points - self.solution) / self.unit, columns < len(self._shift)
+        gradients, outputs = np.empty_like(x), columns[modelled]
+        gradients[modelled] = self.model.gradients(x[modelled], outputs) - 2 * self._doubt[outputs, None] * x[modelled]
+        gradients[~modelled] = self._fences[columns[~modelled] - len(self._shift), :-1]
+        return gradients / self.unit

@@ -15,6 +15,9 @@ from desdeo_lemoo.learners.preferences import PreferenceModel, differences
 from desdeo_lemoo.learners.rule_learners import good_leaves
 from desdeo_lemoo.learners.rules import ScoredBox
 
+CLEAR = 0.6
+"""A leaf prefers a design that wins more than this share of its pairs."""
+
 
 @dataclass(frozen=True)
 class PreferenceNode:
@@ -87,6 +90,10 @@ def _sentence(rule: ScoredBox, scale: Scale) -> str:
     return f"prefers A{','.join(parts)} (in {percent(round(rule.precision, 2))} of such pairs)"
 
 
+def _verdict(leaf: PreferenceNode) -> int:
+    return (leaf.wins > CLEAR) - (leaf.wins < 1 - CLEAR)
+
+
 def _node(tree: Any, index: int, leads: Floats, preferred: Mask, scale: Scale) -> PreferenceNode:
     share = float(preferred.mean()) if len(preferred) else 0.5
     if tree.children_left[index] < 0:
@@ -95,5 +102,7 @@ def _node(tree: Any, index: int, leads: Floats, preferred: Mask, scale: Scale) -
     ahead = leads[:, objective] > lead
     behind_node = _node(tree, tree.children_left[index], leads[~ahead], preferred[~ahead], scale)
     ahead_node = _node(tree, tree.children_right[index], leads[ahead], preferred[ahead], scale)
+    if behind_node.question is None and ahead_node.question is None and _verdict(behind_node) == _verdict(ahead_node):
+        return PreferenceNode(share)
     yes, no = (ahead_node, behind_node) if lead >= 0 else (behind_node, ahead_node)
     return PreferenceNode(share, f"A's {_clause(scale, objective, lead)}", yes, no)

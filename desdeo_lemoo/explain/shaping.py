@@ -141,7 +141,7 @@ class Shaper:
 
         def slope(v: Floats) -> Floats:
             samples, points, columns = worst(v.tobytes())[:3]
-            gradients = [self.margins.gradient(p, moving[c]) / spread[c] for p, c in zip(points, columns, strict=True)]
+            gradients = self.margins.gradients(points, moving[columns]) / spread[columns, None]
             carried = np.array([self.positions[samples] - 1, self.positions[samples]])  # with each face
             return ((carried * gradients).mean(axis=1)[:, free] * unit).ravel()
 

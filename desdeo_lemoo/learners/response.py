@@ -74,6 +74,14 @@ class ResponseModel:
             + self.constant
         )
 
+    def gradients(self, points: Floats, outputs: Rows) -> Floats:
+        """The gradient of one output at each point."""
+        x = (points - self.centre) / self.reach
+        radial = 3 * cdist(x, self.knots) * self.radial.T[outputs]
+        products = 2 * (x @ self.knots.T) * self.products.T[outputs]
+        own = radial.sum(axis=1, keepdims=True) + 2 * self.squares.T[outputs]
+        return (own * x + (products - radial) @ self.knots + self.linear.T[outputs]) / self.reach
+
     def jacobian(self, point: Floats) -> Floats:
         """One row per output."""
         x = (point - self.centre) / self.reach

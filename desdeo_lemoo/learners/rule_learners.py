@@ -87,8 +87,11 @@ def skope(ranks: Floats, good: Mask, seed: int) -> Iterator[Box]:
 def cart(ranks: Floats, good: Mask, seed: int) -> Iterator[Box]:
     from sklearn.tree import DecisionTreeClassifier
 
-    model = DecisionTreeClassifier(max_leaf_nodes=12, class_weight="balanced", random_state=seed)
-    return good_leaves(model.fit(ranks, good).tree_, Box.unbounded(ranks.shape[1]))
+    model = DecisionTreeClassifier(max_leaf_nodes=12, random_state=seed)
+    balanced = 1 / np.bincount(good)[good]
+    return good_leaves(
+        model.fit(ranks.astype(np.float32), good, balanced, check_input=False).tree_, Box.unbounded(ranks.shape[1])
+    )
 
 
 @_on_ranks(most_rows=160)

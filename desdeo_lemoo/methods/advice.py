@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from desdeo_lemoo.core.evaluator import Evaluating, Evaluator
+from desdeo_lemoo.core.evaluator import Batch, Evaluating, Evaluator
 from desdeo_lemoo.core.inputs import named_vector
 from desdeo_lemoo.core.isolation import single_threaded_blas
 from desdeo_lemoo.core.scale import Scale
@@ -26,6 +26,10 @@ class AdvisingMethod(BaseMethod):
         design, archive = self.problem.space.design(x), self.run.archive
 
         def work(rng: np.random.Generator, stop: Stop) -> Evaluating[int]:
+            row = archive.find(design)
+            if row is not None and row in archive.failures:  # the failure may have been temporary
+                archive.add((yield Batch(design[None], together=False)))
+                return row
             return int((yield from Evaluator(archive, 2).evaluate_designs(design[None]))[0])
 
         row = self._complete(Task("evaluate", tuple(design.tolist())), work)
@@ -65,4 +69,4 @@ class AdvisingMethod(BaseMethod):
         )
 
     def _evaluator(self) -> Evaluator:
-        return Evaluator(self.run.archive, self.settings.budget or PAYOFF_BUDGET)
+        return self.run.evaluator(self.settings.budget or PAYOFF_BUDGET)

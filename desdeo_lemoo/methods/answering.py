@@ -48,7 +48,7 @@ class Answering:
         self.evaluator, self.archive, self.settings = evaluator, evaluator.archive, settings
         self.constraint_names, self.rng, self.stop = names, rng, stop
         self.reserve = budget_for_region(evaluator.budget, self.archive.space.dimension) if settings.certify else 0
-        self.for_search = evaluator.share(evaluator.budget - self.reserve)
+        self.for_search = evaluator.share(evaluator.remaining - self.reserve)
         self.should_stop_search: Callable[[], str | None] = lambda: stop(0.7 if self.reserve else 1.0)
         self._failed_before = len(self.archive.failures)
 

@@ -12,7 +12,7 @@ import pandas as pd
 
 from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.core.errors import InputError, RunFileError
-from desdeo_lemoo.core.evaluator import Evaluating, Evaluator
+from desdeo_lemoo.core.evaluator import Evaluating
 from desdeo_lemoo.core.limits import MAX_BUDGET
 from desdeo_lemoo.core.problem import Problem
 from desdeo_lemoo.core.scale import Scale
@@ -24,7 +24,7 @@ from desdeo_lemoo.explain.design import Design
 from desdeo_lemoo.methods import exchange, storage
 from desdeo_lemoo.methods.answer import Answer
 from desdeo_lemoo.methods.answering import Answering, Stop
-from desdeo_lemoo.methods.requests import FinalSolution, Satisfied, Unpacking
+from desdeo_lemoo.methods.requests import FinalSolution, Satisfied, Unpacking, read_satisfied, unpacked
 from desdeo_lemoo.methods.run import Run, Task, empty_archive
 from desdeo_lemoo.methods.step import Progress, Step, Work
 from desdeo_lemoo.search.payoff import estimate_scale
@@ -85,13 +85,14 @@ class BaseMethod:
 
     def iterate(self, request: Any = None) -> Any:
         """Act on the request's response, or on a preference given directly."""
-        response = response_of(request)
+        response = self._response_to(request)
         if self._preparation() is not None:
             self._check_early(response)
             self.start()
-        plan = self._plan(response)
+        satisfied = read_satisfied(response, len(request.shown)) if isinstance(request, Unpacking) else None
+        plan = satisfied or self._plan(response)
         if isinstance(plan, Satisfied):
-            return self._finish(plan)
+            return self._finish(plan, unpacked(request))
         self._complete(*plan)
         return self._pending()
 
@@ -155,7 +156,7 @@ class BaseMethod:
         When there are no rows, the step is done and `start()` gives its answer.
         """
         if request is not None:
-            plan = self._plan(response_of(request))
+            plan = self._plan(self._response_to(request))
             if isinstance(plan, Satisfied):
                 raise InputError("To finish, pass the response to iterate().")
             self._step = Step(self.run, *plan, self.checkpoint)
@@ -171,7 +172,7 @@ class BaseMethod:
     def tell(self, designs: Any, objectives: Any, constraints: Any = None) -> None:
         """Give the results of any of the designs asked for. NaN marks a failed one."""
         waiting = self.ask()
-        evaluations = exchange.told(self.problem.space, waiting, designs, objectives, constraints)
+        evaluations = exchange.told(self.run, waiting, designs, objectives, constraints)
         if self._step is not None:
             self._step.deliver(evaluations)
             self.ask()
@@ -180,11 +181,13 @@ class BaseMethod:
         self, designs: Any, objectives: Any = None, constraints: Any = None, *, decimal: str | None = None
     ) -> None:
         """Seed the run with earlier evaluations: arrays, or one DataFrame or CSV file with named columns."""
+        if self.run.task is not None and self.problem.model is None:
+            raise InputError("Designs still wait for their results. Add other evaluations when the step is done.")
         evaluations = exchange.earlier(self.run, designs, objectives, constraints, decimal)
         trial = copy.deepcopy(self.run)  # a bad row must leave the run as it was
-        trial.settle()
+        trial.restart()
         trial.archive.add(evaluations)
-        trial.settle()
+        trial.settled = len(trial.archive)
         self.run, self._step = trial, None
         self._store()
 
@@ -232,6 +235,10 @@ class BaseMethod:
         """Check a response, and say what to do about it. None resumes or continues the last step."""
         raise NotImplementedError
 
+    def _response_to(self, request: Any) -> Any:
+        request = unpacked(request)
+        return request.response if hasattr(request, "request_type") else request
+
     def _check_early(self, response: Any) -> None:
         """Refuse what is plainly wrong before evaluations are spent on preparing."""
 
@@ -240,7 +247,7 @@ class BaseMethod:
         raise NotImplementedError
 
     def _answering(self, rng: np.random.Generator, stop: Stop, settings: Settings) -> Answering:
-        evaluator = Evaluator(self.run.archive, settings.budget or MAX_BUDGET)
+        evaluator = self.run.evaluator(settings.budget or MAX_BUDGET)
         return Answering(evaluator, settings, self.run.constraint_names, rng, stop)
 
     def _estimate(self, rng: np.random.Generator, stop: Stop) -> Evaluating[None]:
@@ -249,8 +256,9 @@ class BaseMethod:
             assert scale is not None
             return scale
 
-        evaluator = Evaluator(self.run.archive, min(self.settings.budget or PAYOFF_BUDGET, PAYOFF_BUDGET))
-        scale = yield from estimate_scale(evaluator, declared, self.settings.batch, rng, stop)
+        evaluator = self.run.evaluator(min(self.settings.budget or PAYOFF_BUDGET, PAYOFF_BUDGET))
+        # A request to stop is not heeded: every later answer would rest on the half-made table.
+        scale = yield from estimate_scale(evaluator, declared, self.settings.batch, rng, Stop(stop.time_limit))
         self.run.scale = scale
 
     def _record(self, answer: Answer, **fields: Any) -> None:
@@ -259,12 +267,14 @@ class BaseMethod:
 
     def _complete(self, task: Task, work: Work) -> Any:
         """Run a step to its end on the problem's own functions."""
+        if self.problem.model is None and self.run.task not in (None, task):
+            raise InputError("Designs still wait for their results: go on with ask() and tell().")
         self._step = None
         step = Step(self.run, task, work, self.checkpoint)
         while (batch := step.waiting()) is not None:
             for evaluations in run_batch(self.problem, batch, self.settings.n_jobs, self.settings.timeout):
                 step.deliver(evaluations)
-                if self.progress is not None and self.progress(step.progress) is True:
+                if self.progress is not None and self.progress(step.progress):
                     step.stop.requested = True
         return step.result
 
@@ -299,8 +309,12 @@ class BaseMethod:
     def _pending(self) -> Any:
         return self._request() if self.run.chosen is None else FinalSolution(self.run.chosen, self.scale)
 
-    def _finish(self, satisfied: Satisfied) -> FinalSolution:
-        return self._choose(self._request().shown[satisfied.index])
+    def _finish(self, satisfied: Satisfied, request: Any) -> FinalSolution:
+        """An earlier request still means the designs that it showed."""
+        design = (request if isinstance(request, Unpacking) else self._request()).shown[satisfied.index]
+        if self.run.archive.find(design.variables) != design.row:
+            raise InputError("That is not a request of this run.")
+        return self._choose(design)
 
     def _choose(self, design: Design) -> FinalSolution:
         self._step = None
@@ -312,9 +326,3 @@ class BaseMethod:
     def _store(self) -> None:
         if self.checkpoint is not None:
             self.save(self.checkpoint)
-
-
-def response_of(request: Any) -> Any:
-    if isinstance(request, tuple) and request and isinstance(request[0], Unpacking):
-        request = request[0]
-    return request.response if hasattr(request, "request_type") else request

@@ -18,8 +18,7 @@ from desdeo_lemoo.methods.run import Run
 
 
 def design_table(space: Space, designs: Any) -> Floats:
-    if isinstance(designs, pd.DataFrame) and set(space.names) <= set(designs.columns):
-        designs = designs[list(space.names)]
+    designs = _by_name(designs, space.names)
     try:
         table = np.atleast_2d(np.array(designs, dtype=float))
     except (TypeError, ValueError) as error:
@@ -29,20 +28,18 @@ def design_table(space: Space, designs: Any) -> Floats:
     return table + 0.0
 
 
-def told(space: Space, waiting: Floats, designs: Any, objectives: Any, constraints: Any) -> list[Evaluation]:
+def told(run: Run, waiting: Floats, designs: Any, objectives: Any, constraints: Any) -> list[Evaluation]:
     """Match results to the designs that wait. A design may have lost digits on its way."""
-    slack = 1e-6 * (space.upper - space.lower) + 1e-9 * np.abs(space.upper) + 1e-300
+    space = run.archive.space
+    slack = 1e-6 * np.maximum(np.abs(space.lower), np.abs(space.upper)) + 1e-300
     matched: list[int] = []
     for design in design_table(space, designs):
         distance = (np.abs(waiting - design) / slack).max(axis=1)
         distance[matched] = np.inf
         if not (distance <= 1).any():
-            raise InputError(
-                f"{design.tolist()} is not a design that waits for a result. Keep at least seven digits, "
-                "or use add_evaluations() for designs of your own."
-            )
+            raise InputError(f"{design.tolist()} is not a design that waits for a result. Keep at least seven digits.")
         matched.append(int(distance.argmin()))
-    return evaluations_from(waiting[matched], objectives, constraints) if matched else []
+    return _results(run, waiting[matched], objectives, constraints) if matched else []
 
 
 def earlier(run: Run, designs: Any, objectives: Any, constraints: Any, decimal: str | None) -> list[Evaluation]:
@@ -69,10 +66,19 @@ def earlier(run: Run, designs: Any, objectives: Any, constraints: Any, decimal: 
             space.design(table[i])
         except InputError as error:
             raise InputError(f"In design {i + 1}: {error}") from None
-    evaluations = evaluations_from(table, objectives, constraints)
-    # The archive keeps a design's first result, and a rerun that worked should beat one that failed.
-    worked = {e.design.tobytes() for e in evaluations if e.failure is None}
-    return [replace(e, cost=0) for e in evaluations if e.failure is None or e.design.tobytes() not in worked]
+    return [replace(evaluation, cost=0) for evaluation in _results(run, table, objectives, constraints)]
+
+
+def _results(run: Run, designs: Floats, objectives: Any, constraints: Any) -> list[Evaluation]:
+    names = () if run.scale is None else run.scale.names
+    return evaluations_from(designs, _by_name(objectives, names), _by_name(constraints, run.constraint_names or ()))
+
+
+def _by_name(table: Any, names: tuple[str, ...]) -> Any:
+    """A DataFrame that uses the names is read by them, whatever their order."""
+    if isinstance(table, pd.DataFrame) and set(names) & set(table.columns):
+        return columns_of(table, names)
+    return table
 
 
 def answers_table(run: Run) -> pd.DataFrame:

@@ -14,7 +14,7 @@ from desdeo_lemoo.core.errors import InputError
 from desdeo_lemoo.core.evaluator import Evaluating
 from desdeo_lemoo.core.fitness import Achievement
 from desdeo_lemoo.core.goal import Goal
-from desdeo_lemoo.core.inputs import numbered, position
+from desdeo_lemoo.core.inputs import listed, numbered, position
 from desdeo_lemoo.core.pareto import nondominated
 from desdeo_lemoo.core.problem import FunctionProblem, Problem
 from desdeo_lemoo.core.scale import Scale
@@ -51,6 +51,8 @@ def explain_results(
     Only when `problem` is given is anything evaluated: then the region is certified.
     """
     known = None if problem is None else as_problem(problem)
+    if isinstance(results, tuple) and results and isinstance(results[-1], pd.DataFrame) and "failure" in results[-1]:
+        results = results[-1]  # the archive from our own end()
     found = read_results(results, problem) or _from_table(results, known, variables, objectives, constraints, decimal)
     if known is not None and len(maximize):
         raise InputError("The problem already says which objectives are maximised: leave `maximize` out.")
@@ -99,6 +101,10 @@ def _from_table(
     if not isinstance(source, str | os.PathLike | pd.DataFrame):
         raise InputError(f"Cannot read results from a {type(source).__name__}.")
     if problem is not None:
+        own = problem.space.names, problem.objective_names or (), problem.constraint_names or ()
+        for given, names in zip((variables, objectives, constraints), own, strict=True):
+            if any(name in names and names.index(name) != i for i, name in enumerate(given or ())):
+                raise InputError(f"Name the columns in the problem's order: {listed(names)}.")
         variables, objectives = variables or problem.space.names, objectives or problem.objective_names
         constraints = constraints or problem.constraint_names
     if not variables or not objectives or isinstance(variables, str) or isinstance(objectives, str):

@@ -15,7 +15,6 @@ from desdeo_lemoo.ecosystem.convert import variation_for
 from desdeo_lemoo.methods.advice import AdvisingMethod
 from desdeo_lemoo.methods.answer import Steering
 from desdeo_lemoo.methods.answering import Stop
-from desdeo_lemoo.methods.base import response_of
 from desdeo_lemoo.methods.requests import ReferencePointRequest, Satisfied, SolutionResponse, read_reference
 from desdeo_lemoo.methods.run import Task
 from desdeo_lemoo.methods.step import Work
@@ -49,7 +48,7 @@ class LEMOOMethod(AdvisingMethod):
             raise InputError(f"`steps` must be a whole number from 1 to 1000, not {steps!r}.")
         if not self._scale_known:
             self.start()
-        plan = self._plan(response_of(request), int(steps))
+        plan = self._plan(self._response_to(request), int(steps))
         if isinstance(plan, Satisfied):
             raise InputError("To finish, pass the response to iterate().")
         self._complete(*plan)

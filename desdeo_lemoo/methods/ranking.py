@@ -19,7 +19,7 @@ from desdeo_lemoo.learners.value_model import ValueModel
 from desdeo_lemoo.methods.advice import AdvisingMethod
 from desdeo_lemoo.methods.answering import Answering, Stop
 from desdeo_lemoo.methods.ranking_requests import RankingRequest, RankingResponse, read_ranking
-from desdeo_lemoo.methods.requests import Satisfied
+from desdeo_lemoo.methods.requests import Satisfied, unpacked
 from desdeo_lemoo.methods.run import Question, Task
 from desdeo_lemoo.methods.step import Work
 from desdeo_lemoo.search.loop import Searched
@@ -64,6 +64,15 @@ class RankingMethod(AdvisingMethod):
         if self._scale_known and self.run.question is None and self.run.chosen is None:
             return Task("question"), self._first_question
         return super()._preparation()
+
+    def _response_to(self, request: Any) -> Any:
+        response, request = super()._response_to(request), unpacked(request)
+        if isinstance(request, RankingRequest) and self.run.question is not None:
+            rows = [design.row for design in request.candidates]
+            ranks = isinstance(read_ranking(response, len(rows), len(request.shown)), tuple)
+            if ranks and rows != self.run.question.rows.tolist():
+                raise InputError("That request has been answered already. Rank the candidates of the latest one.")
+        return response
 
     def _plan(self, response: Any) -> tuple[Task, Work] | Satisfied:
         if self.run.question is None:

@@ -96,6 +96,11 @@ class Unpacking:
         return tuple(self)[index]
 
 
+def unpacked(request: Any) -> Any:
+    """The request itself, also from the pair `(pref, plot)`."""
+    return request[0] if isinstance(request, tuple) and request and isinstance(request[0], Unpacking) else request
+
+
 class ShowsAnswer:
     """The fields of the answer that a request carries."""
 

@@ -11,6 +11,7 @@ from desdeo_lemoo.core.archive import Archive
 from desdeo_lemoo.core.arrays import NO_ROWS, Rows
 from desdeo_lemoo.core.errors import InputError
 from desdeo_lemoo.core.evaluation import Evaluation
+from desdeo_lemoo.core.evaluator import Evaluator
 from desdeo_lemoo.core.inputs import numbered
 from desdeo_lemoo.core.scale import Scale
 from desdeo_lemoo.core.settings import Settings
@@ -65,6 +66,8 @@ class Run:
     task: Task | None = None
     settled: int = 0
     """The archive's size after the last whole step."""
+    charged: int = 0
+    """What the unfinished step had spent before it had to start again."""
     journal: dict[bytes, Evaluation] = field(default_factory=dict)
     """Evaluations that are paid for and not in the archive."""
 
@@ -91,11 +94,23 @@ class Run:
     def settle(self) -> None:
         """End the step. Whatever it paid for joins the archive."""
         self.archive.add(self.journal.values())
-        self.journal, self.task, self.settled = {}, None, len(self.archive)
+        self.journal, self.task, self.settled, self.charged = {}, None, len(self.archive), 0
+
+    def restart(self) -> None:
+        """The replay has taken another path. The step starts again with all that it has paid for, and owes it."""
+        task, charged = self.task, self.charged
+        paid = [*self.archive.truncate(self.settled), *self.journal.values()]
+        self.journal = {evaluation.design.tobytes(): evaluation for evaluation in paid}
+        charged += sum(evaluation.cost for evaluation in self.journal.values())
+        self.settle()
+        self.task, self.charged = task, charged
+
+    def evaluator(self, budget: int) -> Evaluator:
+        return Evaluator(self.archive, budget, self.charged)
 
     def discard(self) -> None:
         self.archive.truncate(self.settled)
-        self.journal, self.task = {}, None
+        self.journal, self.task, self.charged = {}, None, 0
 
     def evaluations(self) -> pd.DataFrame:
         """Every evaluation, those of an unfinished step too."""

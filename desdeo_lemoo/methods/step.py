@@ -33,23 +33,28 @@ class Step:
         self._store()
         self.stop = Stop(run.settings.time_limit)
         self.result: Any = None
-        self._work = work(run.generator(), self.stop)
+        self._begin = lambda: work(run.generator(), self.stop)
+        self._work = self._begin()
         self._batch: Batch | None = None
         self._done = False
 
     @property
     def progress(self) -> Progress:
         run = self.run
-        return Progress(len(run.archive) - run.settled + len(run.journal), run.settings.budget)
+        return Progress(run.charged + len(run.archive) - run.settled + len(run.journal), run.settings.budget)
 
     def waiting(self) -> Batch | None:
         """The designs that need results, or None when the step is done."""
-        journal = self.run.journal
         while not self._done:
+            journal = self.run.journal
             if self._batch is None:
                 self._advance(None)
             elif missing := [x for x in self._batch.designs if x.tobytes() not in journal]:
-                return Batch(np.array(missing), self._batch.together)
+                if len(journal) <= len(self._batch.designs) - len(missing):
+                    return Batch(np.array(missing), self._batch.together)
+                self.run.restart()  # results are left over that this path has not asked for
+                self._store()
+                self._work, self._batch = self._begin(), None
             else:
                 keys = [x.tobytes() for x in self._batch.designs]
                 self._advance([journal[key] for key in keys])

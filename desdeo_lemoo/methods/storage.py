@@ -47,6 +47,7 @@ class _State:
     chosen: Design | None
     task: Task | None
     settled: NonNegativeInt
+    charged: NonNegativeInt
 
 
 @dataclass(frozen=True)
@@ -81,10 +82,11 @@ def lines(run: Run, is_checkpoint: bool = False) -> Iterator[bytes]:
         space=run.archive.space,
         **{name: getattr(run, name) for name in _OWN_FIELDS},
     )
-    header = {"format": FORMAT, "version": VERSION, "evaluations": len(run.archive) + len(run.journal)}
+    waiting = [evaluation for evaluation in run.journal.values() if run.archive.find(evaluation.design) is None]
+    header = {"format": FORMAT, "version": VERSION, "evaluations": len(run.archive) + len(waiting)}
     yield json.dumps(header).encode() + b"\n" + _STATE.dump_json(state) + b"\n"
     yield from _lines(map(run.archive.evaluation, range(len(run.archive))))
-    yield from _lines(run.journal.values())
+    yield from _lines(waiting)
 
 
 def append(path: Path, evaluations: Iterable[Evaluation]) -> None:
@@ -163,7 +165,7 @@ def check_same_problem(run: Run, problem: Problem, path: Path) -> None:
         ),
         "constraints": (run.constraint_names, problem.constraint_names),
         "having constraints": (run.constraint_names != (), problem.constraint_names != ()),
-        "label": (run.label, problem.label),
+        "label": (run.label or "", problem.label or ""),
     }
     for what, (old, new) in pairs.items():
         if old is not None and new is not None and not np.array_equal(old, new):

@@ -4,7 +4,7 @@ import re
 
 from desdeo_lemoo.core.errors import InputError
 from desdeo_lemoo.core.limits import MAX_OBJECTIVES, MAX_VARIABLES, check_limit
-from desdeo_lemoo.core.problem import FunctionProblem
+from desdeo_lemoo.core.problem import Problem
 from desdeo_lemoo.problems import awkward, engineering
 from desdeo_lemoo.problems.scalable import dtlz, zdt
 
@@ -27,10 +27,10 @@ _NAMED = {
 NAMES = (*_NAMED, *(f"dtlz{i}" for i in range(1, 8)), *(f"zdt{i}" for i in (1, 2, 3, 4, 6)))
 
 
-def example(name: str) -> FunctionProblem:
+def example(name: str) -> Problem:
     """An example by name. `dtlz2-m5-n20` has 5 objectives and 20 variables; ZDT takes `-n` too."""
     if name in _NAMED:
-        return _NAMED[name]()
+        return _NAMED[name]().changed(label=name)
     if match := re.fullmatch(r"(?:dtlz(\d)(?:-m(\d{1,9}))?|zdt(\d))(?:-n(\d{1,9}))?", name):
         number, objectives, zdt_number, variables = (None if g is None else int(g) for g in match.groups())
         check_limit(objectives or 0, MAX_OBJECTIVES, "objectives")

@@ -32,9 +32,9 @@ class _Objectives:
         return np.column_stack([x[:, 0] ** 2, 1 - x[:, 0]]) + self.distance(x[:, 1:])[:, None]
 
 
-def _problem(label: str, distance: Callable[[Floats], Floats], upper: list[int], **options: Any) -> FunctionProblem:
+def _problem(distance: Callable[[Floats], Floats], upper: list[int], **options: Any) -> FunctionProblem:
     bounds = [0] * (len(upper) + 1), [1, *upper]
-    return FunctionProblem(_Objectives(distance), *bounds, ideal=[0, 0], nadir=[1, 1], label=label, **options)
+    return FunctionProblem(_Objectives(distance), *bounds, ideal=[0, 0], nadir=[1, 1], **options)
 
 
 def mixed_integer() -> FunctionProblem:
@@ -48,33 +48,32 @@ def mixed_integer() -> FunctionProblem:
             + ((x[:, 4:] - _offsets(4, 1) - wrong / 2) ** 2).sum(axis=1)
         )
 
-    return _problem("mixed-integer", distance, [20] * 4 + [1] * 4, integer=[False] + [True] * 4 + [False] * 4)
+    return _problem(distance, [20] * 4 + [1] * 4, integer=[False] + [True] * 4 + [False] * 4)
 
 
 def stepped() -> FunctionProblem:
     """Flat terraces, as when parts come in catalogue sizes: every slope is zero."""
-    return _problem("stepped", lambda x: np.floor(12 * np.abs(x - _offsets(6, 2)) + 0.5).sum(axis=1) / 20, [1] * 6)
+    return _problem(lambda x: np.floor(12 * np.abs(x - _offsets(6, 2)) + 0.5).sum(axis=1) / 20, [1] * 6)
 
 
 def tiny_feasible() -> FunctionProblem:
     """The feasible ball is a millionth of the space, and the optimum is on its surface."""
     centre, radius = _offsets(6, 3), 0.075
     return _problem(
-        "tiny-feasible",
         lambda x: (x - centre).sum(axis=1) / np.sqrt(6) + radius,
         [1] * 6,
         constraints=lambda x: radius - np.linalg.norm(x[:, 1:] - centre, axis=1),
     )
 
 
-def rugged(size: int = 4) -> FunctionProblem:
+def rugged() -> FunctionProblem:
     """A funnel covered in ripples that follow no axis."""
 
     def distance(x: Floats) -> Floats:
-        y = (x - _offsets(size, 4)) @ _rotation(size)
+        y = (x - _offsets(4, 4)) @ _rotation(4)
         return (2 * y**2 + 0.03 * (1 - np.cos(20 * np.pi * y))).sum(axis=1)
 
-    return _problem("rugged", distance, [1] * size)
+    return _problem(distance, [1] * 4)
 
 
 def _valleys(x: Floats) -> Floats:
@@ -85,7 +84,7 @@ def _valleys(x: Floats) -> Floats:
 
 def basins() -> FunctionProblem:
     """Twelve smooth valleys of different depths. The deepest is not the widest."""
-    return _problem("basins", _valleys, [1] * 4)
+    return _problem(_valleys, [1] * 4)
 
 
 def window() -> FunctionProblem:
@@ -94,13 +93,13 @@ def window() -> FunctionProblem:
     def distance(x: Floats) -> Floats:
         return np.where((np.abs(x[:, 4:] - _offsets(3, 7)) < 0.15).all(axis=1), _valleys(x[:, :4]), 5)
 
-    return _problem("window", distance, [1] * 7)
+    return _problem(distance, [1] * 7)
 
 
 def coupled() -> FunctionProblem:
     """A narrow valley that follows no axis, with a point at its bottom where no slope exists."""
     metric = _rotation(7) * np.geomspace(0.2, 2, 7)
-    return _problem("coupled", lambda x: np.linalg.norm((x - _offsets(7, 8)) @ metric, axis=1), [1] * 7)
+    return _problem(lambda x: np.linalg.norm((x - _offsets(7, 8)) @ metric, axis=1), [1] * 7)
 
 
 def failing() -> FunctionProblem:
@@ -112,4 +111,4 @@ def failing() -> FunctionProblem:
         works = (offset[:, 0] > -0.02) & (offset[:, 1] + offset[:, 2] < 0.1)
         return np.where(works, (offset**2).sum(axis=1) + 0.3 * (offset[:, 0] + 0.02) - 0.0004, np.nan)
 
-    return _problem("failing", distance, [1] * 6)
+    return _problem(distance, [1] * 6)

@@ -71,7 +71,7 @@ class Descent:
             self.trail.append((self.spent, self.centre))
 
         if not worthwhile or len(rows) == 0:
-            self.radius *= 0.2 if self.centre == before else 1
+            self.radius *= 1 if self.centre != before else 0.2 if len(rows) else 0.1
             return
         gained = goal.gain(before, int(rows[0]))
         if search.sound(rows[:1])[0]:

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from desdeo_lemoo.core.archive import Archive
 from desdeo_lemoo.core.box import Box
 from desdeo_lemoo.core.evaluator import Evaluating, Evaluator
 from desdeo_lemoo.core.fitness import WeightedSum
@@ -23,16 +24,16 @@ def estimate_scale(
 ) -> Evaluating[Scale]:
     """Optimise each objective alone. `declared` gives what is known, for a number of objectives."""
     archive, dimension = evaluator.archive, evaluator.archive.space.dimension
-    while len(archive) - len(archive.failures) < dimension + 3 and evaluator.remaining > 0:
+    while evaluator.remaining > 0 and _needs_more_samples(archive, evaluator.spent):
         known = len(archive)
         yield from evaluator.evaluate(Box.unit(dimension).latin_hypercube(max(dimension + 3, batch), rng))
-        if len(archive) == known or archive.any_succeeded:
+        if len(archive) == known:
             break
     scale = declared(archive.objective_count)
     count = len(scale.names)
     worked = archive.objectives[archive.succeeded(archive.rows)]
-    spread = np.median(worked, axis=0) - scale.sign * (worked * scale.sign).min(axis=0)
-    provisional = scale.completed(worked, np.array([np.median(worked, axis=0), np.median(worked, axis=0) - spread]))
+    # One design alone has no range, so this scale is the sample's spread.
+    provisional = scale.completed(worked, scale.sign * (scale.sign * worked).min(axis=0, keepdims=True))
 
     # Ties in one objective go to the next: a table of the same corner twice would hide part of the front.
     weights = np.eye(count) + 1e-3 + 2e-3 * np.roll(np.eye(count), 1, axis=1)
@@ -43,3 +44,11 @@ def estimate_scale(
         yield from run_search(share, goal, settings, rng, should_stop=should_stop)
     payoff = archive.objectives[[goal.best() for goal in goals]]
     return replace(scale.completed(worked, payoff), payoff=payoff, estimation_cost=evaluator.spent)
+
+
+def _needs_more_samples(archive: Archive, spent: int) -> bool:
+    """Until the objectives show a spread: failures and a flat penalty show none."""
+    if not archive.any_succeeded:
+        return True
+    worked, size = archive.objectives[archive.succeeded(archive.rows)], archive.space.dimension + 3
+    return len(np.unique(worked, axis=0)) < min(size, 5) and spent < 5 * size

@@ -26,7 +26,8 @@ class Scout:
             boxes = self._promising_boxes(search.goal.order(search.memory), settings.population_size, 0.0)
             return self._draw(boxes, search.batch(settings.population_size // 2)), 0.0
 
-        count = search.batch()
+        # The longer scouting has been in vain, the more starts are tried before one is followed down.
+        count = search.batch(least=min(1 + search.idle // 15, 5 * search.space.dimension))
         # Rules know only what has been seen, so the first attempts, and then every other, look anywhere.
         if self.attempts > 2 and self.attempts % 2 == 1 and search.archive.succeeded(search.best):
             # How far apart the valleys lie is unknown, so each attempt assumes another distance.

@@ -28,6 +28,8 @@ class Search:
         self.past_populations: list[Rows] = []
         self.memory = NO_ROWS
         self.cliff = np.inf
+        self.idle = 0
+        """Evaluations since the last gain worth having."""
 
     @property
     def best(self) -> int:
@@ -37,9 +39,10 @@ class Search:
         return -(-count // self.settings.batch) * self.settings.batch
 
     def batch(self, least: int = 1) -> int:
-        """Generations grow as evaluations pile up: many evaluations are cheap ones, where our own time counts."""
+        """Generations grow as evaluations pile up without gain: then our own time counts for more than they do."""
         dimension = self.space.dimension
-        grown = min(len(self.archive) // 200, self.evaluator.spent // (dimension + 10), dimension // 2 + 2)
+        grown = min(len(self.archive) // 200, self.evaluator.spent // (dimension + 10))
+        grown = min(max(grown, self.idle // (8 * dimension + 20)), dimension // 2 + 2)
         return self.whole_batches(max(least, dimension // 25, grown))
 
     def one_per_cell(self, side: float) -> Rows:
@@ -72,10 +75,12 @@ class Search:
 
     def evaluate(self, points: Floats) -> Evaluating[Rows]:
         """Evaluate the points, and let them compete for the population."""
-        known = len(self.archive)
+        known, leader = len(self.archive), self.population[:1]
         rows = yield from self.evaluator.evaluate(points)
         self.remember(np.arange(known, len(self.archive)))
         self.select(np.concatenate([self.population, rows]))
+        gained = len(leader) and leader[0] != self.best and self.goal.gain(int(leader[0]), self.best) > 1e-4
+        self.idle = 0 if gained else self.idle + len(self.archive) - known
         return rows
 
     def select(self, rows: Rows) -> None:

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from desdeo_lemoo.core.arrays import Floats
-from desdeo_lemoo.core.problem import FunctionProblem
+from desdeo_lemoo.core.problem import FunctionProblem, Problem
 from desdeo_lemoo.core.settings import Settings
 from desdeo_lemoo.explain.document import Block
 from desdeo_lemoo.methods.lemoo import LEMOOMethod
@@ -116,7 +116,7 @@ def _warm_starts(runner: Runner, output: Output, names: tuple[str, ...], seeds: 
         output.table("Median evaluations to target for a second reference point nearby.", medians)
 
 
-def _timed(problem: FunctionProblem, settings: Settings, seed: int = 0) -> tuple[float, LEMOOMethod]:
+def _timed(problem: Problem, settings: Settings, seed: int = 0) -> tuple[float, LEMOOMethod]:
     method = LEMOOMethod(problem, settings=settings, seed=seed)
     reference = method.scale.restore(np.full(len(method.scale.names), 0.3))
     started = time.perf_counter()

@@ -1,7 +1,6 @@
 """The `lemoo` command. Each command imports what it needs, so that `--help` answers at once."""
 
 import sys
-from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Annotated
 
@@ -58,7 +57,7 @@ def solve(
     """Find the best design for a reference point. Without one, hold a dialogue."""
     from desdeo_lemoo.methods.lemoo import LEMOOMethod
     from desdeo_lemoo.ui.dialogue import reference_dialogue
-    from desdeo_lemoo.ui.terminal import Options, numbers, opened, progress_bar
+    from desdeo_lemoo.ui.terminal import Options, chatter_to_stderr, numbers, opened, progress_bar
 
     settings = {"budget": budget, "tolerance": tolerance, "n_jobs": jobs, "timeout": timeout}
     options = Options(problem, paper, ideal, nadir, seed, save, resume, trust, settings)
@@ -67,8 +66,7 @@ def solve(
             return reference_dialogue(method)
     if reference is None and resume is None:
         raise InputError("--json needs a --reference.")
-    # What the user's own code prints must not end up in the answer.
-    with redirect_stdout(sys.stderr), opened(LEMOOMethod, options) as method, progress_bar(method):
+    with chatter_to_stderr(), opened(LEMOOMethod, options) as method, progress_bar(method):
         point = numbers(reference)
         if not method.has_answered(point):
             method.iterate(point)
@@ -124,7 +122,7 @@ def explain(
     from desdeo_lemoo.core.settings import Settings
     from desdeo_lemoo.methods.external import explain_results
     from desdeo_lemoo.ui.loading import load_problem
-    from desdeo_lemoo.ui.terminal import numbers
+    from desdeo_lemoo.ui.terminal import chatter_to_stderr, numbers
 
     def names(text: str | None) -> list[str]:
         return [name.strip() for name in next(csv.reader([text or ""], skipinitialspace=True), [])]
@@ -132,7 +130,7 @@ def explain(
     if problem is None and not (variables and objectives):
         raise InputError("Name the columns with --variables and --objectives.")
     given = {name: value for name, value in (("budget", budget), ("tolerance", tolerance)) if value is not None}
-    with redirect_stdout(sys.stderr):
+    with chatter_to_stderr():
         answer = explain_results(
             results,
             numbers(reference),

@@ -11,7 +11,7 @@ import plotly.graph_objects as go
 from desdeo_lemoo.core.errors import InputError
 from desdeo_lemoo.core.inputs import position
 from desdeo_lemoo.explain.numbers import interval, number
-from desdeo_lemoo.explain.preference import PreferenceNode
+from desdeo_lemoo.explain.preference import CLEAR, PreferenceNode
 from desdeo_lemoo.explain.region import is_good
 from desdeo_lemoo.methods.run import Run
 
@@ -35,8 +35,10 @@ def region(method: Any, answer: Any = None) -> go.Figure:
     length = np.where(space.upper > space.lower, space.upper - space.lower, 1)
     low, value, high = ((values - space.lower) / length for values in (box.lower, explanation.solution, box.upper))
     shown = [interval(*ends) for ends in zip(box.lower, explanation.solution, box.upper, strict=True)]
-    titles = [f"{_short(name)}: <b>{a} to {c}</b>" for name, (a, _, c) in zip(space.names, shown, strict=True)]
-    figure = _rows(titles, space.lower, space.upper, height=46)
+    titles = [_short(name) for name in space.names]
+    figure = _rows(titles, space.lower, space.upper, height=48)
+    for row, (a, _, c) in enumerate(shown):
+        figure.add_annotation(x=0.5, y=row, text=f"<b>{a} to {c}</b>", showarrow=False, yshift=-16, font_size=11)
     rows = np.arange(len(titles))
     hover = [f"{_wrapped(name)}<br>{b}, from {a} to {c}" for name, (a, b, c) in zip(space.names, shown, strict=True)]
     marker = {"color": BLUE} if box.certified else {"color": "white", "line_color": GREY, "pattern_shape": "/"}
@@ -71,8 +73,8 @@ def objectives(method: Any, answer: Any = None) -> go.Figure:
     earlier = run.answers[: run.answers.index(current)][-8:] if current in run.answers else []
     draw("earlier answers", [a.objectives for a in earlier], GREY, "dot", "square-open", 1)
     draw("alternatives", [design.objectives for design in current.alternatives], GREEN, "solid", "circle-open", 1)
-    draw("reference point", [] if current.reference is None else [current.reference], VERMILION, "dash", "x", 2)
     draw("solution", [current.objectives], BLUE, "solid", "circle", 3)
+    draw("reference point", [] if current.reference is None else [current.reference], VERMILION, "dash", "x", 2)
     return figure
 
 
@@ -91,7 +93,7 @@ def designs(method: Any, answer: Any = None, *, x: str | int | None = None, y: s
     figure = _figure(420)
     for name, mask, colour, symbol in (("poor", ~good, VERMILION, "x-thin"), ("good", good, BLUE, "circle")):
         points = archive.designs[mask][:: mask.sum() // MOST_POINTS + 1, columns]
-        marker = {"color": colour, "symbol": symbol, "size": 5, "opacity": 0.6, "line": {"color": colour, "width": 1}}
+        marker = {"color": colour, "symbol": symbol, "size": 6, "opacity": 0.75, "line": {"color": colour, "width": 1}}
         figure.add_scatter(x=points[:, 0], y=points[:, 1], mode="markers", marker=marker, name=name)
 
     def outline(name: str, box: Any, colour: str, dash: str) -> Any:
@@ -119,7 +121,10 @@ def designs(method: Any, answer: Any = None, *, x: str | int | None = None, y: s
 def convergence(method: Any, answer: Any = None) -> go.Figure:
     """The best fitness against the evaluations spent, with the learning steps marked."""
     history = [g for g in _run(method).answer(answer).history if g.best_fitness is not None]
-    spent, best = (np.array([g.evaluations for g in history]), np.array([g.best_fitness for g in history], float))
+    spent, best = (
+        np.array([max(g.evaluations, 1) for g in history]),
+        np.array([g.best_fitness for g in history], float),
+    )
     learning = np.array([g.mode == "learning" for g in history], bool)
     improved = np.diff(best, prepend=np.inf) < 0
     drawn = improved | (np.arange(len(best)) == len(best) - 1)
@@ -137,7 +142,9 @@ def convergence(method: Any, answer: Any = None) -> go.Figure:
         ),
     ):
         figure.add_scatter(x=spent[rows], y=best[rows], mode="markers", marker=marker, name=name)
-    return figure.update_xaxes(title="evaluations", type="log").update_yaxes(title="fitness (lower is better)")
+    return figure.update_xaxes(
+        title="evaluations", type="log", tickvals=np.outer(10 ** np.arange(8), [1, 3]).ravel()
+    ).update_yaxes(title="fitness (lower is better)")
 
 
 def preference_tree(method: Any, answer: Any = None) -> go.Figure:
@@ -152,7 +159,9 @@ def preference_tree(method: Any, answer: Any = None) -> go.Figure:
         row, count = count, count + 1
         if node.question is not None:
             text, colour, symbol = f"{_wrapped(node.question, 38)}?", INK, "square-open"
-        elif node.wins >= 0.5:
+        elif 1 - CLEAR <= node.wins <= CLEAR:
+            text, colour, symbol = "<b>could go either way</b>", GREY, "circle-open"
+        elif node.wins > CLEAR:
             text, colour, symbol = f"<b>prefers A</b> ({node.wins:.0%})", BLUE, "circle"
         else:
             text, colour, symbol = f"<b>prefers B</b> ({1 - node.wins:.0%})", VERMILION, "diamond"
@@ -192,7 +201,7 @@ def _escaped(text: str) -> str:
 
 
 def _short(name: str) -> str:
-    return _escaped(name if len(name) <= 40 else f"{name[:24]}…{name[-15:]}")
+    return _escaped(name if len(name) <= 44 else f"{name[:26]}…{name[-17:]}")
 
 
 def _wrapped(text: str, width: int = 50) -> str:

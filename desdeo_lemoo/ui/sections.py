@@ -40,6 +40,6 @@ def sections(run: Run, answer: Answer) -> list[Section]:
         columns = {f"Alternative {i}": design.objectives for i, design in enumerate(answer.alternatives, 1)}
         table = objective_table(answer.scale, {"This design": answer.objectives} | columns)
         parts.append(section("alternatives", "Alternatives", [table]))
-    if any(generation.best_fitness is not None for generation in answer.history):
+    if answer.preference is None and any(generation.best_fitness is not None for generation in answer.history):
         parts.append(section("search", "How the search went", [], plots.convergence))
     return parts

@@ -1,13 +1,14 @@
 """A method as the terminal commands hold it: checkpointed, with a progress bar."""
 
 import hashlib
+import os
 import sys
 import tempfile
 import threading
 import time
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -29,6 +30,20 @@ LONG_RUN = 8.0
 
 def tell(message: str) -> None:
     print("\n".join(map(plain, message.splitlines())), file=sys.stderr, flush=True)
+
+
+@contextmanager
+def chatter_to_stderr() -> Iterator[None]:
+    """What the user's simulator or its subprocesses print must not end up in the answer."""
+    sys.stdout.flush()
+    real = os.dup(1)
+    os.dup2(2, 1)
+    try:
+        with redirect_stdout(sys.stderr):
+            yield
+    finally:
+        os.dup2(real, 1)
+        os.close(real)
 
 
 def numbers(text: str | None) -> list[str] | None:
@@ -75,7 +90,7 @@ def opened(kind: type[Method], options: Options) -> Iterator[Method]:
             settings = (getattr(Settings, kind.presets[1]) if options.paper else Settings)(**changes)
             ends = numbers(options.ideal), numbers(options.nadir)
             method = kind(problem, *ends, settings=settings, seed=options.seed, checkpoint=path)
-        with _announcing(path, method, asked_for=bool(options.resume or options.save)):
+        with _announcing(path, method, asked_for=bool(options.resume or options.save), new=not options.resume):
             yield method
 
 
@@ -94,7 +109,7 @@ def _only_writer(path: Path) -> Iterator[None]:
 
 
 @contextmanager
-def _announcing(path: Path, method: BaseMethod, asked_for: bool) -> Iterator[None]:
+def _announcing(path: Path, method: BaseMethod, asked_for: bool, new: bool) -> Iterator[None]:
     announced = threading.Event()
 
     def announce() -> None:
@@ -114,7 +129,7 @@ def _announcing(path: Path, method: BaseMethod, asked_for: bool) -> Iterator[Non
         paid = len(method.run.archive) + len(method.run.journal)
         if paid and (not finished or len(method.answers) > 1) and not (asked_for and finished):
             announce()
-        elif not asked_for and not announced.is_set():
+        elif (not asked_for and not announced.is_set()) or (new and not paid):
             path.unlink(missing_ok=True)
 
 

@@ -43,6 +43,7 @@ def test_files_as_people_save_them_read_alike(tmp_path, content):
         ("x,mass\n1,12 kg\n", "line 2 has '12 kg' for 'mass'"),
         ("x,mass\n,12\n", "line 2 has nothing for 'x'"),
         ("id,x,mass\n1,1,2\nTotal,1,2\n", "line 3 is a summary"),
+        ("id,x,mass\n1,1,2\nMin,1,2\n", "line 3 is a summary"),
         ("x,weight\n1,2\n", "no column is called 'mass'.*'weight'"),
         ("x,mass,mass\n1,2,3\n", "more than one column"),
         ("x,mass\n", "no rows"),

@@ -35,6 +35,10 @@ def test_the_response_model_recovers_a_quadratic_and_its_slopes():
 
     points, fresh = np.random.default_rng(0).random((2, 25, 3))
     model = ResponseModel.fit(points, function(points), points[0], stretch=np.array([1, 2, 0.5]))
+    outputs = np.arange(25) % 2
+    assert model.gradients(fresh, outputs) == pytest.approx(
+        np.array([model.jacobian(x)[i] for x, i in zip(fresh, outputs, strict=True)])
+    )
     assert model(fresh) == pytest.approx(function(fresh), abs=2e-3)
     assert model.jacobian(fresh[0]) == pytest.approx(
         approx_fprime(fresh[0], lambda x: model(x[None])[0], 1e-6), abs=1e-3

@@ -32,3 +32,9 @@ def test_a_table_with_a_maximised_objective_a_constraint_and_failed_rows():
     assert answer.variables == [3] and answer.failed == 1
     with pytest.raises(InputError, match="'weight'"):
         explain_results(table, [0], variables=["n"], objectives=["weight"])
+
+
+def test_columns_in_another_order_than_the_problems_are_refused():
+    table = pd.DataFrame(np.hstack([DESIGNS, OBJECTIVES]), columns=["x1", "x2", "x3", "a", "b"])
+    with pytest.raises(InputError, match="in the problem's order"):
+        explain_results(table, [0, 0], problem=wells(objective_names=["a", "b"]), objectives=["b", "a"])

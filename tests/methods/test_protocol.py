@@ -178,3 +178,23 @@ def test_the_progress_callback_can_stop_with_the_best_so_far():
     method.progress = lambda progress: progress.evaluations >= 30
     answer = method.iterate([0, 0])
     assert answer.evaluations < 40 and "stopped early" in str(answer) and not answer.explanation.region.certified
+
+
+def test_being_satisfied_with_an_earlier_answer_takes_its_design():
+    method = method_for(wells(), budget=20)
+    earlier = method.iterate([0, 0.3])
+    method.iterate([0.3, 0])
+    earlier.response = {"satisfied": True}
+    assert method.iterate(earlier).variables.tolist() == earlier.variables.tolist()
+
+
+@pytest.mark.parametrize("penalty", [1e10, 1e60, sys.float_info.max])
+def test_a_penalty_on_most_of_the_space_does_not_set_the_range(penalty):
+    problem = FunctionProblem(
+        lambda x: np.where(x[:, 1:] > 0.3, penalty, (x[:, :1] - [0, 1]) ** 2 + x[:, 1:]), [0, 0], [1, 1]
+    )
+    for seed in range(3):
+        method = method_for(problem, seed, budget=130)
+        method.progress = lambda progress, method=method: method.run.scale is None  # the estimate goes on regardless
+        assert method.iterate([0, 0]).variables == pytest.approx([0.5, 0], abs=0.02)
+        assert [*method.scale.ideal, *method.scale.nadir] == pytest.approx([0, 0, 1, 1], abs=0.05)

@@ -103,3 +103,12 @@ def test_switching_between_rankings_and_reference_points_keeps_the_archive():
 def test_the_other_methods_preset_is_refused():
     with pytest.raises(InputError, match=r"Settings\.tree_paper"):
         RankingMethod(wells(), settings=Settings.paper())
+
+
+def test_a_ranking_is_not_applied_to_other_candidates():
+    method = RankingMethod(wells(), settings=Settings(budget=40), seed=0)
+    request = method.start()
+    request.response = [1, 0]
+    method.iterate(request)
+    with pytest.raises(InputError, match="answered already"):
+        method.iterate(request)

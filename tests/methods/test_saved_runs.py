@@ -5,9 +5,10 @@ import sys
 import threading
 
 import numpy as np
+import pandas as pd
 import pytest
 
-from desdeo_lemoo import InputError, LEMOOMethod, RankingMethod, RunFileError, Settings
+from desdeo_lemoo import FunctionProblem, InputError, LEMOOMethod, RankingMethod, RunFileError, Settings
 from desdeo_lemoo.methods import storage
 from desdeo_lemoo.problems import example
 from tests.helpers import ROOT, Counter, method_for, two_wells, wells
@@ -153,6 +154,7 @@ def test_a_bad_file_is_named_and_left_alone(tmp_path, crash_run, damage, message
         (wells(objective_names=["a", "b"]), "objectives"),
         (wells(constraints=abs), "constraints"),
         (wells(label="two"), "label"),
+        (wells(), "label"),
     ],
 )
 def test_a_different_problem_is_refused(tmp_path, other, message):
@@ -252,3 +254,47 @@ def test_bad_earlier_evaluations_change_nothing():
     with pytest.raises(InputError, match=r"design 2: 'x3' = 7\.0 is outside"):
         method.add_evaluations([[0, 0, 0], [0, 0, 7]], [[1, 1], [1, 1]])
     assert len(method.archive) == 0
+
+
+def test_ctrl_c_while_the_search_computes_leaves_a_run_that_can_be_saved(tmp_path):
+    def fitness(objectives, reference):
+        if len(method.run.archive) == 15 and not (tmp_path / "run").exists():
+            raise KeyboardInterrupt
+        return objectives.sum(axis=1)
+
+    method = method_for(wells(), fitness=fitness)
+    with pytest.raises(KeyboardInterrupt):
+        method.iterate([0, 0])
+    method.save(tmp_path / "run")
+    assert LEMOOMethod.load(tmp_path / "run", wells(), settings=method.settings).iterate().evaluations == 60
+
+
+def test_resuming_with_other_settings_keeps_within_the_budget(tmp_path):
+    counter = Counter(limit=50)
+    with pytest.raises(KeyboardInterrupt):
+        method_for(wells(counter), checkpoint=tmp_path / "run").iterate([0, 0])
+    counter.limit = np.inf
+    answer = LEMOOMethod.load(tmp_path / "run", wells(counter), settings=Settings(budget=60, batch_size=4)).iterate()
+    assert answer.evaluations == len(counter.designs) == 60 and answer.variables == pytest.approx([0.5] * 3, abs=1e-3)
+
+
+def test_tell_reads_tables_by_name_and_designs_with_seven_digits():
+    problem = FunctionProblem(None, [290], [310], objective_names=["mass", "drag"], ideal=[0, 0], nadir=[1, 1])
+    method = method_for(problem)
+    designs = method.ask([0, 0])
+    with pytest.raises(InputError, match="still wait"):
+        method.add_evaluations([[300]], [[1, 1]])
+    method.tell(designs.round(4), pd.DataFrame({"drag": 2.0, "mass": np.ones(len(designs))}))
+    assert method.archive[["x1", "mass", "drag"]].to_numpy().tolist() == [[x, 1, 2] for x in designs[:, 0]]
+
+
+def test_a_temporary_failure_can_be_mended():
+    down = []
+    method = method_for(wells(lambda x: 1 / 0 if down else two_wells(x)), budget=10)
+    method.iterate([0, 0])
+    down.append(True)
+    assert all(method.evaluate([value] * 3).design.failure for value in (0.2, 0.8))
+    down.clear()
+    assert method.evaluate([0.2] * 3).objectives == pytest.approx([0, 0.36])
+    method.add_evaluations([[0.8] * 3], [[0.36, 0]])
+    assert method.archive.feasible.all() and len(method.archive) == 12

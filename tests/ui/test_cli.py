@@ -17,6 +17,7 @@ from desdeo_lemoo import FunctionProblem
 
 def simulate(x):
     print("solver chatter")
+    os.write(1, b"a subprocess would write here")
     with open("calls", "a+") as log:
         log.seek(0)
         if len(log.read()) == 30 and os.environ.get("INTERRUPT"):

@@ -50,6 +50,9 @@ async function showState(next) {
   $("spent").textContent = `${state.evaluations.toLocaleString("en")} designs evaluated`;
   $("failure").textContent = state.error ?? "";
   $("working").hidden = !state.busy;
+  $("stop").hidden = !state.objectives.length; // the estimate of the ideal and nadir is not cut short
+  const names = [...state.objectives, ...state.variables].map(({ name }) => name);
+  document.body.classList.toggle("short-names", names.every((name) => name.length <= 14));
   $("status").textContent = `${state.doing}: ${state.progress.toLocaleString("en")} evaluations`;
   Object.assign($("progress"), { max: state.budget ?? Math.max(2 * state.progress, 1), value: state.progress });
   if (before?.version === state.version && aspirations.length) return;
@@ -149,7 +152,8 @@ function sectionCard({ name, title, html, figure }) {
   const plot = element("div", { id: `plot-${name}`, role: "img", ariaLabel: `Figure: ${title}` });
   if (name === "rules") text.append(axisChoosers(plot));
   const parts = [...(html ? [text] : []), ...(figure ? [plot] : [])];
-  return element("section", { className: "card" }, element("h2", {}, title), element("div", { className: "split" }, ...parts));
+  const body = element("div", { className: "split" }, ...parts);
+  return element("section", { className: "card", id: `section-${name}` }, element("h2", {}, title), body);
 }
 
 function axisChoosers(plot) {
