@@ -43,6 +43,8 @@ def read_columns(path: Path, inputs: Sequence[str], outputs: Sequence[str], deci
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
     except UnicodeDecodeError as error:
         raise InputError(f"{path} is not UTF-8 text. Save it as 'CSV UTF-8'.") from error
+    if not text.strip():
+        raise InputError(f"{path} is empty.")
     names = [*inputs, *outputs]
     try:
         delimiter, lines, cells = _cells(text, names)

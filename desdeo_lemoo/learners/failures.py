@@ -14,7 +14,7 @@ def cliff_level(heights: Floats) -> float:
     Many simulations report a huge number instead of failing. It shows as a wide, empty band of values.
     """
     heights = np.sort(heights)
-    wide = np.flatnonzero(np.diff(heights) > np.maximum(3 * (heights[:-1] - heights[:1]), 1))
+    wide = np.flatnonzero(np.diff(heights) > np.maximum(heights[:-1] - heights[:1], 1))
     wide = wide[(wide >= 2) & (wide < len(heights) - 3)]
     return float(heights[wide[-1] : wide[-1] + 2].mean()) if len(wide) else np.inf
 

@@ -15,13 +15,14 @@ from desdeo_lemoo.ecosystem.convert import variation_for
 from desdeo_lemoo.methods.advice import AdvisingMethod
 from desdeo_lemoo.methods.answer import Steering
 from desdeo_lemoo.methods.answering import Stop
+from desdeo_lemoo.methods.ask_tell import AskTellMethod
 from desdeo_lemoo.methods.requests import ReferencePointRequest, Satisfied, SolutionResponse, read_reference
 from desdeo_lemoo.methods.run import Task
 from desdeo_lemoo.methods.step import Work
 from desdeo_lemoo.search.loop import run_search
 
 
-class LEMOOMethod(AdvisingMethod):
+class LEMOOMethod(AdvisingMethod, AskTellMethod):
     """Reference point in; the best design and its explanation out.
 
     `problem` is a `FunctionProblem`, a classic `MOProblem` or a DESDEO 2 `Problem`. With a

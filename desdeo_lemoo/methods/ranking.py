@@ -18,6 +18,7 @@ from desdeo_lemoo.learners.preferences import PairwiseTree, PreferenceModel, Ran
 from desdeo_lemoo.learners.value_model import ValueModel
 from desdeo_lemoo.methods.advice import AdvisingMethod
 from desdeo_lemoo.methods.answering import Answering, Stop
+from desdeo_lemoo.methods.ask_tell import AskTellMethod
 from desdeo_lemoo.methods.ranking_requests import RankingRequest, RankingResponse, read_ranking
 from desdeo_lemoo.methods.requests import Satisfied, unpacked
 from desdeo_lemoo.methods.run import Question, Task
@@ -30,7 +31,7 @@ from desdeo_lemoo.search.spread import spread_over_front
 _Found = tuple[int, Question, Searched | None]
 
 
-class RankingMethod(AdvisingMethod):
+class RankingMethod(AdvisingMethod, AskTellMethod):
     """Rank a few designs; get the favourite that the rankings imply, its explanation, and the next few.
 
     It takes the same arguments as `LEMOOMethod`. `Settings.tree_paper()` is the published method.

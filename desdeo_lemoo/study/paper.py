@@ -86,3 +86,4 @@ def _table_2(runner: Runner, output: Output, seeds: int, generations: int) -> No
             panel.stairs(run.counts, np.subtract(run.edges, run.fitness), fill=True, color=COLOURS[0])
             panel.set(title=f"Rule set {number}", xlabel="fitness above the best", ylabel="designs")
             panel.locator_params(axis="x", nbins=3)
+            panel.xaxis.set_major_formatter("{x:g}")

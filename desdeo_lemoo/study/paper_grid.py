@@ -109,7 +109,7 @@ def _heat_maps(output: Output, name: str, points: pd.DataFrame) -> None:
 
 
 def _curves(output: Output, problem: str, histories: pd.DataFrame) -> None:
-    """Means over the splits and runs, as far as every run of a frequency reaches."""
+    """Means over the splits, of each frequency's longest runs."""
     from matplotlib import colormaps
 
     frequencies = sorted(histories.frequency.unique())
@@ -117,7 +117,7 @@ def _curves(output: Output, problem: str, histories: pd.DataFrame) -> None:
         for shade, frequency in zip(np.linspace(0, 0.95, len(frequencies)), frequencies, strict=True):
             runs = histories[histories.frequency == frequency]
             means = (
-                runs[runs.generation <= runs.generations.min()]
+                runs[runs.generations == runs.generations.max()]
                 .groupby("generation")
                 .mean(numeric_only=True)
                 .reset_index()

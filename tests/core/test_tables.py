@@ -47,6 +47,7 @@ def test_files_as_people_save_them_read_alike(tmp_path, content):
         ("x,weight\n1,2\n", "no column is called 'mass'.*'weight'"),
         ("x,mass,mass\n1,2,3\n", "more than one column"),
         ("x,mass\n", "no rows"),
+        ("\n", "is empty"),
         ("x,mass\n1,2\n".encode("utf-16"), "not UTF-8"),
     ],
 )

@@ -97,7 +97,8 @@ def test_what_cannot_be_solved_is_refused_by_name():
 
 
 def test_its_operators_breed_and_the_seed_decides():
-    from desdeo.emo import BoundedPolynomialMutation, SimulatedBinaryCrossover
+    from desdeo.emo.operators.crossover import SimulatedBinaryCrossover
+    from desdeo.emo.operators.mutation import BoundedPolynomialMutation
     from desdeo.tools.patterns import Publisher
 
     problem = make([("x", "real", 5, 9), ("y", "real", -3, 3)], ["(x - 6)**2 + y**2"])
