@@ -3,6 +3,7 @@
 import pickle
 import time
 import tracemalloc
+from collections.abc import Iterable
 from functools import partial
 from itertools import product
 
@@ -28,6 +29,7 @@ VARIANTS = {
     "no rules": Settings(rules=False),
     "no models": Settings(models=False),
     "no Darwinian mode": Settings(darwinian=False),
+    "Darwinian mode alone": Settings(learning=False),
 }
 _WARM_CASES = ("crash-1", "side-impact", "welded-beam", "dtlz2", "zdt1")
 
@@ -36,6 +38,7 @@ def search_study(runner: Runner, quick: bool = False) -> list[Block]:
     output = Output(runner)
     cases, seeds, budget = (STANDARD[:2], range(2), 300) if quick else ((*STANDARD, *AWKWARD), range(11), 5000)
     _ablation(runner, output, cases, seeds, budget)
+    _rules_closely(runner, output, seeds if quick else range(60), budget)
     _warm_starts(runner, output, _WARM_CASES[:1] if quick else _WARM_CASES, seeds[:5])
     return output.finish()
 
@@ -66,15 +69,28 @@ def _to_target(variant: str, case: Case, budget: int, seed: int) -> Record:
     return {"evaluations": min(needed, budget), "solved": needed <= budget}
 
 
-def _ablation(runner: Runner, output: Output, cases: tuple[Case, ...], seeds: range, budget: int) -> None:
+def _runs(runner: Runner, title: str, plan: Iterable[tuple[int, Case, str]], budget: int) -> pd.DataFrame:
     jobs = [
         Job(
             {"case": case.name, "method": variant, "seed": seed, "budget": budget},
             partial(_to_target, variant, case, budget, seed),
         )
-        for seed, case, variant in product(seeds, cases, VARIANTS)
+        for seed, case, variant in plan
     ]
-    runs = pd.DataFrame(runner.run("Ablation", jobs))
+    return pd.DataFrame(runner.run(title, jobs))
+
+
+def _rules_closely(runner: Runner, output: Output, seeds: range, budget: int) -> None:
+    """Rules act only between descents, where chance is large, so their effect takes many seeds to see."""
+    cases = [CASES[name] for name in ("basins", "window")]
+    if len(runs := _runs(runner, "Rules", product(seeds, cases, ("default", "no rules")), budget)):
+        tests = against(runs, "evaluations", "default").set_index(["case", "method"])
+        tests["solved"] = runs.groupby(["case", "method"]).solved.sum()
+        output.table("Rules on problems with many valleys.", tests[["runs", "solved", "median", "low", "high", "p"]])
+
+
+def _ablation(runner: Runner, output: Output, cases: tuple[Case, ...], seeds: range, budget: int) -> None:
+    runs = _runs(runner, "Ablation", product(seeds, cases, VARIANTS), budget)
     if runs.empty:
         return
     output.data("ablation", runs)

@@ -8,7 +8,7 @@ import threading
 import time
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stdout
+from contextlib import contextmanager, nullcontext, redirect_stdout
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -70,7 +70,7 @@ class Options:
 
 
 @contextmanager
-def opened(kind: type[Method], options: Options) -> Iterator[Method]:
+def opened(kind: type[Method], options: Options, *, quiet: bool = False) -> Iterator[Method]:
     """A new or a resumed run. A checkpoint that the user did not ask for is removed again after a short run."""
     problem = load_problem(options.problem, trust=options.trust)
     changes = {name: value for name, value in options.settings.items() if value is not None}
@@ -78,11 +78,8 @@ def opened(kind: type[Method], options: Options) -> Iterator[Method]:
     path = options.resume or options.save or Path(f"{file_stem(options.problem)}-{stamp}.lemoo")
     with _only_writer(path):
         if options.resume:
-            if options.save or options.paper or options.ideal or options.nadir:
-                raise InputError("A resumed run keeps its file, preset, ideal and nadir: leave those options out.")
             method = kind.load(path, problem)
-            if options.seed not in (None, method.seed):
-                raise InputError(f"{path} was started with seed {method.seed}: leave --seed out.")
+            _refuse_changes(method, options)
             method.run.settings, method.checkpoint = replace(method.settings, **changes), path.absolute()
         else:
             if path.exists():
@@ -90,8 +87,24 @@ def opened(kind: type[Method], options: Options) -> Iterator[Method]:
             settings = (getattr(Settings, kind.presets[1]) if options.paper else Settings)(**changes)
             ends = numbers(options.ideal), numbers(options.nadir)
             method = kind(problem, *ends, settings=settings, seed=options.seed, checkpoint=path)
-        with _announcing(path, method, asked_for=bool(options.resume or options.save), new=not options.resume):
+        asked_for = bool(options.resume or options.save)
+        with nullcontext() if quiet else _announcing(path, method, asked_for, new=not options.resume):
             yield method
+
+
+def _refuse_changes(method: BaseMethod, options: Options) -> None:
+    """The command that began a run may be repeated to resume it, but some options cannot change."""
+    changed = {
+        "--save": options.save not in (None, options.resume),
+        "--paper": options.paper and method.settings.preset == "default",
+        "--seed": options.seed not in (None, method.seed),
+    }
+    for end in ("ideal", "nadir"):
+        if (text := getattr(options, end)) is not None:
+            scale = method.run.scale
+            changed[f"--{end}"] = scale is None or (scale.point(numbers(text), end) != getattr(scale, end)).any()
+    if names := [name for name, differs in changed.items() if differs]:
+        raise InputError(f"{options.resume} was begun otherwise: leave out {' and '.join(names)}, or start a new run.")
 
 
 @contextmanager

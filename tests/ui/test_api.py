@@ -31,11 +31,11 @@ def client():
         ({"headers": {"Origin": "http://evil.example"}}, 403),
         ({"headers": {"Origin": "http://127.0.0.1:9999"}}, 403),
         ({"headers": {"Origin": "null"}}, 403),
-        ({"json": {"version": 1, "reference": [0] * 100_000}}, 413),
+        ({"json": {"reference": [0] * 100_000}}, 413),
         ({"json": None, "content": iter([b"{}"])}, 413),
         ({"json": {"version": 0, "reference": [0, 0]}}, 409),
-        ({"json": {"version": 1, "reference": [0]}}, 422),
-        ({"json": {"version": 1, "reference": [0, 0], "path": "/tmp/x"}}, 422),
+        ({"json": {"reference": [0]}}, 422),
+        ({"json": {"reference": [0, 0], "path": "/tmp/x"}}, 422),
         (
             {
                 "json": None,
@@ -47,7 +47,9 @@ def client():
     ],
 )
 def test_a_bad_request_is_refused_and_changes_nothing(client, request_parts, status):
-    response = client.post("/api/reference", **{"json": {"version": 1, "reference": [0, 0]}} | request_parts)
+    body = request_parts.get("json", {})
+    body = None if body is None else {"version": settled(client)["version"], "reference": [0, 0]} | body
+    response = client.post("/api/reference", **request_parts | {"json": body})
     assert response.status_code == status and settled(client)["evaluations"] == 0
 
 

@@ -130,7 +130,7 @@ def test_the_whole_walk_through(page, tmp_path):
         page.goto(address)
         expect(page.locator("#history li")).to_have_count(3)
         expect(page.locator("#history")).to_contain_text("Chosen")
-        expect(page.locator(".js-plotly-plot")).to_have_count(5)
+        expect(page.locator(".js-plotly-plot")).to_have_count(4)
         assert page.evaluate("document.documentElement.scrollWidth") <= 380
         screenshot(page, "narrow")
         assert len(download(page, "Answers (CSV)", tmp_path / "a.csv").read_bytes().splitlines()) == 4

@@ -131,6 +131,12 @@ def test_the_reference_point_dialogue(run):
     assert LEMOOMethod.load("run", example("crash")).start().variables == pytest.approx([1] * 5)
 
 
+def test_a_run_resumes_with_its_own_options_but_not_with_others(run):
+    command = ["solve", "crash", "--reference", "1650,7,0.05", "--budget", 10, "--nadir", "1700,12,0.3"]
+    assert run(*command, "--save", "run")[:2] == run(*command, "--resume", "run")[:2]
+    assert "leave out --ideal" in run(*command, "--resume", "run", "--ideal", "0,0,0")[0]
+
+
 def test_the_ranking_dialogue(run):
     error, output, messages = run("rank", "crash", "--budget", 60, "--seed", 1, typed=["1 1", "7", "2 0 = 1", "done"])
     assert error is None and "appears twice" in messages and "no candidate 7" in messages

@@ -74,7 +74,7 @@ def serve_page(options: Options, port: int, browser: bool) -> None:
     elif options.resume is None:
         tell(f"The run is kept in {path}.")
         options = replace(options, save=path)
-    with listener, opened(LEMOOMethod, options) as method:
+    with listener, opened(LEMOOMethod, options, quiet=True) as method:
         app, address = (
             create_app(method, method.run.label or options.problem),
             f"http://127.0.0.1:{listener.getsockname()[1]}/",

@@ -3,6 +3,7 @@
 import copy
 import logging
 import threading
+import time
 from collections.abc import Callable
 from typing import Any
 
@@ -24,7 +25,7 @@ class Workspace:
         self._method = method
         self._lock = threading.Lock()
         self.snapshot: Run = copy.deepcopy(method.run)
-        self.version = 0
+        self.version = time.time_ns() // 1_000_000  # so that a tab from before a restart is outdated
         self.doing: str | None = None
         self.progress = 0
         self.stop_requested = False
@@ -32,7 +33,7 @@ class Workspace:
         self.what_if: Any = None
         resuming = method.run.task and method.run.task.kind in ("ranking", "conclude", "question")
         kind = RankingMethod if resuming or isinstance(method, RankingMethod) else LEMOOMethod
-        self.change(0, "Preparing", kind, lambda m: m.iterate() if m.interrupted else m.start())
+        self.change(self.version, "Preparing", kind, lambda m: m.iterate() if m.interrupted else m.start())
 
     def change(
         self, version: int, doing: str, kind: type[AdvisingMethod] | None, work: Callable[[Any], object]
