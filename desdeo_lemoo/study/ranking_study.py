@@ -58,9 +58,11 @@ def _accuracy(number: int, objectives: int, tree: str, seed: int, quick: bool) -
     utility = random_utility("sigmoid", objectives, np.random.default_rng([number, objectives, seed]))
     person, request, right, tied = MachineDecisionMaker(utility), method.start(), [], []
     for _ in range(6):
+        # The population that was asked about: the next one has been bred to please the tree, and ties in it.
+        asked = method.run.question
+        assert asked is not None
         request = method.iterate(person.respond(request))
-        assert method.run.question is not None
-        unseen = np.setdiff1d(method.run.question.population, np.concatenate([r.rows for r in method.run.rankings]))
+        unseen = np.setdiff1d(asked.population, np.concatenate([r.rows for r in method.run.rankings]))
         z = method.scale.normalise(method.run.archive.objectives[unseen])
         wins = method.preference_model().wins(z)
         verdicts = (wins - wins.T)[utility(z)[:, None] < utility(z)]
