@@ -38,7 +38,7 @@ def search_study(runner: Runner, quick: bool = False) -> list[Block]:
     output = Output(runner)
     cases, seeds, budget = (STANDARD[:2], range(2), 300) if quick else ((*STANDARD, *AWKWARD), range(11), 5000)
     _ablation(runner, output, cases, seeds, budget)
-    _rules_closely(runner, output, seeds if quick else range(60), budget)
+    _rules_closely(runner, output, seeds if quick else range(40), budget)
     _warm_starts(runner, output, _WARM_CASES[:1] if quick else _WARM_CASES, seeds[:5])
     return output.finish()
 

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy.spatial.distance import pdist
 
 from desdeo_lemoo import FunctionProblem, InputError, LEMOOMethod, compare
 from desdeo_lemoo.problems import example
@@ -60,7 +61,7 @@ def test_two_answers_are_compared_and_their_overlap_is_in_both_regions():
 def test_alternatives_are_distinct_and_on_the_front():
     answer = method_for(wells(), budget=250).iterate([0, 0])
     shown = np.vstack([answer.objectives, answer.content["additional_solutions"]])
-    assert len(shown) >= 3 and np.diff(np.sort(shown[:, 0])).min() > 0.005
+    assert len(shown) >= 3 and pdist(shown, "chebyshev").min() >= 0.04 * 0.36
     assert np.sqrt(shown).sum(axis=1) == pytest.approx(0.6, abs=0.02)
 
 

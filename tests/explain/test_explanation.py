@@ -45,7 +45,11 @@ def test_rules_are_few_and_short_and_their_figures_are_those_of_the_archive(cras
         assert (covered.sum(), good[covered].mean()) == (rule.support, pytest.approx(rule.precision))
 
 
-@pytest.mark.parametrize("settings", [Settings(budget=200), Settings.paper(generations=21)], ids=["default", "paper"])
+@pytest.mark.parametrize(
+    "settings",
+    [Settings(budget=200), Settings.paper(generations=80, darwinian_generations=100)],
+    ids=["default", "paper"],
+)
 def test_a_variable_near_1e_9_keeps_its_digits(settings):
     problem = FunctionProblem(lambda x: 1e-9 * two_wells(x * 1e9), [0, 0], [1e-9, 1e-9])
     explanation = LEMOOMethod(problem, [0, 0], [3.6e-10] * 2, settings=settings, seed=0).iterate([0, 0]).explanation
