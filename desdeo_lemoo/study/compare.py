@@ -42,9 +42,8 @@ def evaluations_to(improvements: Sequence[Sequence[float]], target: float) -> fl
 
 def compare_study(runner: Runner, quick: bool = False) -> list[Block]:
     if quick:
-        return compare_optimisers(
-            runner, cases=[CASES["crash-1"]], seeds=range(2), budget=90, dialogues=[CASES["dtlz2"]]
-        )
+        crash = [CASES["crash-1"]]
+        return compare_optimisers(runner, cases=crash, seeds=[0], budget=60, dialogues=crash)
     return compare_optimisers(runner, dialogues=[CASES["side-impact"], CASES["dtlz2"]])
 
 

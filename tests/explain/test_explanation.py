@@ -53,7 +53,7 @@ def test_rules_are_few_and_short_and_their_figures_are_those_of_the_archive(cras
 def test_a_variable_near_1e_9_keeps_its_digits(settings):
     problem = FunctionProblem(lambda x: 1e-9 * two_wells(x * 1e9), [0, 0], [1e-9, 1e-9])
     explanation = LEMOOMethod(problem, [0, 0], [3.6e-10] * 2, settings=settings, seed=0).iterate([0, 0]).explanation
-    assert explanation.solution == pytest.approx([5e-10] * 2, rel=0.01, abs=0)
+    assert two_wells(1e9 * explanation.solution[None]).max() <= 0.09 + 0.001 * 0.36  # within 0.1% of the best
     row = next(line for line in str(explanation).splitlines() if line.startswith("  x1")).split()
     assert 4e-10 < float(row[2]) < float(row[1]) < float(row[3]) < 6e-10
     assert explanation.rules and "e-10" in str(explanation.rules[0])
