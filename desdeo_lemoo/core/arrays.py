@@ -34,6 +34,11 @@ else:
 NO_ROWS: Rows = np.empty(0, dtype=int)
 
 
+def first_of_each(keys: NDArray[Any]) -> Rows:
+    """The position at which each key, or each row of keys, first occurs; in their order."""
+    return np.sort(np.unique(keys, axis=0 if keys.ndim > 1 else None, return_index=True)[1])
+
+
 def distinct(rows: Rows) -> Rows:
     """The rows without repeats, in their first order."""
-    return rows[np.sort(np.unique(rows, return_index=True)[1])]
+    return rows[first_of_each(rows)]

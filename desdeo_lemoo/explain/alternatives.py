@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from desdeo_lemoo.core.arrays import Floats
+from desdeo_lemoo.core.arrays import Floats, first_of_each
 from desdeo_lemoo.core.goal import Goal
 from desdeo_lemoo.core.pareto import nondominated
 from desdeo_lemoo.explain.region import is_good
@@ -21,7 +21,7 @@ def alternatives(goal: Goal, solution: int, tolerance: Floats) -> list[int]:
     fitness = goal.scores(np.append(solution, rows))[1]
     rows = rows[fitness[1:] <= fitness[0] + WITHIN * goal.unit]
     objectives = goal.objectives(rows)
-    thinned = np.sort(np.unique(np.round(objectives * 200), axis=0, return_index=True)[1])[:5000]
+    thinned = first_of_each(np.round(objectives * 200))[:5000]
     unbeaten = np.isin(rows, rows[thinned][nondominated(objectives[thinned])])
     as_good = is_good(archive, goal.scale, rows, solution, tolerance)
 

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.linalg import lapack
 from scipy.spatial.distance import cdist
 
-from desdeo_lemoo.core.arrays import Floats, Rows
+from desdeo_lemoo.core.arrays import Floats, Rows, first_of_each
 
 # Each output takes the kernel that predicts it best: (weight of squares, weight of products, ridge).
 # They are a cubic spline; near-quadratics, separable or not; and one that smooths noise out.
@@ -104,4 +104,4 @@ def neighbours(points: Floats, centre: Floats, spacing: float, count: int) -> Ro
     # Cells grow with the distance, so that far clusters merge too.
     cell = np.exp2(np.floor(np.log2(np.maximum(spacing, distance[order] / 64))))
     keys = np.rint(offset[order] / cell[:, None]) @ np.sqrt(np.arange(2.0, 2 + len(centre)) + np.pi) + cell * 1e3
-    return order[np.sort(np.unique(keys, return_index=True)[1])[:count]]
+    return order[first_of_each(keys)[:count]]

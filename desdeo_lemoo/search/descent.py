@@ -44,7 +44,7 @@ class Descent:
         search, goal, centre = self.search, self.search.goal, self.point
         surrogate = Surrogate.around(
             goal,
-            np.append(search.memory[search.sound(search.memory)], self.centre),
+            np.append(search.sound_memory(), self.centre),
             centre,
             self.radius / 32,
             self.stretch,
@@ -113,7 +113,7 @@ class Descent:
     def _gaps(self) -> Floats:
         """The directions in which no design near the centre tells the models anything."""
         search = self.search
-        known = search.archive.points[search.memory[search.sound(search.memory)]]
+        known = search.archive.points[search.sound_memory()]
         offset = (known - self.point) / np.maximum(self.radius * self.stretch, search.space.cell)
         near = offset[np.abs(offset).max(axis=1) <= 4]
         spread, directions = np.linalg.eigh(near.T @ near)

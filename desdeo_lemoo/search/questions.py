@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from desdeo_lemoo.core.arrays import Rows
+from desdeo_lemoo.core.arrays import Rows, first_of_each
 from desdeo_lemoo.core.evaluator import Evaluating, Evaluator
 from desdeo_lemoo.core.goal import Goal
 from desdeo_lemoo.core.pareto import nondominated
@@ -24,7 +24,7 @@ def on_offer(goal: Goal) -> Rows:
     feasible = rows[goal.archive.feasible(rows)]
     rows = feasible if len(feasible) else rows
     objectives = goal.objectives(rows)
-    kept = np.sort(np.unique(np.round(objectives * 500), axis=0, return_index=True)[1])[: 10 * POOL]
+    kept = first_of_each(np.round(objectives * 500))[: 10 * POOL]
     return rows[kept[nondominated(objectives[kept])]][:POOL] if len(feasible) else rows[kept[:20]]
 
 

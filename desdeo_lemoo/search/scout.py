@@ -90,7 +90,7 @@ class Scout:
         if not search.archive.succeeded(search.best) or self.attempts % 4 == 0:
             return points[:count]
         surrogate = Surrogate.around(
-            search.goal, np.append(search.memory[search.sound(search.memory)], search.best), points.mean(axis=0), 0.15
+            search.goal, np.append(search.sound_memory(), search.best), points.mean(axis=0), 0.15
         )
         reaches = [Box.around(start, 0.6).intersection(_home(start, boxes)) for start in points[:3]]
         ends = np.array([surrogate.minimise(p, box, search.rng) for p, box in zip(points, reaches, strict=False)])

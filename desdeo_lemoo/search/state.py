@@ -5,7 +5,7 @@ from typing import Protocol
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from desdeo_lemoo.core.arrays import NO_ROWS, Floats, Mask, Rows, distinct
+from desdeo_lemoo.core.arrays import NO_ROWS, Floats, Mask, Rows, distinct, first_of_each
 from desdeo_lemoo.core.evaluator import Evaluating, Evaluator
 from desdeo_lemoo.core.goal import Goal
 from desdeo_lemoo.core.settings import Settings
@@ -49,7 +49,7 @@ class Search:
         """The best remembered design in each cell of a grid, best first."""
         rows = self.goal.order(self.memory)
         cells = np.floor(self.archive.points[rows] / side) @ self.rng.random(self.space.dimension)
-        return rows[np.sort(np.unique(cells, return_index=True)[1])]
+        return rows[first_of_each(cells)]
 
     def landmarks(self, spacing: float) -> Rows:
         """Remembered designs that have no better landmark within `spacing`, best first."""
@@ -68,6 +68,9 @@ class Search:
             sound[sound] = self.goal.objectives(rows[sound]).max(axis=1) < self.cliff
             sound |= rows == self.best
         return sound
+
+    def sound_memory(self) -> Rows:
+        return self.memory[self.sound(self.memory)]
 
     def look_for_cliff(self) -> None:
         rows = self.one_per_cell(0.1)
