@@ -1,4 +1,4 @@
-"""Learn where evaluations fail, as planes that fence the failed designs off from those that worked."""
+"""Tell penalties and jumps from slopes, and fence the designs that failed off from those that worked."""
 
 import numpy as np
 from scipy.optimize import nnls
@@ -6,6 +6,8 @@ from scipy.optimize import nnls
 from desdeo_lemoo.core.arrays import Floats
 
 MOST_FENCES = 6
+LEAST_JUMP = 0.01
+"""Smaller steps, as a share of the fitness's range, are left for the models to smooth out like noise."""
 
 
 def cliff_level(heights: Floats) -> float:
@@ -19,6 +21,19 @@ def cliff_level(heights: Floats) -> float:
     return float(heights[wide[-1] : wide[-1] + 2].mean()) if len(wide) else np.inf
 
 
+def jump_height(rises: Floats, changes: Floats, distances: Floats, witnesses: int) -> float:
+    """The lowest rise from a design to a neighbour that is far too steep for a slope; infinite if there is none.
+
+    At least `witnesses` lower neighbours say how steep slopes are here. Their objectives' `changes` count too,
+    since the fitness itself is flat along a valley's floor.
+    """
+    order = np.argsort(rises)
+    rises, distances = rises[order], distances[order]
+    steepest = np.maximum.accumulate(np.maximum(changes[order], np.abs(rises)) / distances)[:-1]
+    jumps = rises[1:] > np.maximum(np.maximum(5 * steepest * distances[1:], 2 * rises[:-1]), LEAST_JUMP)
+    return float(rises[witnesses:][jumps[witnesses - 1 :]].min(initial=np.inf))
+
+
 def fences(worked: Floats, failed: Floats) -> Floats:
     """Rows (normal, offset) with normal @ x + offset >= 0 on the working side. Failures come nearest first.
 
@@ -26,13 +41,13 @@ def fences(worked: Floats, failed: Floats) -> Floats:
     """
     planes: list[Floats] = []
     while len(failed) and len(planes) < MOST_FENCES:
-        group, plane = failed[:1], _widest_gap(worked, failed[:1])
+        group, plane = failed[:1], widest_gap(worked, failed[:1])
         if plane is None:  # among designs that worked, so no plane explains it
             failed = failed[1:]
             continue
         for point in failed[1:]:
             if point @ plane[:-1] + plane[-1] > -1:
-                wider = _widest_gap(worked, np.vstack([group, point]))
+                wider = widest_gap(worked, np.vstack([group, point]))
                 if wider is None:
                     continue
                 plane = wider
@@ -42,7 +57,7 @@ def fences(worked: Floats, failed: Floats) -> Floats:
     return np.array(planes).reshape(len(planes), worked.shape[1] + 1)
 
 
-def _widest_gap(worked: Floats, failed: Floats) -> Floats | None:
+def widest_gap(worked: Floats, failed: Floats) -> Floats | None:
     """The hard-margin separator, from the nearest points of the two convex hulls."""
     sides = np.repeat(np.eye(2), [len(worked), len(failed)], axis=1)
     signed = np.vstack([worked, -failed]).T

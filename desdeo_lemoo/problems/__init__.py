@@ -23,6 +23,9 @@ _NAMED = {
     "window": awkward.window,
     "coupled": awkward.coupled,
     "failing": awkward.failing,
+    "thresholds": awkward.thresholds,
+    "slanted": awkward.slanted,
+    "surcharges": awkward.surcharges,
 }
 NAMES = (*_NAMED, *(f"dtlz{i}" for i in range(1, 8)), *(f"zdt{i}" for i in (1, 2, 3, 4, 6)))
 

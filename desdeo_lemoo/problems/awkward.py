@@ -112,3 +112,39 @@ def failing() -> FunctionProblem:
         return np.where(works, (offset**2).sum(axis=1) + 0.3 * (offset[:, 0] + 0.02) - 0.0004, np.nan)
 
     return _problem(distance, [1] * 6)
+
+
+def _pressed(x: Floats, normals: Floats, seed: int) -> tuple[Floats, Floats]:
+    """A bowl that goes on falling through planes at the optimum, and how far inside each plane a design is."""
+    offset = x - _offsets(x.shape[1], seed)
+    inside = offset @ (normals * np.sign(normals @ (0.5 - _offsets(x.shape[1], seed)))[:, None]).T
+    bowl = ((offset @ _rotation(x.shape[1]) * np.geomspace(0.6, 1.2, x.shape[1])) ** 2).sum(axis=1)
+    return bowl + 0.2 * inside.sum(axis=1), inside
+
+
+def _failing_beyond(normals: Floats, seed: int) -> FunctionProblem:
+    def distance(x: Floats) -> Floats:
+        height, inside = _pressed(x, normals, seed)
+        return np.where((inside >= 0).all(axis=1), height, np.nan)
+
+    return _problem(distance, [1] * normals.shape[1])
+
+
+def thresholds() -> FunctionProblem:
+    """The simulation fails beyond a threshold in each of three variables, and the optimum lies on all three."""
+    return _failing_beyond(np.eye(7)[:3], 9)
+
+
+def slanted() -> FunctionProblem:
+    """The simulation fails beyond two planes that follow no axis, and the optimum lies on both."""
+    return _failing_beyond(_rotation(6)[-2:], 10)
+
+
+def surcharges() -> FunctionProblem:
+    """The cost jumps where any of three variables enters a dearer class, and the optimum is just short of each."""
+
+    def distance(x: Floats) -> Floats:
+        height, inside = _pressed(x, np.eye(7)[:3], 11)
+        return height + (inside < 0) @ [0.15, 0.25, 0.35]
+
+    return _problem(distance, [1] * 7)

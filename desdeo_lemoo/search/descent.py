@@ -7,7 +7,7 @@ import numpy as np
 from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.core.box import Box
 from desdeo_lemoo.core.evaluator import Evaluating
-from desdeo_lemoo.learners.failures import fences
+from desdeo_lemoo.search.barriers import Barriers
 from desdeo_lemoo.search.state import Search
 from desdeo_lemoo.search.surrogate import Surrogate
 
@@ -20,6 +20,7 @@ class Descent:
         self.precision = precision
         self.stretch = np.ones(search.space.dimension)
         """The box's side on each axis, relative to `radius`: short where the outputs bend most."""
+        self.barriers = Barriers(search)
         self.spent = 0
         self.misses = 0
         self.margin: Floats | float = 0.0
@@ -41,15 +42,11 @@ class Descent:
 
     def step(self, count: int) -> Evaluating[None]:
         """Evaluate the models' best point, and points that make the models better."""
-        search, goal, centre = self.search, self.search.goal, self.point
-        surrogate = Surrogate.around(
-            goal,
-            np.append(search.sound_memory(), self.centre),
-            centre,
-            self.radius / 32,
-            self.stretch,
-        )
-        surrogate, box = replace(surrogate, fences=self._fences()), self._box()
+        search, goal, centre, barriers = self.search, self.search.goal, self.point, self.barriers
+        barriers.survey(self.centre, self.radius)
+        surrogate = Surrogate.around(goal, barriers.rows, centre, self.radius / 32, self.stretch)
+        surrogate = replace(surrogate, fences=barriers.fences)
+        box = self._box().intersection(barriers.thresholds.trial(search.space.cell))
         target = surrogate.minimise(centre, box, search.rng, self.margin)
         violation, fitness = surrogate.scores(np.array([centre, target]))
         promised = (fitness[0] - fitness[1]) / goal.unit
@@ -74,7 +71,7 @@ class Descent:
             self.radius *= 1 if self.centre != before else 0.2 if len(rows) else 0.1
             return
         gained = goal.gain(before, int(rows[0]))
-        if search.sound(rows[:1])[0]:
+        if barriers.this_side(rows[:1])[0]:
             # Aim inside the constraints by about the last error, so that the next step is feasible.
             actual = goal.constraints(rows[:1])[0]
             overrated = surrogate.predict(target[None])[1][0] - actual
@@ -85,8 +82,8 @@ class Descent:
                 self.radius = min(max(self.radius * 0.7, 2 * length), 1.0)
             elif gained < 0.1 * promised:
                 self.radius *= 0.7
-        elif not search.sound(rows[:1])[0]:
-            self.radius *= 0.9  # the fence has moved, which says nothing against the models
+        elif not barriers.this_side(rows[:1])[0]:
+            self.radius *= 0.9  # the barrier has moved, which says nothing against the models
         else:
             self.misses += 1
             if len(gaps) == 0 or self.misses > 1:
@@ -113,7 +110,7 @@ class Descent:
     def _gaps(self) -> Floats:
         """The directions in which no design near the centre tells the models anything."""
         search = self.search
-        known = search.archive.points[search.sound_memory()]
+        known = search.archive.points[self.barriers.rows]
         offset = (known - self.point) / np.maximum(self.radius * self.stretch, search.space.cell)
         near = offset[np.abs(offset).max(axis=1) <= 4]
         spread, directions = np.linalg.eigh(near.T @ near)
@@ -126,29 +123,17 @@ class Descent:
         if count == 0:
             return np.empty((0, size))
         reach = np.maximum(0.5 * self.radius * self.stretch, search.space.cell)
-        points = []
+        safe, points = self.barriers.thresholds.safe, []
         for i in range(count):
             if i < len(gaps):
                 direction = search.rng.normal(size=len(gaps)) @ gaps
                 steps = np.array([direction, -direction]) / np.abs(direction).max()
-                options = np.clip(centre + reach * steps, 0, 1)
+                options = np.clip(centre + reach * steps, safe.lower, safe.upper)
                 covered = np.abs((options - centre) @ direction)
                 options = options[covered >= 0.7 * covered.max()]
             else:
-                options = np.clip((centre + target) / 2 + reach * search.rng.uniform(-1, 1, (8, size)), 0, 1)
+                options = np.clip(
+                    (centre + target) / 2 + reach * search.rng.uniform(-1, 1, (8, size)), safe.lower, safe.upper
+                )
             points.append(options[surrogate.order(options)[0]])
         return np.array(points)
-
-    def _fences(self) -> Floats | None:
-        search, size = self.search, len(self.point)
-        rows = search.memory
-        if not search.archive.failures and search.cliff == np.inf:
-            return None
-        offset = (search.archive.points[rows] - self.point) / self.radius
-        near = np.argsort(np.abs(offset).max(axis=1), kind="stable")[: 8 * size + 8]
-        offset, worked = offset[near], search.sound(rows[near])
-        if not (np.abs(offset[~worked]).max(axis=1) < 3).any():
-            return None
-        planes = fences(np.vstack([np.zeros(size), offset[worked]]), offset[~worked][:40])
-        normals = planes[:, :-1] / self.radius
-        return np.column_stack([normals, planes[:, -1] - normals @ self.point])

@@ -7,6 +7,7 @@ from desdeo_lemoo.core.arrays import Floats, Rows
 from desdeo_lemoo.core.box import Box
 from desdeo_lemoo.learners.rule_learners import rule_learner
 from desdeo_lemoo.learners.rules import ScoredBox, learn_rules
+from desdeo_lemoo.learners.thresholds import Thresholds
 from desdeo_lemoo.search.state import Search
 from desdeo_lemoo.search.surrogate import Surrogate
 
@@ -56,15 +57,13 @@ class Scout:
             boxes.append(Box(covered.lower - room, covered.upper + room).intersection(box).clipped())
         return boxes
 
-    def _open_boxes(self) -> list[Box]:
-        """Where the problem works at all. These rules bound only the variables to blame, and leave the rest open."""
+    def _working_box(self) -> Box:
+        """Where the problem works at all. Darwinian mode ignores it, and so finds out if a rule is wrong."""
         search = self.search
-        rows = search.one_per_cell(0.1)
-        points, high = search.archive.points[rows], search.sound(rows)
-        boxes = _weighted(learn_rules(rule_learner(search.settings.learner), points, high, search.rng))
-        # A tree also bounds variables in which the good designs merely happen to cluster; their hull does not.
-        hull = Box.spanning(points[high]) if boxes else Box.unit(points.shape[1])
-        return [box.clipped() for box in boxes] + [Box(hull.lower - 0.02, hull.upper + 0.02).clipped()] * 2 * len(boxes)
+        points, sound = search.archive.points[search.memory], search.sound(search.memory)
+        if not search.settings.rules or not sound.any():
+            return Box.unit(search.space.dimension)
+        return Thresholds.learn(points[sound], points[~sound]).trial(search.space.cell)
 
     def _between_valleys(
         self, boxes: list[Box], landmarks: Rows, valleys: Floats, count: int, spacing: float
@@ -84,16 +83,16 @@ class Scout:
     def _anywhere(self, valleys: Floats, count: int) -> Floats:
         """A new valley that the models of everything suggest, or else the emptiest places."""
         search = self.search
-        boxes = self._open_boxes() if search.settings.rules and self.attempts % 16 != 0 else []
-        points = self._draw(boxes, 10 * count + 10)
+        box = self._working_box()
+        points = self._draw([box], 10 * count + 10)
         points = points[np.argsort(-_remoteness(points, valleys))]
         if not search.archive.succeeded(search.best) or self.attempts % 4 == 0:
             return points[:count]
         surrogate = Surrogate.around(
             search.goal, np.append(search.sound_memory(), search.best), points.mean(axis=0), 0.15
         )
-        reaches = [Box.around(start, 0.6).intersection(_home(start, boxes)) for start in points[:3]]
-        ends = np.array([surrogate.minimise(p, box, search.rng) for p, box in zip(points, reaches, strict=False)])
+        reaches = [Box.around(start, 0.6).intersection(box) for start in points[:3]]
+        ends = np.array([surrogate.minimise(p, reach, search.rng) for p, reach in zip(points, reaches, strict=False)])
         ends = ends[_remoteness(ends, valleys) > 0.3]
         return np.vstack([ends[surrogate.order(ends)[:1]] if len(ends) else ends, points])[:count]
 

@@ -66,11 +66,16 @@ STANDARD = (
     *map(_noisy, (_CRASH_3, _BEAM, _DTLZ2)),
 )
 
+BARRED = tuple(
+    _case(name, (0.2, 0.4), _AWKWARD_BEST) for name in ("thresholds", "surcharges", "window", "failing", "slanted")
+)
+"""Failures, penalties or jumps stand in the way."""
 AWKWARD = (
     *(
         _case(name, (0.2, 0.4), _AWKWARD_BEST)
-        for name in ("mixed-integer", "stepped", "tiny-feasible", "failing", "rugged", "basins", "window")
+        for name in ("mixed-integer", "stepped", "tiny-feasible", "rugged", "basins")
     ),
     _case("zdt3-n10", (0.3, 0.1), 0.0801634),
+    *BARRED,
 )
 CASES = {case.name: case for case in (*STANDARD, *AWKWARD)}

@@ -16,7 +16,7 @@ from desdeo_lemoo.core.settings import Settings
 from desdeo_lemoo.explain.document import Block
 from desdeo_lemoo.methods.lemoo import LEMOOMethod
 from desdeo_lemoo.problems import example
-from desdeo_lemoo.study.cases import AWKWARD, CASES, STANDARD, TARGET_GAP, Case
+from desdeo_lemoo.study.cases import AWKWARD, BARRED, CASES, STANDARD, TARGET_GAP, Case
 from desdeo_lemoo.study.compare import evaluations_to, run_step
 from desdeo_lemoo.study.optimisers import Lemoo
 from desdeo_lemoo.study.output import Output
@@ -38,7 +38,8 @@ def search_study(runner: Runner, quick: bool = False) -> list[Block]:
     output = Output(runner)
     cases, seeds, budget = (STANDARD[:2], range(2), 300) if quick else ((*STANDARD, *AWKWARD), range(11), 5000)
     _ablation(runner, output, cases, seeds, budget)
-    _rules_closely(runner, output, seeds if quick else range(40), budget)
+    cases, more_seeds = (BARRED[:1], seeds) if quick else ((*BARRED, CASES["basins"], CASES["rugged"]), range(40))
+    _rules_closely(runner, output, cases, more_seeds, budget)
     _warm_starts(runner, output, _WARM_CASES[:1] if quick else _WARM_CASES, seeds[:5])
     return output.finish()
 
@@ -80,13 +81,14 @@ def _runs(runner: Runner, title: str, plan: Iterable[tuple[int, Case, str]], bud
     return pd.DataFrame(runner.run(title, jobs))
 
 
-def _rules_closely(runner: Runner, output: Output, seeds: range, budget: int) -> None:
-    """Rules act only between descents, where chance is large, so their effect takes many seeds to see."""
-    cases = [CASES[name] for name in ("basins", "window")]
+def _rules_closely(runner: Runner, output: Output, cases: tuple[Case, ...], seeds: range, budget: int) -> None:
+    """Where rules can act, chance is large too, so their effect takes many seeds to see."""
     if len(runs := _runs(runner, "Rules", product(seeds, cases, ("default", "no rules")), budget)):
+        output.data("rules", runs)
         tests = against(runs, "evaluations", "default").set_index(["case", "method"])
         tests["solved"] = runs.groupby(["case", "method"]).solved.sum()
-        output.table("Rules on problems with many valleys.", tests[["runs", "solved", "median", "low", "high", "p"]])
+        caption = "Rules on problems with barriers or many valleys. The p-values are Holm-corrected."
+        output.table(caption, tests[["runs", "solved", "median", "low", "high", "p"]])
 
 
 def _ablation(runner: Runner, output: Output, cases: tuple[Case, ...], seeds: range, budget: int) -> None:

@@ -3,11 +3,12 @@ import pytest
 from scipy.optimize import approx_fprime
 
 from desdeo_lemoo.core.settings import LEARNER_NAMES
-from desdeo_lemoo.learners.failures import cliff_level, fences
+from desdeo_lemoo.learners.failures import cliff_level, fences, jump_height
 from desdeo_lemoo.learners.preferences import PairwiseTree, RegressionTree
 from desdeo_lemoo.learners.response import ResponseModel
 from desdeo_lemoo.learners.rule_learners import rule_learner
 from desdeo_lemoo.learners.rules import learn_rules
+from desdeo_lemoo.learners.thresholds import Thresholds, thresholds_around
 from desdeo_lemoo.learners.value_model import Costs, ValueModel
 
 
@@ -55,6 +56,32 @@ def test_fences_enclose_a_working_corner():
 def test_a_penalty_is_told_from_a_steep_slope():
     assert 1 < cliff_level(np.append(np.linspace(0, 1, 10), [1e6] * 5)) < 1e6
     assert cliff_level(np.geomspace(0.1, 1e4, 30)) == np.inf
+
+
+@pytest.mark.parametrize(("step", "height"), [(0.2, 0.2), (0.0, np.inf), (0.001, np.inf)])
+def test_a_jump_is_told_from_a_slope_and_from_noise(step, height):
+    offsets = np.random.default_rng(0).uniform(-1e-4, 1e-4, (30, 4))
+    rises = offsets @ [3, -1, 0.5, 0] + step * (offsets[:, 3] > 0)
+    assert jump_height(rises, np.abs(rises), np.linalg.norm(offsets, axis=1), 5) == pytest.approx(height, abs=1e-3)
+
+
+@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize("crashes", [0, 0.05])
+def test_planted_thresholds_are_bracketed_and_no_others_are_claimed(seed, crashes):
+    rng = np.random.default_rng(seed)
+    points = rng.random((300, 6))
+    good = (points[:, 1] > 0.2) & (points[:, 4] < 0.7) & (rng.random(300) >= crashes)
+    rules = Thresholds.learn(points[good], points[~good])
+    assert rules.safe.lower == pytest.approx([0, 0.2, 0, 0, 0, 0], abs=0.03)
+    assert rules.safe.upper == pytest.approx([1, 1, 1, 1, 0.7, 1], abs=0.03)
+    assert rules.safe.contains(points[good]).all() and not rules.explain(points[good]).any()
+    assert rules.explain(points[(points[:, 1] <= 0.2) | (points[:, 4] >= 0.7)]).all()
+
+
+def test_a_slanted_barrier_gives_no_thresholds():
+    points = np.random.default_rng(0).random((200, 3))
+    points = points[np.argsort(np.abs(points - [0.3, 0.3, 0.35]).max(axis=1))]
+    assert not thresholds_around(points, points @ [2, 1, 1] < 1.4).explain(points).any()
 
 
 def test_every_cost_function_respects_dominance():

@@ -66,6 +66,9 @@ def test_the_best_value_of_dtlz1_and_the_awkward_problems_is_attained():
         "basins": [t, *_offsets(4, 5) * 1.3 - 0.15],
         "window": [t, *_offsets(4, 5) * 1.3 - 0.15, *_offsets(3, 7)],
         "failing": [t, *_offsets(6, 6) - [0.02 - 1e-9, 0, 0, 0, 0, 0]],
+        "thresholds": [t, *_offsets(7, 9)],
+        "slanted": [t, *_offsets(6, 10)],
+        "surcharges": [t, *_offsets(7, 11)],
     }
     for name, design in designs.items():
         trial = Trial(CASES[name], 1, seed=0)

@@ -19,12 +19,35 @@ def evaluations_to_target(name, budget, seed, **settings):
     [
         *[(name, 100) for name in ("crash-1", "crash-3-noisy", "side-impact", "dtlz2", "zdt1")],
         *[(name, 300) for name in ("welded-beam", "mixed-integer", "tiny-feasible", "stepped", "failing")],
-        ("coupled", 500),
+        *[(name, 500) for name in ("coupled", "thresholds", "surcharges")],
         ("dtlz1", 3000),
     ],
 )
 def test_known_optima_are_reached_in_few_evaluations(name, budget):
     assert np.median([evaluations_to_target(name, budget, seed) for seed in range(3)]) <= budget
+
+
+def test_rules_more_than_halve_the_evaluations_where_the_optimum_lies_on_thresholds():
+    needed = evaluations_to_target("thresholds", 400, seed=0)
+    assert needed <= 400 and evaluations_to_target("thresholds", 2 * needed, seed=0, rules=False) == np.inf
+
+
+def test_the_last_integer_that_works_is_found():
+    def more_is_better(x):
+        cost = np.column_stack([x[:, 0], 1 - x[:, 0]]) - x[:, 1:].sum(axis=1, keepdims=True) / 1000
+        return np.where((x[:, 1:] <= [613, 29, 7]).all(axis=1, keepdims=True), cost, np.nan)
+
+    problem = FunctionProblem(more_is_better, [0] * 4, [1, 800, 40, 9], integer=[False, True, True, True])
+    method = LEMOOMethod(problem, [-1, -1], [1, 1], settings=Settings(budget=120, certify=False), seed=0)
+    assert method.iterate([-1, -1]).variables[1:].tolist() == [613, 29, 7]
+
+
+def test_a_jump_does_not_keep_the_search_from_feasible_designs_on_top_of_it():
+    problem = FunctionProblem(
+        lambda x: two_wells(x) + 0.3 * (x[:, :1] > 0.9), [0] * 3, [1] * 3, constraints=lambda x: x[:, 0] - 0.99
+    )
+    method = LEMOOMethod(problem, [0, 0], [1, 1], settings=Settings(budget=80, certify=False), seed=0)
+    assert method.iterate([0, 0]).variables[0] == pytest.approx(0.99, abs=1e-3)
 
 
 @pytest.mark.parametrize("part", ["rules", "models", "darwinian", "learning"])
