@@ -13,7 +13,6 @@ from desdeo_lemoo.core.goal import Goal
 from desdeo_lemoo.explain.margins import Margins
 from desdeo_lemoo.explain.region import CONFIDENCE, GOOD_SHARE, Region, is_good
 from desdeo_lemoo.explain.shaping import Shaper
-from desdeo_lemoo.learners.failures import MOST_FENCES
 
 MOST_TESTS = 4
 
@@ -71,6 +70,7 @@ class RegionFinder:
         self.archive, self.space = self.goal.archive, self.goal.archive.space
         self.box: Box | None = None
         self.error: Floats | None = None
+        self.jumps = False
 
     def estimate(self, reason: str) -> Region:
         """A region from the models alone."""
@@ -157,7 +157,8 @@ class RegionFinder:
 
     def _reshape(self, target: float, growth: float = 1.0, size: float = 1.0) -> Box:
         around = self.box or Box.around(self.archive.points[self.solution], 0.05)
-        self.margins = Margins(self.goal, self.solution, self.tolerance, around, self.error)
+        self.margins = Margins(self.goal, self.solution, self.tolerance, around, self.error, self.jumps)
+        self.jumps = self.margins.jumps
         shaper = Shaper(self.margins, self.space, self.rng)
         self.box = shaper.resized(shaper.shape(target, self.box, growth), size)
         return self.box
@@ -195,9 +196,9 @@ class RegionFinder:
         )  # fmt: skip
 
     def _stops(self, box: Box) -> list[list[str]]:
-        """For each face, the output that comes nearest to failing because a design steps beyond it."""
-        names = [*self.goal.scale.names, *self.constraint_names, *["failed evaluations"] * MOST_FENCES]
-        inside = box.sample(128, self.rng)
+        """For each face, the output that comes nearest to failing because a design steps beyond it, if any."""
+        names = [*self.goal.scale.names, *self.constraint_names]
+        inside, rules = box.sample(128, self.rng), self.margins.thresholds
         before = self.margins(self.space.snap(inside))
         spread = before.std(axis=0) + 1e-300
 
@@ -207,7 +208,10 @@ class RegionFinder:
         def stop(j: int, value: float) -> str:
             beyond = inside.copy()
             beyond[:, j] = value
-            return names[int((risk(self.margins(self.space.snap(beyond))) - risk(before)).argmax())]
+            added = risk(self.margins(self.space.snap(beyond))) - risk(before)
+            if not rules.lower[j] <= np.clip(value, 0, 1) <= rules.upper[j] or added.argmax() >= len(names):
+                return self.margins.barrier(beyond.mean(axis=0))
+            return names[int(added.argmax())] if added.max() > 1e-9 else ""
 
         step = np.maximum(0.3 * box.width, self.space.cell / 2) + 1e-6
         return [[stop(j, value) for j, value in enumerate(face)] for face in (box.lower - step, box.upper + step)]

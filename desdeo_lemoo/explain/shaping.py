@@ -22,7 +22,7 @@ class Shaper:
         self.margins, self.space, self.solution = margins, space, margins.solution
         self.positions = Box.unit(space.dimension).latin_hypercube(SAMPLES, rng)
         self.least = np.array([space.cell, space.cell]) / 2
-        self.most = np.maximum([self.solution, 1 - self.solution], self.least)
+        self.most = np.maximum(self._extents(margins.thresholds), self.least)
 
     def shape(self, target: float, start: Box | None, growth: float) -> Box:
         """The box in which a share `target` is poor. Where none exists, the variables to blame are pinned.
@@ -38,7 +38,8 @@ class Shaper:
             extents = self._integers_fitted(self._scaled(extents, 0.2, least=0.3 / len(self.solution)), target)
             for _ in range(1 if start else 2):
                 extents = self._widest(extents, TAIL * target)
-            whole_range = extents.sum(axis=0) > 1 - 1e-6  # such a variable is not what limits the box
+            # A variable that takes all the room it has is not what limits the box.
+            whole_range = extents.sum(axis=0) > self.margins.thresholds.width - 1e-6
             extents = self._scaled(extents, 1.2 * target, least=np.where(whole_range, 1, 0.7))
             movable = (extents > self.least).any(axis=0)
             if not movable.any() or self._poor_share(extents) < target + 0.05:

@@ -20,7 +20,18 @@ from desdeo_lemoo.study.output import Output
 from desdeo_lemoo.study.runner import Job, Record, Runner
 from desdeo_lemoo.study.statistics import geometric_mean
 
-_CASES = ("crash-1", "crash-3", "side-impact", "welded-beam", "dtlz2", "coupled", "tiny-feasible", "failing", "stepped")
+_CASES = (
+    "crash-1",
+    "crash-3",
+    "side-impact",
+    "welded-beam",
+    "dtlz2",
+    "coupled",
+    "tiny-feasible",
+    "failing",
+    "stepped",
+    "surcharges",
+)
 
 
 def region_study(runner: Runner, quick: bool = False) -> list[Block]:

@@ -22,6 +22,7 @@ from tests.helpers import Counter, method_for, true_good_share, wells
         ("clutch-brake", (0.6, 8, 5, 85, 700)),
         ("river-pollution", (6, 3.2, 7, 2, 0.2)),
         ("failing", (0.2, 0.4)),
+        ("surcharges", (0.2, 0.4)),
     ],
 )
 def test_certified_regions_are_true(name, reference):
@@ -52,6 +53,23 @@ def test_the_region_is_nearly_the_widest_and_says_what_stops_it():
     assert region.lower_stop == ("error", "strength", "its bound", "its bound", "error")
     assert region.upper_stop[:3] == ("error", "cost", "its bound")
     assert region.objective_upper[1] == pytest.approx(0.35, abs=0.01)
+
+
+@pytest.mark.parametrize(("beyond", "cause"), [(0.2, "cost"), (np.nan, "failed evaluations")])
+def test_a_region_reaches_a_barrier_and_names_it(beyond, cause):
+    # Good designs are exactly: a within 0.02 of the solution's, b in [0.3, 0.6], and c up to 0.8.
+    def objectives(x):
+        barred = (np.abs(x[:, 1] - 0.45) > 0.15) | (x[:, 2] > 0.8)
+        return np.column_stack([x[:, 0], 1 - x[:, 0] + np.where(barred, beyond, 0)])
+
+    problem = FunctionProblem(
+        objectives, [0] * 3, [1] * 3, ideal=[0, 0], nadir=[1, 1], objective_names=["mass", "cost"]
+    )
+    region = method_for(problem, budget=600).iterate([0.5, 0.5]).explanation.region
+    assert region.certified
+    assert (region.lower + region.upper) / 2 == pytest.approx([0.5, 0.45, 0.4], abs=0.015)
+    assert region.upper - region.lower == pytest.approx([0.04, 0.3, 0.8], rel=0.1)
+    assert region.lower_stop == ("cost", cause, "its bound") and region.upper_stop == ("mass", cause, cause)
 
 
 def test_the_samples_are_fresh_evaluations_inside_the_region():
