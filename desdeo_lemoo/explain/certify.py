@@ -13,6 +13,7 @@ from desdeo_lemoo.core.goal import Goal
 from desdeo_lemoo.explain.margins import Margins
 from desdeo_lemoo.explain.region import CONFIDENCE, GOOD_SHARE, Region, is_good
 from desdeo_lemoo.explain.shaping import Shaper
+from desdeo_lemoo.explain.surroundings import Surroundings
 
 MOST_TESTS = 4
 
@@ -77,7 +78,7 @@ class RegionFinder:
         if not self.archive.feasible(self.solution):
             reason = "no feasible design was found"
         elif self.space.dimension and self.box is None and len(self.archive) > 2 * self.space.dimension:
-            self._reshape(0.01)
+            self._reshape(0.01, careful=True)
         return self._describe(NO_ROWS, reason=reason)
 
     def certify(self, evaluator: Evaluator, batch: int, should_stop: Callable[[], object]) -> Evaluating[Region]:
@@ -107,10 +108,10 @@ class RegionFinder:
                 self._recentre()
             test = SampleTest.planned(evaluator.remaining, allowance, last=attempt == MOST_TESTS - 1)
             allowance -= test.allowance
-            # With a certificate in hand, a failure costs nothing, so the next box is bolder.
-            target = test.poor_share_that_passes(0.45 if certified else 0.95)
+            # With a certificate in hand, a failure costs nothing. With no retry to come, it costs everything.
+            target = test.poor_share_that_passes(0.45 if certified else 0.95 if allowance > 1e-9 else 0.99)
             spare = 1.0 if test.misses_allowed else 0.93  # the models' samples cannot resolve so small a share
-            self._reshape(target, growth=0.5 if caution == 1 else 0.0, size=caution * spare)
+            self._reshape(target, growth=0.5 if caution == 1 else 0.0, size=caution * spare, careful=not certified)
             rows = yield from self._draw(evaluator, test, batch, should_stop)
             result = self._judge(rows, test)
             if region is None or not certified or (result.certified and _volume(result) > _volume(region)):
@@ -155,11 +156,14 @@ class RegionFinder:
             shift = self.archive.points[best] - self.archive.points[self.solution]
             self.solution, self.box = best, Box(self.box.lower + shift, self.box.upper + shift).clipped()
 
-    def _reshape(self, target: float, growth: float = 1.0, size: float = 1.0) -> Box:
-        around = self.box or Box.around(self.archive.points[self.solution], 0.05)
-        self.margins = Margins(self.goal, self.solution, self.tolerance, around, self.error, self.jumps)
-        self.jumps = self.margins.jumps
-        shaper = Shaper(self.margins, self.space, self.rng)
+    def _reshape(self, target: float, growth: float = 1.0, size: float = 1.0, careful: bool = False) -> Box:
+        box = self.box or Box.around(self.archive.points[self.solution], 0.05)
+        around = Surroundings(self.goal, self.solution, self.tolerance, box, self.jumps)
+        if around.jumps and not self.jumps:  # the models that shaped the box so far were misled
+            self.box, self.error, self.jumps = None, None, True
+            return self._reshape(target, growth, size, careful)
+        self.margins = Margins(around, self.error)
+        shaper = Shaper(self.margins, around.explored() if careful else around.thresholds, self.space, self.rng)
         self.box = shaper.resized(shaper.shape(target, self.box, growth), size)
         return self.box
 
@@ -198,23 +202,26 @@ class RegionFinder:
     def _stops(self, box: Box) -> list[list[str]]:
         """For each face, the output that comes nearest to failing because a design steps beyond it, if any."""
         names = [*self.goal.scale.names, *self.constraint_names]
-        inside, rules = box.sample(128, self.rng), self.margins.thresholds
+        inside, rules = box.sample(128, self.rng), self.margins.around.thresholds
         before = self.margins(self.space.snap(inside))
         spread = before.std(axis=0) + 1e-300
 
         def risk(margins: Floats) -> Floats:
             return np.exp(-np.clip(margins / spread, 0, 50) * 4).mean(axis=0)
 
-        def stop(j: int, value: float) -> str:
+        def stop(j: int, face: float, step: float, rule: float) -> str:
             beyond = inside.copy()
-            beyond[:, j] = value
+            beyond[:, j] = face + step
             added = risk(self.margins(self.space.snap(beyond))) - risk(before)
-            if not rules.lower[j] <= np.clip(value, 0, 1) <= rules.upper[j] or added.argmax() >= len(names):
-                return self.margins.barrier(beyond.mean(axis=0))
-            return names[int(added.argmax())] if added.max() > 1e-9 else ""
+            at_risk = added.max() > 1e-9
+            at_rule = 0 < rule < 1 and abs(rule - face) <= abs(step) / (6 if at_risk else 1)
+            if at_rule or (at_risk and added.argmax() >= len(names)):
+                return self.margins.around.barrier(beyond.mean(axis=0), j)
+            return names[int(added.argmax())] if at_risk else ""
 
-        step = np.maximum(0.3 * box.width, self.space.cell / 2) + 1e-6
-        return [[stop(j, value) for j, value in enumerate(face)] for face in (box.lower - step, box.upper + step)]
+        steps = np.maximum(0.3 * box.width, self.space.cell / 2) + 1e-6
+        sides = ((box.lower, -steps, rules.lower), (box.upper, steps, rules.upper))
+        return [[stop(j, *face) for j, face in enumerate(zip(*side, strict=True))] for side in sides]
 
 
 def _volume(region: Region) -> float:

@@ -16,13 +16,13 @@ TAIL = 2.5
 
 
 class Shaper:
-    """Works on extents: how far the box reaches below (row 0) and above (row 1) the solution."""
+    """Works on extents: how far the box reaches below (row 0) and above (row 1) the solution, within `room`."""
 
-    def __init__(self, margins: Margins, space: Space, rng: np.random.Generator) -> None:
-        self.margins, self.space, self.solution = margins, space, margins.solution
+    def __init__(self, margins: Margins, room: Box, space: Space, rng: np.random.Generator) -> None:
+        self.margins, self.room, self.space, self.solution = margins, room, space, margins.solution
         self.positions = Box.unit(space.dimension).latin_hypercube(SAMPLES, rng)
         self.least = np.array([space.cell, space.cell]) / 2
-        self.most = np.maximum(self._extents(margins.thresholds), self.least)
+        self.most = np.maximum(self._extents(room), self.least)
 
     def shape(self, target: float, start: Box | None, growth: float) -> Box:
         """The box in which a share `target` is poor. Where none exists, the variables to blame are pinned.
@@ -39,7 +39,7 @@ class Shaper:
             for _ in range(1 if start else 2):
                 extents = self._widest(extents, TAIL * target)
             # A variable that takes all the room it has is not what limits the box.
-            whole_range = extents.sum(axis=0) > self.margins.thresholds.width - 1e-6
+            whole_range = extents.sum(axis=0) > self.room.width - 1e-6
             extents = self._scaled(extents, 1.2 * target, least=np.where(whole_range, 1, 0.7))
             movable = (extents > self.least).any(axis=0)
             if not movable.any() or self._poor_share(extents) < target + 0.05:

@@ -6,8 +6,6 @@ from scipy.optimize import nnls
 from desdeo_lemoo.core.arrays import Floats
 
 MOST_FENCES = 6
-LEAST_JUMP = 0.01
-"""Smaller steps, as a share of the fitness's range, are left for the models to smooth out like noise."""
 
 
 def cliff_level(heights: Floats) -> float:
@@ -21,8 +19,8 @@ def cliff_level(heights: Floats) -> float:
     return float(heights[wide[-1] : wide[-1] + 2].mean()) if len(wide) else np.inf
 
 
-def jump_height(rises: Floats, changes: Floats, distances: Floats, witnesses: int) -> float:
-    """The lowest rise from a design to a neighbour that is far too steep for a slope; infinite if there is none.
+def jump_height(rises: Floats, changes: Floats, distances: Floats, witnesses: int, least: float) -> float:
+    """The lowest rise above `least`, from a design to a neighbour, that is far too steep for a slope; else infinite.
 
     At least `witnesses` lower neighbours say how steep slopes are here. Their objectives' `changes` count too,
     since the fitness itself is flat along a valley's floor.
@@ -30,7 +28,7 @@ def jump_height(rises: Floats, changes: Floats, distances: Floats, witnesses: in
     order = np.argsort(rises)
     rises, distances = rises[order], distances[order]
     steepest = np.maximum.accumulate(np.maximum(changes[order], np.abs(rises)) / distances)[:-1]
-    jumps = rises[1:] > np.maximum(np.maximum(5 * steepest * distances[1:], 2 * rises[:-1]), LEAST_JUMP)
+    jumps = rises[1:] > np.maximum(np.maximum(5 * steepest * distances[1:], 2 * rises[:-1]), least)
     return float(rises[witnesses:][jumps[witnesses - 1 :]].min(initial=np.inf))
 
 

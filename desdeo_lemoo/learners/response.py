@@ -27,6 +27,8 @@ class ResponseModel:
     constant: Floats
     error: Floats
     """The typical leave-one-out error of each output near the centre."""
+    spread: Floats
+    """The range of each output over the designs fitted."""
 
     @classmethod
     def fit(cls, points: Floats, outputs: Floats, centre: Floats, stretch: Floats | float = 1.0) -> "ResponseModel":
@@ -60,7 +62,7 @@ class ResponseModel:
         radial = weights[:count]
         return cls(
             centre, reach, knots, radial, knots.T**2 @ radial * mix[:, 0], radial * mix[:, 1],
-            weights[count + 1 :], weights[count] + nearest, error,
+            weights[count + 1 :], weights[count] + nearest, error, np.ptp(outputs, axis=0),
         )  # fmt: skip
 
     def __call__(self, points: Floats) -> Floats:

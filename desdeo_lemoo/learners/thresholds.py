@@ -31,27 +31,21 @@ class Thresholds:
 
     @classmethod
     def learn(cls, good: Floats, bad: Floats, prior: float = 0.1) -> "Thresholds":
-        """Cover the bad points greedily, with rules that exclude no good one and are likelier than another cause.
+        """Cover the bad points with rules that exclude no good one and are likelier than another cause.
 
         `prior` is the belief that a given side has a threshold, per unit of its length.
         """
         last_good = _sides(good).max(axis=0)
-        first_bad = np.full(len(last_good), np.inf)
-        left = _sides(bad)
-        left = left[(left > last_good).any(axis=1)]
+        beyond = _sides(bad)
+        beyond = beyond[(beyond > last_good).any(axis=1)]
         # The bad points amid good ones have a cause that no such rule states, and show how common that is.
-        amid = len(bad) - len(left)
-        surprise = np.log((amid + len(good) + 2) / (amid + 0.2))
-        while len(left):
-            places = np.sort(left, axis=0)[::-1]
-            chance = (places - last_good) / np.where(first_bad < np.inf, first_bad - last_good, 1 / prior)
-            log_odds = np.log(chance, out=np.full(chance.shape, -np.inf), where=chance > 0)
-            log_odds += surprise * np.arange(1, len(left) + 1)[:, None]
-            row, side = np.unravel_index(log_odds.argmax(), log_odds.shape)
-            if log_odds[row, side] <= 0:
-                break
-            first_bad[side] = places[row, side]
-            left = left[left[:, side] < first_bad[side]]
+        amid = len(bad) - len(beyond)
+        cover = _Cover(beyond, last_good, prior, surprise=np.log((amid + len(good) + 2) / (amid + 0.2)))
+        first_bad = cover.extended(np.full(len(last_good), np.inf))
+        # Variables that moved together look alike, so the first choices may be what later rules explain as well.
+        for side in np.flatnonzero(first_bad < np.inf):
+            without = cover.extended(np.where(np.arange(len(first_bad)) == side, np.inf, first_bad), skip=side)
+            first_bad = max(first_bad, without, key=cover.log_odds)
         return cls(np.where(first_bad < np.inf, last_good, np.inf), first_bad)
 
     def joined(self, other: "Thresholds") -> "Thresholds":
@@ -59,6 +53,10 @@ class Thresholds:
 
     def explain(self, points: Floats) -> Mask:
         return (_sides(points) >= self.first_bad).any(axis=1)
+
+    def past(self, points: Floats, column: int, upper: bool) -> Mask:
+        """Which points the rule on one side of one variable explains."""
+        return (_sides(points) >= self.first_bad)[:, column + upper * points.shape[1]]
 
     @property
     def safe(self) -> Box:
@@ -80,12 +78,46 @@ class Thresholds:
         return np.subtract(self.first_bad, self.last_good, out=np.zeros(len(ruled)), where=ruled)
 
 
-def thresholds_around(points: Floats, good: Mask) -> Thresholds:
-    """Rules that hold everywhere, and rules for the other bad points near the first. Points come nearest first."""
+@dataclass(frozen=True, eq=False)
+class _Cover:
+    """Weighs sets of rules, each given as its `first_bad`, by the bad points that they cover."""
+
+    bad: Floats
+    last_good: Floats
+    prior: float
+    surprise: float
+    """Minus the logarithm of the chance that a point is bad for another cause."""
+
+    def log_odds(self, first_bad: Floats) -> float:
+        gaps = (first_bad - self.last_good)[first_bad < np.inf]
+        return float(np.log(self.prior * gaps).sum() + self.surprise * (self.bad >= first_bad).any(axis=1).sum())
+
+    def extended(self, first_bad: Floats, skip: int | None = None) -> Floats:
+        """Add or tighten the rule that raises the odds most, until none does."""
+        first_bad = first_bad.copy()
+        while len(left := self.bad[(self.bad < first_bad).all(axis=1)]):
+            places = np.sort(left, axis=0)[::-1]
+            room = np.where(first_bad < np.inf, first_bad - self.last_good, 1 / self.prior)
+            chance = (places - self.last_good) / room
+            allowed = (chance > 0) & (np.arange(len(first_bad)) != skip)
+            gain = np.log(chance, out=np.full(chance.shape, -np.inf), where=allowed)
+            gain += self.surprise * np.arange(1, len(left) + 1)[:, None]
+            row, side = np.unravel_index(gain.argmax(), gain.shape)
+            if gain[row, side] <= 0:
+                break
+            first_bad[side] = places[row, side]
+        return first_bad
+
+
+def thresholds_around(points: Floats, good: Mask, near: int = 0) -> Thresholds:
+    """Rules that hold everywhere, and rules for the other bad points near the first.
+
+    Points come nearest first, and at least `near` of them count as near.
+    """
     size = points.shape[1]
     rules = Thresholds.learn(points[good], points[~good])
     left = ~rules.explain(points)
-    inside, outside = _first(points[left], good[left], 12 * size)
+    inside, outside = _first(points[left], good[left], max(12 * size, near))
     if len(outside) >= 3 and (nearby := Thresholds.learn(inside, outside, LOCAL_PRIOR)).explain(outside).all():
         return rules.joined(nearby)
 

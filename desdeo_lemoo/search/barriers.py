@@ -7,6 +7,9 @@ from desdeo_lemoo.learners.failures import fences, jump_height
 from desdeo_lemoo.learners.thresholds import Thresholds, thresholds_around
 from desdeo_lemoo.search.state import Search
 
+LEAST_JUMP = 0.01
+"""Smaller steps, as a share of the fitness's range, are left for the models to smooth out like noise."""
+
 
 class Barriers:
     """Rules bound the single variables that are to blame, and planes fence off whatever rules cannot state."""
@@ -57,5 +60,5 @@ class Barriers:
         rows = rows[np.append(0, near)]
         fitness, objectives = goal.scores(rows)[1], goal.objectives(rows)
         rises, changes = (fitness[1:] - fitness[0]) / goal.unit, np.abs(objectives[1:] - objectives[0]).max(axis=1)
-        self.jump = min(self.jump, jump_height(rises, changes, distance[near], witnesses=size // 2 + 3))
+        self.jump = min(self.jump, jump_height(rises, changes, distance[near], size // 2 + 3, LEAST_JUMP))
         self.level = fitness[0] + goal.unit * self.jump / 2

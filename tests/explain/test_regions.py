@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.stats import binom
 
-from desdeo_lemoo import Box, FunctionProblem
+from desdeo_lemoo import Box, FunctionProblem, LEMOOMethod, Settings
 from desdeo_lemoo.core.archive import Archive
 from desdeo_lemoo.core.evaluation import evaluations_from
 from desdeo_lemoo.core.evaluator import Evaluator
@@ -70,6 +70,42 @@ def test_a_region_reaches_a_barrier_and_names_it(beyond, cause):
     assert (region.lower + region.upper) / 2 == pytest.approx([0.5, 0.45, 0.4], abs=0.015)
     assert region.upper - region.lower == pytest.approx([0.04, 0.3, 0.8], rel=0.1)
     assert region.lower_stop == ("cost", cause, "its bound") and region.upper_stop == ("mass", cause, cause)
+
+
+def bowl_with(extra, size, centre=0.6, **options):
+    """Two objectives that trade along the first variable, and a bowl in the others."""
+
+    def objectives(x):
+        return np.column_stack([x[:, 0], 1 - x[:, 0]]) + ((x[:, 1:] - centre) ** 2).sum(axis=1)[:, None] + extra(x)
+
+    return FunctionProblem(objectives, [0] * size, [1] * size, ideal=[0, 0], nadir=[1, 1], **options)
+
+
+def region_of(problem, seed, budget=400):
+    return LEMOOMethod(problem, settings=Settings(budget=budget), seed=seed).iterate([0.3, 0.3]).explanation.region
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_where_barriers_meet_each_side_names_its_own(seed):
+    problem = bowl_with(lambda x: np.where(x[:, 2:3] > 0.5, np.nan, 0.3 * (x[:, [1, 3]] > 0.5)), 4)
+    assert region_of(problem, seed).upper_stop[1:] == ("f1", "failed evaluations", "f2")
+
+
+def test_a_barrier_behind_a_constraint_is_not_blamed():
+    problem = bowl_with(lambda x: np.where(x[:, 1:2] > 0.64, np.nan, 0), 3, constraints=lambda x: 0.62 - x[:, 1])
+    assert region_of(problem, 0).upper_stop[1] == "constraint 1"
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_region_beside_a_jump_does_not_collapse(seed):
+    region = region_of(bowl_with(lambda x: [0, 0.4] * (x > 0.4), 1), seed, budget=250)
+    assert region.certified and (region.lower[0], region.upper[0]) == pytest.approx((0.38, 0.4), abs=0.004)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_region_keeps_out_of_a_band_of_failures(seed):
+    problem = bowl_with(lambda x: np.where(np.abs(x[:, 1:2] - 0.625) < 0.225, np.nan, 0), 5, [0.9, 0.6, 0.6, 0.6])
+    assert 0.848 < region_of(problem, seed).lower[1] < 0.87
 
 
 def test_the_samples_are_fresh_evaluations_inside_the_region():

@@ -62,7 +62,9 @@ def test_a_penalty_is_told_from_a_steep_slope():
 def test_a_jump_is_told_from_a_slope_and_from_noise(step, height):
     offsets = np.random.default_rng(0).uniform(-1e-4, 1e-4, (30, 4))
     rises = offsets @ [3, -1, 0.5, 0] + step * (offsets[:, 3] > 0)
-    assert jump_height(rises, np.abs(rises), np.linalg.norm(offsets, axis=1), 5) == pytest.approx(height, abs=1e-3)
+    assert jump_height(rises, np.abs(rises), np.linalg.norm(offsets, axis=1), 5, 0.01) == pytest.approx(
+        height, abs=1e-3
+    )
 
 
 @pytest.mark.parametrize("seed", range(5))
