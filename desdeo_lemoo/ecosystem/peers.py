@@ -1,5 +1,6 @@
 """The installed DESDEO's own RVEA, NSGA-III and XLEMOO, run on a function that counts their evaluations."""
 
+import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from importlib.util import find_spec
@@ -41,6 +42,15 @@ def available() -> tuple[str, ...]:
     if find_spec("desdeo_emo") is None:
         raise LemooError(f"RVEA and NSGA-III need desdeo-emo, which plain pip refuses on this Python. Run: {INSTALL}")
     return "RVEA", "NSGA-III"
+
+
+def skip_compiling() -> None:
+    """Run DESDEO 2's operators as plain Python in this process: in a tiny study, compiling them takes longest.
+
+    desdeo-emo's NSGA-III fails without the compiler, and keeps it.
+    """
+    if find_spec("desdeo") is not None:
+        os.environ.setdefault("NUMBA_DISABLE_JIT", "1")
 
 
 def run(name: str, task: PeerTask, seed: int, state: dict[str, Any]) -> None:

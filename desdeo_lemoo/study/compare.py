@@ -1,7 +1,7 @@
 """Compare optimisers at equal evaluations, on one reference point and on a dialogue of several."""
 
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from itertools import product
@@ -26,6 +26,8 @@ NEAR = 0.2
 """The set indicator counts the volume dominated up to this far behind the best design, in every objective."""
 STEPS = 3
 _CASES = ("crash-1", "side-impact", "welded-beam-noisy", "coupled", "dtlz2", "zdt1", "dtlz1", "zdt3-n10")
+_warmed_up: set[str] = set()
+"""Each process first runs a method for two generations, so that loading and compiling are not timed."""
 
 
 def run_step(optimiser: Optimiser, trial: Trial) -> float:
@@ -62,7 +64,7 @@ def compare_optimisers(
     if len({case.name for case in cases}) < len(cases):
         raise InputError("Each case needs a name of its own.")
 
-    def run(title: str, chosen: Sequence[Case], work: partial[Record], size: int) -> pd.DataFrame:
+    def run(title: str, chosen: Sequence[Case], work: Callable[..., Record], size: int) -> pd.DataFrame:
         jobs = [
             Job(
                 {
@@ -73,16 +75,16 @@ def compare_optimisers(
                     "seed": seed,
                     "budget": size,
                 },
-                partial(work, optimisers[name], case, size, seed),
+                partial(_warmed, name, work, optimisers[name], case, size, seed),
             )
             for seed, case, name in product(seeds, chosen, optimisers)
         ]
         return pd.DataFrame(runner.run(title, jobs))
 
     baseline = next(iter(optimisers))
-    if len(runs := run("One reference point", cases, partial(_single), budget)):
+    if len(runs := run("One reference point", cases, _single, budget)):
         _report(output, runs, {case.name: case.best for case in cases}, budget, baseline)
-    if dialogues and len(talks := run("Dialogues", dialogues, partial(_dialogue), max(budget // 4, 60))):
+    if dialogues and len(talks := run("Dialogues", dialogues, _dialogue, max(budget // 4, 60))):
         output.data("dialogues", talks.explode(["step", "utility"]).drop(columns=["part", "reference"]))
         tests = against(talks.assign(utility=talks.utility.str[-1]), "utility", baseline)
         output.data("dialogue-statistics", tests)
@@ -91,9 +93,15 @@ def compare_optimisers(
     return output.finish()
 
 
+def _warmed(name: str, work: Callable[..., Record], optimiser: Optimiser, case: Case, budget: int, seed: int) -> Record:
+    if name not in _warmed_up:
+        _warmed_up.add(name)
+        with suppress(Exception):  # the run itself will report it
+            run_step(optimiser, Trial(case, min(budget, 70), seed))
+    return work(optimiser, case, budget, seed)
+
+
 def _single(optimiser: Optimiser, case: Case, budget: int, seed: int) -> Record:
-    with suppress(Exception):  # a short first run loads the libraries, so that the time is the method's own
-        run_step(optimiser, Trial(case, 5, seed))
     trial = Trial(case, budget, seed)
     seconds = run_step(optimiser, trial)
     objectives = trial.feasible[1]

@@ -45,7 +45,7 @@ def _jobs(quick: bool) -> list[Job]:
         return [Job(key, partial(_history, **key)) for key in keys]  # type: ignore[arg-type]
 
     if quick:
-        return cells(0, 10, (NO_LEARNING, 4, 8), (10, 20))
+        return [job for job in cells(0, 10, (NO_LEARNING, 4, 8), (10, 20)) if job.key["problem"] == "crash"]
     splits = tuple(sorted(SPLITS, key=lambda split: abs(split - 20)))
     jobs = cells(0, 1000, (NO_LEARNING,), splits) + cells(0, 200, FREQUENCIES, splits)
     return jobs + [job for run in range(1, 11) for job in cells(run, 1000, FREQUENCIES[::-1], splits)]

@@ -188,14 +188,13 @@ def _regrets(runner: Runner, output: Output, problems: list[tuple[int, int]], qu
             )
         output.table("Mean evaluations.", last.groupby("method", sort=False)[["evaluations"]].mean())
 
-    biased = [
-        ((2, 2 if quick else 4), "sigmoid", bias, seed) for seed, bias in product(range(1 if quick else 8), BIASES)
-    ]
+    objectives, seeds, biases = (2, range(1), list(BIASES)[:3]) if quick else (4, range(8), list(BIASES))
+    biased = [((2, objectives), "sigmoid", bias, seed) for seed, bias in product(seeds, biases)]
     if len(runs := run("Biases", biased, METHODS[:2])):
         output.data("biases", runs)
         table = runs.pivot_table("regret", ["bias", "method"], "question", "median", sort=False)
         output.table("Median regret after each question, for a sigmoid utility on DTLZ2.", table)
-        with output.figure("regret", 2, 3) as (figure, panels):
+        with output.figure("regret", len(biases) // 3, 3) as (figure, panels):
             for panel, (bias, group) in zip(panels, runs.groupby("bias", sort=False), strict=False):
                 for i, (method, regrets) in enumerate(group.groupby("method", sort=False)):
                     spread = regrets.groupby("question").regret.quantile([0.25, 0.5, 0.75]).unstack()

@@ -157,11 +157,14 @@ def study(
     jobs: Jobs = None,
 ) -> None:
     """Reproduce the papers, or compare with other methods."""
+    from desdeo_lemoo.ecosystem.peers import skip_compiling
     from desdeo_lemoo.explain.document import as_text
     from desdeo_lemoo.study import STUDIES, Runner
 
     if name not in STUDIES:
         raise InputError(f"There is no study called {name!r}. Choose one of {', '.join(STUDIES)}.")
+    if quick:
+        skip_compiling()
     # In a quick study, starting the workers would take longer than the work.
     print(as_text(STUDIES[name](Runner(out, jobs or (1 if quick else -1), minutes), quick)))
 

@@ -10,7 +10,7 @@ from desdeo_lemoo.ecosystem import peers
 from desdeo_lemoo.study import CASES, STUDIES, Case, Lemoo, Runner, Trial, compare_optimisers, standard_optimisers
 from desdeo_lemoo.study.compare import run_step
 from desdeo_lemoo.study.statistics import holm, median_interval
-from tests.helpers import Counter, wells
+from tests.helpers import Counter, lemoo, wells
 
 with_peers = pytest.mark.skipif(not (find_spec("desdeo") or find_spec("desdeo_emo")), reason="needs desdeo-emo")
 
@@ -69,7 +69,6 @@ def test_without_desdeo_emo_the_message_gives_the_command(monkeypatch):
     ("name", "files"),
     [
         ("paper", ["grid.csv", "table-2.csv", "figure-9.png", "heat-maps-crash-by-evaluation.pdf", "curves-crash.png"]),
-        pytest.param("compare", ["runs.csv", "dialogues.csv", "convergence.png"], marks=with_peers),
         ("ranking", ["table-1.csv", "regret.csv", "regret.png"]),
         ("search", ["ablation.csv", "warm-starts.csv"]),
         ("regions", ["regions.csv"]),
@@ -81,6 +80,15 @@ def test_each_quick_study_writes_its_files(tmp_path, name, files):
     STUDIES[name](runner, True)
     assert runner.done == runner.planned > 0
     assert all((tmp_path / file).stat().st_size > 50 for file in [*files, "summary.md", "summary.tex"])
+
+
+@with_peers
+def test_the_command_runs_a_quick_compare_of_every_optimiser(tmp_path):
+    result = lemoo("study", "compare", "--quick", "--out", tmp_path)
+    assert result.returncode == 0, result.stderr
+    for file in ("runs.csv", "dialogues.csv"):
+        assert set(pd.read_csv(tmp_path / file).method) == set(standard_optimisers())
+    assert all((tmp_path / file).stat().st_size > 50 for file in ("convergence.png", "summary.md", "summary.tex"))
 
 
 def test_statistics_match_textbook_values():
