@@ -11,7 +11,8 @@ def traces(figure):
 
 def test_the_region_is_drawn_within_the_bounds(crash_run):
     answer, drawn = crash_run.answers[-1], traces(plots.region(crash_run))
-    bars, region = drawn["certified range"], answer.explanation.region
+    region = answer.explanation.region
+    bars = drawn["certified range" if region.certified else "range, not certified"]
     assert 1 + 2 * np.array(bars.base) == pytest.approx(region.lower)
     assert 1 + 2 * np.add(bars.base, bars.x) == pytest.approx(region.upper)
     assert 1 + 2 * drawn["solution"].x == pytest.approx(answer.variables)
