@@ -11,8 +11,8 @@ if TYPE_CHECKING:
     from desdeo_lemoo.core.errors import RunFileError as RunFileError
     from desdeo_lemoo.core.problem import FunctionProblem as FunctionProblem
     from desdeo_lemoo.core.settings import Settings as Settings
+    from desdeo_lemoo.explain.comparison import compare as compare
     from desdeo_lemoo.explain.explanation import RuleSetExplanation as RuleSetExplanation
-    from desdeo_lemoo.methods.comparison import compare as compare
     from desdeo_lemoo.methods.external import explain_results as explain_results
     from desdeo_lemoo.methods.lemoo import LEMOOMethod as LEMOOMethod
     from desdeo_lemoo.methods.ranking import RankingMethod as RankingMethod
@@ -32,7 +32,7 @@ _HOMES = {
     "RunFileError": "core.errors",
     "Settings": "core.settings",
     "SolutionResponse": "methods.requests",
-    "compare": "methods.comparison",
+    "compare": "explain.comparison",
     "explain_results": "methods.external",
     "write_report": "ui.report",
 }

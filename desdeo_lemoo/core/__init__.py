@@ -1,1 +1,1 @@
-"""Problems, evaluations and their archive: arrays, minimised, in the unit cube."""
+"""Variables, objectives, problems, settings and errors."""

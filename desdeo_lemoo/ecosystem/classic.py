@@ -9,10 +9,10 @@ import numpy as np
 
 from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.core.inputs import unique_names
-from desdeo_lemoo.core.isolation import borrowed_globals
 from desdeo_lemoo.core.problem import Problem
 from desdeo_lemoo.core.space import Space
-from desdeo_lemoo.search.operators import Operator
+from desdeo_lemoo.published.operators import Operator
+from desdeo_lemoo.system.isolation import borrowed_globals
 
 
 def is_problem(candidate: Any) -> bool:

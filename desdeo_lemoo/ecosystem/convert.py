@@ -11,7 +11,7 @@ from desdeo_lemoo.core.problem import Problem
 from desdeo_lemoo.core.settings import Settings
 from desdeo_lemoo.core.space import Space
 from desdeo_lemoo.ecosystem import classic, desdeo2
-from desdeo_lemoo.search.operators import Operator, PolynomialMutation, SimulatedBinaryCrossover, Variation
+from desdeo_lemoo.published.operators import Operator, PolynomialMutation, SimulatedBinaryCrossover, Variation
 
 
 def is_problem(candidate: Any) -> bool:
@@ -41,14 +41,13 @@ class _InUserUnits:
         return self.space.encode(self.operator(self.space.decode(points), rng))
 
 
-def variation_for(settings: Settings, space: Space, published: Variation | None = None) -> Variation | None:
-    """The user's operators, completed with the published ones. None leaves the default its own."""
-    if settings.preset == "default" and settings.crossover is None and settings.mutation is None:
-        return None
-    if published is None:
-        operators = classic.published_operators(space.dimension)
-        published = Variation(*operators or (SimulatedBinaryCrossover(), PolynomialMutation()))
+def published_variation(space: Space) -> Variation:
+    """The XLEMOO paper's operators: desdeo-emo's own where it is installed."""
+    operators = classic.published_operators(space.dimension)
+    return Variation(*operators or (SimulatedBinaryCrossover(), PolynomialMutation()))
 
+
+def with_users_operators(published: Variation, settings: Settings, space: Space) -> Variation:
     def adapted(operator: Any, mates: bool) -> Operator:
         adapter = desdeo2.Desdeo2Operator if desdeo2.is_desdeo2(operator) else classic.ClassicOperator
         return _InUserUnits(adapter(operator, mates), space)

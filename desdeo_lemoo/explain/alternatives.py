@@ -3,9 +3,9 @@
 import numpy as np
 
 from desdeo_lemoo.core.arrays import Floats, first_of_each
-from desdeo_lemoo.core.goal import Goal
 from desdeo_lemoo.core.pareto import nondominated
-from desdeo_lemoo.explain.region import is_good
+from desdeo_lemoo.explain.regions.region import is_good
+from desdeo_lemoo.preferences.goal import Goal
 
 COUNT = 3
 WITHIN = 0.15

@@ -3,13 +3,13 @@
 import numpy as np
 
 from desdeo_lemoo.core.arrays import Mask, Rows
-from desdeo_lemoo.core.goal import Goal
 from desdeo_lemoo.core.settings import Settings
 from desdeo_lemoo.explain.explanation import RuleSetExplanation
-from desdeo_lemoo.explain.region import Region, is_good
+from desdeo_lemoo.explain.regions.region import Region, is_good
 from desdeo_lemoo.explain.rules import Ranges, few_and_short, in_user_units
-from desdeo_lemoo.learners.rule_learners import rule_learner
-from desdeo_lemoo.learners.rules import learn_rules
+from desdeo_lemoo.models.rule_learners import rule_learner
+from desdeo_lemoo.models.rules import learn_rules
+from desdeo_lemoo.preferences.goal import Goal
 
 
 def assemble(

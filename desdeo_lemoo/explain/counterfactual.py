@@ -6,16 +6,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from desdeo_lemoo.core.arrays import Floats, Rows
-from desdeo_lemoo.core.evaluator import Evaluating, Evaluator
-from desdeo_lemoo.core.fitness import WeightedSum
-from desdeo_lemoo.core.goal import Goal
 from desdeo_lemoo.core.scale import Scale
-from desdeo_lemoo.core.settings import Settings
 from desdeo_lemoo.core.space import Space
+from desdeo_lemoo.evaluation.evaluator import Evaluating, Evaluator
 from desdeo_lemoo.explain.design import Design, objective_table, variable_table
-from desdeo_lemoo.explain.document import Block, Printable
-from desdeo_lemoo.explain.numbers import number
+from desdeo_lemoo.explain.wording.document import Block, Printable
+from desdeo_lemoo.explain.wording.numbers import number
+from desdeo_lemoo.preferences.fitness import WeightedSum
+from desdeo_lemoo.preferences.goal import Goal
 from desdeo_lemoo.search.loop import run_search
+from desdeo_lemoo.search.parts import SearchParts
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +62,7 @@ def find_counterfactual(
     origin: int,
     objective: int,
     target: float,
-    batch: int,
+    parts: SearchParts,
     rng: np.random.Generator,
     should_stop: Callable[[], str | None],
 ) -> Evaluating[Counterfactual]:
@@ -70,8 +70,8 @@ def find_counterfactual(
     ceiling = np.where(np.arange(len(scale.names)) == objective, scale.normalise(np.array(target)), np.inf)
     goal = _Nearness(archive, scale, WeightedSum(np.ones(1)), ceiling, origin)
     if goal.scores(np.array([origin]))[0][0] > 0:
-        settings = Settings(batch_size=batch, stall=40 + 8 * archive.space.dimension + 5 * batch)
-        yield from run_search(evaluator, goal, settings, rng, should_stop=should_stop)
+        parts = parts.changed(stall=40 + 8 * archive.space.dimension + 5 * parts.settings.batch)
+        yield from run_search(evaluator, goal, parts, rng, should_stop=should_stop)
     best = goal.best()
     design = Design.at(archive, best) if goal.scores(np.array([best]))[0][0] == 0 else None
     name = scale.names[objective]

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from desdeo_lemoo.core.archive import Archive
 from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.core.scale import Scale
 from desdeo_lemoo.core.space import Space
-from desdeo_lemoo.explain.document import Block, Printable, Table
-from desdeo_lemoo.explain.numbers import number
+from desdeo_lemoo.evaluation.archive import Archive
+from desdeo_lemoo.explain.wording.document import Block, Printable, Table
+from desdeo_lemoo.explain.wording.numbers import number
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,10 +10,10 @@ from pydantic import TypeAdapter
 
 from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.core.space import Space
-from desdeo_lemoo.explain.document import Block, Items, Printable, Table
-from desdeo_lemoo.explain.numbers import interval, number, percent
-from desdeo_lemoo.explain.region import Region
+from desdeo_lemoo.explain.regions.region import Region
 from desdeo_lemoo.explain.rules import FROM_POPULATION, MOST_RULES, Ranges, Rule
+from desdeo_lemoo.explain.wording.document import Block, Items, Printable, Table
+from desdeo_lemoo.explain.wording.numbers import interval, number, percent
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -1,26 +1,27 @@
 """The whole Pareto front: find it, and say what its designs share."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.core.box import Box
-from desdeo_lemoo.core.evaluator import Evaluating, Evaluator
-from desdeo_lemoo.core.fitness import HypervolumeContribution
-from desdeo_lemoo.core.goal import Goal
 from desdeo_lemoo.core.pareto import hypervolume, nondominated
 from desdeo_lemoo.core.scale import Scale
 from desdeo_lemoo.core.settings import Settings
 from desdeo_lemoo.core.space import Space
+from desdeo_lemoo.evaluation.evaluator import Evaluating, Evaluator
 from desdeo_lemoo.explain.design import variable_table
-from desdeo_lemoo.explain.document import Block, Items, Printable
 from desdeo_lemoo.explain.rules import Rule, few_and_short, in_user_units
-from desdeo_lemoo.learners.rule_learners import rule_learner
-from desdeo_lemoo.learners.rules import learn_rules
+from desdeo_lemoo.explain.wording.document import Block, Items, Printable
+from desdeo_lemoo.models.rule_learners import rule_learner
+from desdeo_lemoo.models.rules import learn_rules
+from desdeo_lemoo.preferences.fitness import HypervolumeContribution
+from desdeo_lemoo.preferences.goal import Goal
 from desdeo_lemoo.search.loop import run_search
+from desdeo_lemoo.search.parts import SearchParts
 from desdeo_lemoo.search.spread import spread_over_front
 
 SIZE = 30
@@ -66,17 +67,20 @@ def explore_front(
     evaluator: Evaluator,
     scale: Scale,
     settings: Settings,
+    parts: SearchParts,
     rng: np.random.Generator,
     should_stop: Callable[[], str | None],
 ) -> Evaluating[FrontExplanation]:
     """Descend toward spread reference points, then evolve by hypervolume contribution."""
     archive = evaluator.archive
-    yield from spread_over_front(
-        evaluator.share(int(0.8 * evaluator.remaining) + 1), scale, settings.batch, rng, should_stop
-    )
+    yield from spread_over_front(evaluator.share(int(0.8 * evaluator.remaining) + 1), scale, parts, rng, should_stop)
     goal = Goal(archive, scale, HypervolumeContribution(SIZE))
-    evolution = Settings(population_size=SIZE, models=False, switching="fixed", darwinian_generations=4)
-    evolution = replace(evolution, batch_size=max(SIZE, settings.batch), learner=settings.learner)
+    # A design's contribution depends on the others, which no model of one design can follow.
+    evolution = parts.changed(
+        population_size=SIZE, batch_size=max(SIZE, settings.batch), stall=None, darwinian=True, models=False,
+        learning=parts.settings.learning and parts.settings.rules, switching="fixed", darwinian_generations=4,
+        learner=settings.learner,
+    )  # fmt: skip
     searched = yield from run_search(evaluator, goal, evolution, rng, should_stop=should_stop)
 
     front = searched.search.population[archive.feasible(searched.search.population)]

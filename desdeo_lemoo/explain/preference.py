@@ -8,12 +8,12 @@ import numpy as np
 from desdeo_lemoo.core.arrays import Floats, Mask
 from desdeo_lemoo.core.box import Box
 from desdeo_lemoo.core.scale import Scale
-from desdeo_lemoo.explain.document import Block, Items, Printable
-from desdeo_lemoo.explain.numbers import percent, rough
 from desdeo_lemoo.explain.rules import few_and_short
-from desdeo_lemoo.learners.preferences import PreferenceModel, differences
-from desdeo_lemoo.learners.rule_learners import good_leaves
-from desdeo_lemoo.learners.rules import ScoredBox
+from desdeo_lemoo.explain.wording.document import Block, Items, Printable
+from desdeo_lemoo.explain.wording.numbers import percent, rough
+from desdeo_lemoo.models.rule_learners import good_leaves
+from desdeo_lemoo.models.rules import ScoredBox
+from desdeo_lemoo.preferences.rankings import PreferenceModel, differences
 
 CLEAR = 0.6
 """A leaf prefers a design that wins more than this share of its pairs."""

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from desdeo_lemoo.core.archive import Archive
 from desdeo_lemoo.core.arrays import Floats, Mask, Rows
 from desdeo_lemoo.core.box import Box
-from desdeo_lemoo.explain.numbers import exact, percent, shortest_between
-from desdeo_lemoo.learners.rules import ScoredBox
+from desdeo_lemoo.evaluation.archive import Archive
+from desdeo_lemoo.explain.wording.numbers import exact, percent, shortest_between
+from desdeo_lemoo.models.rules import ScoredBox
 
 MOST_RULES = 3
 MOST_CONDITIONS = 4

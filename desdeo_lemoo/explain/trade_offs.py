@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from desdeo_lemoo.core.archive import Archive
 from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.core.box import Box
-from desdeo_lemoo.core.fitness import Achievement, Fitness
-from desdeo_lemoo.core.goal import Goal
 from desdeo_lemoo.core.scale import Scale
-from desdeo_lemoo.explain.document import Block, Printable
-from desdeo_lemoo.explain.numbers import number, rough
+from desdeo_lemoo.evaluation.archive import Archive
+from desdeo_lemoo.explain.wording.document import Block, Printable
+from desdeo_lemoo.explain.wording.numbers import number, rough
+from desdeo_lemoo.preferences.fitness import Achievement, Fitness
+from desdeo_lemoo.preferences.goal import Goal
 from desdeo_lemoo.search.surrogate import Surrogate
 
 STEP = 0.05

@@ -4,18 +4,18 @@ from typing import Any
 
 import numpy as np
 
-from desdeo_lemoo.core.evaluator import Batch, Evaluating, Evaluator
 from desdeo_lemoo.core.inputs import named_vector
-from desdeo_lemoo.core.isolation import single_threaded_blas
 from desdeo_lemoo.core.scale import Scale
+from desdeo_lemoo.evaluation.evaluator import Batch, Evaluating, Evaluator
 from desdeo_lemoo.explain.counterfactual import Counterfactual, find_counterfactual
 from desdeo_lemoo.explain.design import Design, WhatIf
 from desdeo_lemoo.explain.front import FrontExplanation, explore_front
-from desdeo_lemoo.explain.region import is_good
+from desdeo_lemoo.explain.regions.region import is_good
 from desdeo_lemoo.explain.trade_offs import TradeOff, TradeOffFinder
-from desdeo_lemoo.methods.answering import Stop
 from desdeo_lemoo.methods.base import PAYOFF_BUDGET, BaseMethod
-from desdeo_lemoo.methods.run import Task
+from desdeo_lemoo.runs.run import Task
+from desdeo_lemoo.runs.step import Stop
+from desdeo_lemoo.system.isolation import single_threaded_blas
 
 
 class AdvisingMethod(BaseMethod):
@@ -55,7 +55,7 @@ class AdvisingMethod(BaseMethod):
 
         def work(rng: np.random.Generator, stop: Stop) -> Evaluating[Counterfactual]:
             return find_counterfactual(
-                self._evaluator(), self.scale, row, column, target, self.settings.batch, rng, stop
+                self._evaluator(), self.scale, row, column, target, self._parts().auxiliary, rng, stop
             )
 
         return self._complete(Task("counterfactual", (row, column, target)), work)
@@ -65,7 +65,10 @@ class AdvisingMethod(BaseMethod):
         if not self._scale_known:
             self.start()
         return self._complete(
-            Task("front"), lambda rng, stop: explore_front(self._evaluator(), self.scale, self.settings, rng, stop)
+            Task("front"),
+            lambda rng, stop: explore_front(
+                self._evaluator(), self.scale, self.settings, self._parts().auxiliary, rng, stop
+            ),
         )
 
     def _evaluator(self) -> Evaluator:

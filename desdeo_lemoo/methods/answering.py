@@ -1,37 +1,21 @@
 """One answer: search, then explain, inside one budget."""
 
-import time
 from collections.abc import Callable
-from dataclasses import dataclass, field
 
 import numpy as np
 
 from desdeo_lemoo.core.arrays import NO_ROWS, Rows
-from desdeo_lemoo.core.evaluator import Evaluating, Evaluator
-from desdeo_lemoo.core.goal import Goal
-from desdeo_lemoo.core.settings import Settings
+from desdeo_lemoo.evaluation.evaluator import Evaluating, Evaluator
 from desdeo_lemoo.explain.alternatives import COUNT, alternatives
+from desdeo_lemoo.explain.answer import Answer
 from desdeo_lemoo.explain.assemble import assemble
-from desdeo_lemoo.explain.certify import RegionFinder, budget_for_region
 from desdeo_lemoo.explain.design import Design
+from desdeo_lemoo.explain.regions.certify import RegionFinder, budget_for_region
 from desdeo_lemoo.explain.trade_offs import TradeOffFinder
-from desdeo_lemoo.methods.answer import Answer
+from desdeo_lemoo.methods.parts import Parts
+from desdeo_lemoo.preferences.goal import Goal
+from desdeo_lemoo.runs.step import Stop
 from desdeo_lemoo.search.loop import Searched
-from desdeo_lemoo.search.published import high_and_low
-
-
-@dataclass
-class Stop:
-    """Says why a step should end now, if it should."""
-
-    time_limit: float | None = None
-    requested: bool = False
-    started: float = field(default_factory=time.monotonic)
-
-    def __call__(self, share_of_time: float = 1.0) -> str | None:
-        if self.time_limit is not None and time.monotonic() - self.started >= share_of_time * self.time_limit:
-            return "time"
-        return "request" if self.requested else None
 
 
 class Answering:
@@ -40,12 +24,13 @@ class Answering:
     def __init__(
         self,
         evaluator: Evaluator,
-        settings: Settings,
+        parts: Parts,
         names: tuple[str, ...] | None,
         rng: np.random.Generator,
         stop: Stop,
     ) -> None:
-        self.evaluator, self.archive, self.settings = evaluator, evaluator.archive, settings
+        settings = parts.search.settings
+        self.evaluator, self.archive, self.parts, self.settings = evaluator, evaluator.archive, parts, settings
         self.constraint_names, self.rng, self.stop = names, rng, stop
         self.reserve = budget_for_region(evaluator.budget, self.archive.space.dimension) if settings.certify else 0
         self.for_search = evaluator.share(evaluator.remaining - self.reserve)
@@ -76,7 +61,7 @@ class Answering:
         population: Rows = NO_ROWS if searched is None else searched.search.population
         if len(population) == 0:
             population = goal.order(archive.rows)[: settings.population_size]
-        groups = high_and_low(searched.search) if searched and settings.preset == "paper" else None
+        groups = self.parts.groups(searched.search) if searched and self.parts.groups else None
         design = Design.at(archive, finder.solution)
         return Answer(
             scale=goal.scale,

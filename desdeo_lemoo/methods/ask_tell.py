@@ -10,7 +10,7 @@ from desdeo_lemoo.core.errors import InputError
 from desdeo_lemoo.methods import exchange
 from desdeo_lemoo.methods.base import BaseMethod
 from desdeo_lemoo.methods.requests import Satisfied
-from desdeo_lemoo.methods.step import Step
+from desdeo_lemoo.runs.step import Step
 
 
 class AskTellMethod(BaseMethod):

@@ -12,22 +12,24 @@ import pandas as pd
 
 from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.core.errors import InputError, RunFileError
-from desdeo_lemoo.core.evaluator import Evaluating
 from desdeo_lemoo.core.limits import MAX_BUDGET
 from desdeo_lemoo.core.problem import Problem
 from desdeo_lemoo.core.scale import Scale
 from desdeo_lemoo.core.settings import Settings
-from desdeo_lemoo.core.tables import as_csv
-from desdeo_lemoo.core.workers import run_batch
 from desdeo_lemoo.ecosystem.convert import as_problem
+from desdeo_lemoo.evaluation.evaluator import Evaluating
+from desdeo_lemoo.evaluation.workers import run_batch
+from desdeo_lemoo.explain.answer import Answer
 from desdeo_lemoo.explain.design import Design
-from desdeo_lemoo.methods import exchange, storage
-from desdeo_lemoo.methods.answer import Answer
-from desdeo_lemoo.methods.answering import Answering, Stop
+from desdeo_lemoo.methods import exchange
+from desdeo_lemoo.methods.answering import Answering
+from desdeo_lemoo.methods.parts import Parts
 from desdeo_lemoo.methods.requests import FinalSolution, Satisfied, Unpacking, read_satisfied, unpacked
-from desdeo_lemoo.methods.run import Run, Task, empty_archive
-from desdeo_lemoo.methods.step import Progress, Step, Work
+from desdeo_lemoo.runs import storage
+from desdeo_lemoo.runs.run import Run, Task, empty_archive
+from desdeo_lemoo.runs.step import Progress, Step, Stop, Work
 from desdeo_lemoo.search.payoff import estimate_scale
+from desdeo_lemoo.tables.writing import as_csv
 
 Method = TypeVar("Method", bound="BaseMethod")
 PathLike = str | os.PathLike[str]
@@ -204,9 +206,12 @@ class BaseMethod:
         """The interrupted step, if this kind of method can resume it."""
         raise NotImplementedError
 
+    def _parts(self, settings: Settings | None = None) -> Parts:
+        return Parts.chosen(settings or self.settings, self.problem.space)
+
     def _answering(self, rng: np.random.Generator, stop: Stop, settings: Settings) -> Answering:
         evaluator = self.run.evaluator(settings.budget or MAX_BUDGET)
-        return Answering(evaluator, settings, self.run.constraint_names, rng, stop)
+        return Answering(evaluator, self._parts(settings), self.run.constraint_names, rng, stop)
 
     def _estimate(self, rng: np.random.Generator, stop: Stop) -> Evaluating[None]:
         def declared(count: int) -> Scale:
@@ -216,7 +221,7 @@ class BaseMethod:
 
         evaluator = self.run.evaluator(min(self.settings.budget or PAYOFF_BUDGET, PAYOFF_BUDGET))
         # A request to stop is not heeded: every later answer would rest on the half-made table.
-        scale = yield from estimate_scale(evaluator, declared, self.settings.batch, rng, Stop(stop.time_limit))
+        scale = yield from estimate_scale(evaluator, declared, self._parts().auxiliary, rng, Stop(stop.time_limit))
         self.run.scale = scale
 
     def _record(self, answer: Answer, **fields: Any) -> None:

@@ -10,11 +10,11 @@ import pandas as pd
 
 from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.core.errors import InputError
-from desdeo_lemoo.core.evaluation import Evaluation, evaluations_from
 from desdeo_lemoo.core.inputs import unique_names
 from desdeo_lemoo.core.space import Space
-from desdeo_lemoo.core.tables import columns_of, read_columns
-from desdeo_lemoo.methods.run import Run
+from desdeo_lemoo.evaluation.result import Evaluation, evaluations_from
+from desdeo_lemoo.runs.run import Run
+from desdeo_lemoo.tables.reading import columns_of, read_columns
 
 
 def design_table(space: Space, designs: Any) -> Floats:

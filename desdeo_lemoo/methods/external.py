@@ -11,21 +11,21 @@ import pandas as pd
 
 from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.core.errors import InputError
-from desdeo_lemoo.core.evaluator import Evaluating
-from desdeo_lemoo.core.fitness import Achievement
-from desdeo_lemoo.core.goal import Goal
 from desdeo_lemoo.core.inputs import listed, numbered, position
 from desdeo_lemoo.core.pareto import nondominated
 from desdeo_lemoo.core.problem import FunctionProblem, Problem
 from desdeo_lemoo.core.scale import Scale
 from desdeo_lemoo.core.settings import Settings
-from desdeo_lemoo.core.tables import columns_of, read_columns
 from desdeo_lemoo.ecosystem.convert import as_problem
 from desdeo_lemoo.ecosystem.results import Results, read_results
-from desdeo_lemoo.methods.answer import Answer
-from desdeo_lemoo.methods.answering import Stop
+from desdeo_lemoo.evaluation.evaluator import Evaluating
+from desdeo_lemoo.explain.answer import Answer
 from desdeo_lemoo.methods.lemoo import LEMOOMethod
-from desdeo_lemoo.methods.run import Task
+from desdeo_lemoo.preferences.fitness import Achievement
+from desdeo_lemoo.preferences.goal import Goal
+from desdeo_lemoo.runs.run import Task
+from desdeo_lemoo.runs.step import Stop
+from desdeo_lemoo.tables.reading import columns_of, read_columns
 
 
 def explain_results(

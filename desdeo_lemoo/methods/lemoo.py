@@ -7,18 +7,16 @@ import numpy as np
 
 from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.core.errors import InputError
-from desdeo_lemoo.core.evaluator import Evaluating
-from desdeo_lemoo.core.fitness import Achievement, Fitness, UserFitness
-from desdeo_lemoo.core.goal import Goal
 from desdeo_lemoo.core.scale import Scale
-from desdeo_lemoo.ecosystem.convert import variation_for
+from desdeo_lemoo.evaluation.evaluator import Evaluating
+from desdeo_lemoo.explain.answer import Steering
 from desdeo_lemoo.methods.advice import AdvisingMethod
-from desdeo_lemoo.methods.answer import Steering
-from desdeo_lemoo.methods.answering import Stop
 from desdeo_lemoo.methods.ask_tell import AskTellMethod
 from desdeo_lemoo.methods.requests import ReferencePointRequest, Satisfied, SolutionResponse, read_reference
-from desdeo_lemoo.methods.run import Task
-from desdeo_lemoo.methods.step import Work
+from desdeo_lemoo.preferences.fitness import Achievement, Fitness, UserFitness
+from desdeo_lemoo.preferences.goal import Goal
+from desdeo_lemoo.runs.run import Task
+from desdeo_lemoo.runs.step import Stop, Work
 from desdeo_lemoo.search.loop import run_search
 
 
@@ -107,11 +105,9 @@ class LEMOOMethod(AdvisingMethod, AskTellMethod):
         searched = yield from run_search(
             answering.for_search,
             goal,
-            settings,
+            answering.parts.search,
             rng,
-            variation=variation_for(settings, archive.space),
-            # The published method starts afresh from each reference point.
-            reuse_archive=settings.preset == "default" or last is None or np.array_equal(reference, last),
+            reuse_archive=not answering.parts.restarts or last is None or np.array_equal(reference, last),
             should_stop=answering.should_stop_search,
         )
         answer = yield from answering.explain(goal, searched)

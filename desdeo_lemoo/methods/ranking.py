@@ -8,23 +8,24 @@ import numpy as np
 
 from desdeo_lemoo.core.arrays import NO_ROWS, Floats, Rows, distinct
 from desdeo_lemoo.core.errors import InputError
-from desdeo_lemoo.core.evaluator import Evaluating
-from desdeo_lemoo.core.fitness import Achievement, WeightedSum
-from desdeo_lemoo.core.goal import Goal
-from desdeo_lemoo.ecosystem.convert import variation_for
+from desdeo_lemoo.ecosystem.convert import with_users_operators
+from desdeo_lemoo.evaluation.evaluator import Evaluating
 from desdeo_lemoo.explain.design import Design
 from desdeo_lemoo.explain.preference import describe_preference
-from desdeo_lemoo.learners.preferences import PairwiseTree, PreferenceModel, Ranking, RegressionTree
-from desdeo_lemoo.learners.value_model import ValueModel
 from desdeo_lemoo.methods.advice import AdvisingMethod
-from desdeo_lemoo.methods.answering import Answering, Stop
+from desdeo_lemoo.methods.answering import Answering
 from desdeo_lemoo.methods.ask_tell import AskTellMethod
 from desdeo_lemoo.methods.ranking_requests import RankingRequest, RankingResponse, read_ranking
 from desdeo_lemoo.methods.requests import Satisfied, unpacked
-from desdeo_lemoo.methods.run import Question, Task
-from desdeo_lemoo.methods.step import Work
+from desdeo_lemoo.preferences.fitness import Achievement, WeightedSum
+from desdeo_lemoo.preferences.goal import Goal
+from desdeo_lemoo.preferences.rankings import PreferenceModel, Ranking
+from desdeo_lemoo.preferences.value_model import ValueModel
+from desdeo_lemoo.published.nsga2 import NSGA2, PUBLISHED_VARIATION
+from desdeo_lemoo.published.trees import PairwiseTree, RegressionTree
+from desdeo_lemoo.runs.run import Question, Task
+from desdeo_lemoo.runs.step import Stop, Work
 from desdeo_lemoo.search.loop import Searched
-from desdeo_lemoo.search.nsga2 import NSGA2, PUBLISHED_VARIATION
 from desdeo_lemoo.search.questions import informative, on_offer, search_for_values
 from desdeo_lemoo.search.spread import spread_over_front
 
@@ -100,7 +101,7 @@ class RankingMethod(AdvisingMethod, AskTellMethod):
             _, run.question, _ = yield from self._evolve(answering, None, settings.first_generations, rng)
             return
         if not run.rankings:
-            yield from spread_over_front(answering.for_search, self.scale, settings.batch, rng, stop)
+            yield from spread_over_front(answering.for_search, self.scale, answering.parts.auxiliary, rng, stop)
         model = self._learn(run.rankings)
         assert isinstance(model, ValueModel)
         goal, latest = self._goal(), [answer.design.row for answer in run.answers[-1:]]
@@ -134,9 +135,8 @@ class RankingMethod(AdvisingMethod, AskTellMethod):
 
     def _follow(self, answering: Answering, model: ValueModel, rng: np.random.Generator) -> Evaluating[_Found]:
         settings, archive = self.settings, self.run.archive
-        variation, stop = variation_for(settings, archive.space), answering.should_stop_search
         searched = yield from search_for_values(
-            answering.for_search, self.scale, model.costs, settings, variation, rng, stop
+            answering.for_search, self.scale, model.costs, answering.parts.search, rng, answering.should_stop_search
         )
         pool = on_offer(searched.search.goal)
         favourite = int(Goal(archive, self.scale, model.costs).order(pool)[0])
@@ -147,8 +147,7 @@ class RankingMethod(AdvisingMethod, AskTellMethod):
         self, answering: Answering, model: PreferenceModel | None, generations: int, rng: np.random.Generator
     ) -> Evaluating[_Found]:
         settings, archive, before = self.settings, self.run.archive, self.run.question or Question(NO_ROWS)
-        variation = variation_for(settings, archive.space, PUBLISHED_VARIATION)
-        assert variation is not None
+        variation = with_users_operators(PUBLISHED_VARIATION, settings, archive.space)
         algorithm = NSGA2(self._goal(), settings.population_size, variation, model.scores if model else None)
         start = before.population if len(before.population) or not archive.any_succeeded else on_offer(self._goal())
         population = yield from algorithm.evolve(

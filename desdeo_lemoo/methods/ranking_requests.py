@@ -8,10 +8,10 @@ import numpy as np
 from desdeo_lemoo.core.errors import InputError
 from desdeo_lemoo.core.scale import Scale
 from desdeo_lemoo.ecosystem.protocol import BaseRequest
+from desdeo_lemoo.explain.answer import Answer
 from desdeo_lemoo.explain.design import Design, objective_table
-from desdeo_lemoo.explain.document import Block, Printable
 from desdeo_lemoo.explain.preference import LearntPreference
-from desdeo_lemoo.methods.answer import Answer
+from desdeo_lemoo.explain.wording.document import Block, Printable
 from desdeo_lemoo.methods.requests import (
     Satisfied,
     ShowsAnswer,

@@ -11,9 +11,9 @@ from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.core.errors import InputError
 from desdeo_lemoo.core.scale import Scale
 from desdeo_lemoo.ecosystem.protocol import BaseRequest, ReferencePointPreference, SimplePlotRequest
+from desdeo_lemoo.explain.answer import Answer, estimation_note
 from desdeo_lemoo.explain.design import Design
 from desdeo_lemoo.explain.explanation import RuleSetExplanation
-from desdeo_lemoo.methods.answer import Answer, estimation_note
 
 
 @dataclass(frozen=True)

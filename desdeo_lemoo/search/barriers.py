@@ -3,8 +3,8 @@
 import numpy as np
 
 from desdeo_lemoo.core.arrays import NO_ROWS, Floats, Mask, Rows
-from desdeo_lemoo.learners.failures import fences, jump_height
-from desdeo_lemoo.learners.thresholds import Thresholds, thresholds_around
+from desdeo_lemoo.models.barriers import fences, jump_height
+from desdeo_lemoo.models.thresholds import Thresholds, thresholds_around
 from desdeo_lemoo.search.state import Search
 
 LEAST_JUMP = 0.01

@@ -6,7 +6,7 @@ import numpy as np
 
 from desdeo_lemoo.core.arrays import NO_ROWS, Floats, Rows
 from desdeo_lemoo.core.box import Box
-from desdeo_lemoo.core.evaluator import Evaluating
+from desdeo_lemoo.evaluation.evaluator import Evaluating
 from desdeo_lemoo.search.schedules import by_payoff
 from desdeo_lemoo.search.state import Mode, Search
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.core.box import Box
-from desdeo_lemoo.core.evaluator import Evaluating
+from desdeo_lemoo.evaluation.evaluator import Evaluating
 from desdeo_lemoo.search.barriers import Barriers
 from desdeo_lemoo.search.state import Search
 from desdeo_lemoo.search.surrogate import Surrogate

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from desdeo_lemoo.core.evaluator import Evaluating
+from desdeo_lemoo.evaluation.evaluator import Evaluating
 from desdeo_lemoo.search.descent import Descent
 from desdeo_lemoo.search.scout import Scout
 from desdeo_lemoo.search.state import Search

@@ -7,16 +7,12 @@ from itertools import repeat
 import numpy as np
 
 from desdeo_lemoo.core.box import Box
-from desdeo_lemoo.core.evaluator import Evaluating, Evaluator
-from desdeo_lemoo.core.goal import Goal
-from desdeo_lemoo.core.settings import Settings
-from desdeo_lemoo.search.darwinian import DarwinianMode
+from desdeo_lemoo.evaluation.evaluator import Evaluating, Evaluator
+from desdeo_lemoo.preferences.goal import Goal
 from desdeo_lemoo.search.history import Generation, History
-from desdeo_lemoo.search.learning import LearningMode
-from desdeo_lemoo.search.operators import Variation
-from desdeo_lemoo.search.published import GeneticMode, InstantiationMode
+from desdeo_lemoo.search.parts import SearchParts
 from desdeo_lemoo.search.schedules import SCHEDULES, Schedule
-from desdeo_lemoo.search.state import Mode, Search
+from desdeo_lemoo.search.state import Search
 
 EXHAUSTED_AFTER = 50
 """Generations without a new design. A small integer problem ends this way."""
@@ -32,14 +28,14 @@ class Searched:
 def run_search(
     evaluator: Evaluator,
     goal: Goal,
-    settings: Settings,
+    parts: SearchParts,
     rng: np.random.Generator,
     *,
-    variation: Variation | None = None,
     reuse_archive: bool = True,
     should_stop: Callable[[], str | None] = lambda: None,
 ) -> Evaluating[Searched]:
     """Search until the evaluator's budget is spent or a stop rule holds."""
+    settings = parts.settings
     search = Search(evaluator, goal, settings, rng)
     history = History(search)
     yield from _first_population(search, reuse_archive)
@@ -47,7 +43,7 @@ def run_search(
     if search.space.dimension == 0:
         return Searched(search, history.generations, "exhaustion")
 
-    schedule = _schedule(search, variation)
+    schedule = _schedule(search, parts)
     idle = 0
     record, record_spent = search.best, evaluator.spent
     while True:
@@ -84,10 +80,9 @@ def _first_population(search: Search, reuse_archive: bool) -> Evaluating[None]:
         search.select(search.archive.rows)
 
 
-def _schedule(search: Search, variation: Variation | None) -> Schedule:
+def _schedule(search: Search, parts: SearchParts) -> Schedule:
     settings = search.settings
-    darwinian: Mode = DarwinianMode(search) if variation is None else GeneticMode(search, variation)
-    learning: Mode = InstantiationMode(search) if settings.preset == "paper" else LearningMode(search)
+    darwinian, learning = parts.darwinian(search), parts.learning(search)
     if settings.darwinian and settings.learning:
         return SCHEDULES[settings.switching](search, darwinian, learning)
     return repeat(darwinian if settings.darwinian else learning)

@@ -5,25 +5,25 @@ from dataclasses import replace
 
 import numpy as np
 
-from desdeo_lemoo.core.archive import Archive
 from desdeo_lemoo.core.box import Box
-from desdeo_lemoo.core.evaluator import Evaluating, Evaluator
-from desdeo_lemoo.core.fitness import WeightedSum
-from desdeo_lemoo.core.goal import Goal
 from desdeo_lemoo.core.scale import Scale
-from desdeo_lemoo.core.settings import Settings
+from desdeo_lemoo.evaluation.archive import Archive
+from desdeo_lemoo.evaluation.evaluator import Evaluating, Evaluator
+from desdeo_lemoo.preferences.fitness import WeightedSum
+from desdeo_lemoo.preferences.goal import Goal
 from desdeo_lemoo.search.loop import run_search
+from desdeo_lemoo.search.parts import SearchParts
 
 
 def estimate_scale(
     evaluator: Evaluator,
     declared: Callable[[int], Scale],
-    batch: int,
+    parts: SearchParts,
     rng: np.random.Generator,
     should_stop: Callable[[], str | None],
 ) -> Evaluating[Scale]:
     """Optimise each objective alone. `declared` gives what is known, for a number of objectives."""
-    archive, dimension = evaluator.archive, evaluator.archive.space.dimension
+    archive, dimension, batch = evaluator.archive, evaluator.archive.space.dimension, parts.settings.batch
     while evaluator.remaining > 0 and _needs_more_samples(archive, evaluator.spent):
         known = len(archive)
         yield from evaluator.evaluate(Box.unit(dimension).latin_hypercube(max(dimension + 3, batch), rng))
@@ -38,10 +38,10 @@ def estimate_scale(
     # Ties in one objective go to the next: a table of the same corner twice would hide part of the front.
     weights = np.eye(count) + 1e-3 + 2e-3 * np.roll(np.eye(count), 1, axis=1)
     goals = [Goal(archive, provisional, WeightedSum(row)) for row in weights]
-    settings = Settings(batch_size=batch, stall=100 + 20 * dimension + 10 * batch)
+    parts = parts.changed(stall=100 + 20 * dimension + 10 * batch)
     for i, goal in enumerate(goals):
         share = evaluator.share(evaluator.remaining // (count - i))
-        yield from run_search(share, goal, settings, rng, should_stop=should_stop)
+        yield from run_search(share, goal, parts, rng, should_stop=should_stop)
     payoff = archive.objectives[[goal.best() for goal in goals]]
     return replace(scale.completed(worked, payoff), payoff=payoff, estimation_cost=evaluator.spent)
 

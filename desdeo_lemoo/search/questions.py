@@ -1,19 +1,17 @@
 """Search for what a value model likes, and choose the designs whose ranking will teach it most."""
 
 from collections.abc import Callable
-from dataclasses import replace
 
 import numpy as np
 
 from desdeo_lemoo.core.arrays import Rows, first_of_each
-from desdeo_lemoo.core.evaluator import Evaluating, Evaluator
-from desdeo_lemoo.core.goal import Goal
 from desdeo_lemoo.core.pareto import nondominated
 from desdeo_lemoo.core.scale import Scale
-from desdeo_lemoo.core.settings import Settings
-from desdeo_lemoo.learners.value_model import Costs
+from desdeo_lemoo.evaluation.evaluator import Evaluating, Evaluator
+from desdeo_lemoo.preferences.goal import Goal
+from desdeo_lemoo.preferences.value_model import Costs
 from desdeo_lemoo.search.loop import Searched, run_search
-from desdeo_lemoo.search.operators import Variation
+from desdeo_lemoo.search.parts import SearchParts
 
 POOL = 1000
 
@@ -32,24 +30,16 @@ def search_for_values(
     evaluator: Evaluator,
     scale: Scale,
     costs: Costs,
-    settings: Settings,
-    variation: Variation | None,
+    parts: SearchParts,
     rng: np.random.Generator,
     should_stop: Callable[[], str | None],
 ) -> Evaluating[Searched]:
     """Search for the mean of the cost functions, for a few single ones, and for the mean again."""
-    archive = evaluator.archive
+    archive, settings = evaluator.archive, parts.settings
 
     def search(fitness: Costs, budget: int, stall: int | None) -> Evaluating[Searched]:
         goal = Goal(archive, scale, fitness)
-        return run_search(
-            evaluator.share(budget),
-            goal,
-            replace(settings, stall=stall),
-            rng,
-            variation=variation,
-            should_stop=should_stop,
-        )
+        return run_search(evaluator.share(budget), goal, parts.changed(stall=stall), rng, should_stop=should_stop)
 
     def some(count: int) -> Costs:
         return costs.chosen(rng.permutation(len(costs.genes))[:count])

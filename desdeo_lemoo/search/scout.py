@@ -5,9 +5,9 @@ from scipy.spatial.distance import cdist
 
 from desdeo_lemoo.core.arrays import Floats, Rows
 from desdeo_lemoo.core.box import Box
-from desdeo_lemoo.learners.rule_learners import rule_learner
-from desdeo_lemoo.learners.rules import ScoredBox, learn_rules
-from desdeo_lemoo.learners.thresholds import Thresholds
+from desdeo_lemoo.models.rule_learners import rule_learner
+from desdeo_lemoo.models.rules import ScoredBox, learn_rules
+from desdeo_lemoo.models.thresholds import Thresholds
 from desdeo_lemoo.search.state import Search
 from desdeo_lemoo.search.surrogate import Surrogate
 

@@ -6,12 +6,12 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from desdeo_lemoo.core.arrays import Floats
-from desdeo_lemoo.core.evaluator import Evaluating, Evaluator
-from desdeo_lemoo.core.fitness import Achievement
-from desdeo_lemoo.core.goal import Goal
 from desdeo_lemoo.core.scale import Scale
-from desdeo_lemoo.core.settings import Settings
+from desdeo_lemoo.evaluation.evaluator import Evaluating, Evaluator
+from desdeo_lemoo.preferences.fitness import Achievement
+from desdeo_lemoo.preferences.goal import Goal
 from desdeo_lemoo.search.loop import run_search
+from desdeo_lemoo.search.parts import SearchParts
 
 
 def spread_references(count: int, objectives: int, rng: np.random.Generator) -> Floats:
@@ -24,15 +24,19 @@ def spread_references(count: int, objectives: int, rng: np.random.Generator) -> 
 
 
 def spread_over_front(
-    evaluator: Evaluator, scale: Scale, batch: int, rng: np.random.Generator, should_stop: Callable[[], str | None]
+    evaluator: Evaluator,
+    scale: Scale,
+    parts: SearchParts,
+    rng: np.random.Generator,
+    should_stop: Callable[[], str | None],
 ) -> Evaluating[None]:
     """The first search gets most: the others start from what it has learnt."""
-    dimension = evaluator.archive.space.dimension
+    dimension, batch = evaluator.archive.space.dimension, parts.settings.batch
     count = int(np.clip(evaluator.remaining // (2 * dimension + 10 + 2 * batch), 2, 30))
     for i, reference in enumerate(spread_references(count, len(scale.names), rng)):
         share = max(evaluator.remaining // (2 if i == 0 else count - i), 1)
-        settings = Settings(batch_size=batch, stall=(10 if i == 0 else 1) * (dimension + 4) + 2 * batch)
+        brief = parts.changed(stall=(10 if i == 0 else 1) * (dimension + 4) + 2 * batch)
         goal = Goal(evaluator.archive, scale, Achievement(reference, rho=1e-3))
-        yield from run_search(evaluator.share(share), goal, settings, rng, should_stop=should_stop)
+        yield from run_search(evaluator.share(share), goal, brief, rng, should_stop=should_stop)
         if should_stop():
             return

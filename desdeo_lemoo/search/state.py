@@ -6,10 +6,10 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from desdeo_lemoo.core.arrays import NO_ROWS, Floats, Mask, Rows, distinct, first_of_each
-from desdeo_lemoo.core.evaluator import Evaluating, Evaluator
-from desdeo_lemoo.core.goal import Goal
 from desdeo_lemoo.core.settings import Settings
-from desdeo_lemoo.learners.failures import cliff_level
+from desdeo_lemoo.evaluation.evaluator import Evaluating, Evaluator
+from desdeo_lemoo.models.barriers import cliff_level
+from desdeo_lemoo.preferences.goal import Goal
 
 MEMORY = 1500
 """Models and rules look at about this many designs, so that their cost does not grow with the archive."""

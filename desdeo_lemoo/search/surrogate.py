@@ -6,9 +6,9 @@ import numpy as np
 
 from desdeo_lemoo.core.arrays import Floats, Rows
 from desdeo_lemoo.core.box import Box
-from desdeo_lemoo.core.goal import Goal
-from desdeo_lemoo.core.solver import Differentiable, slsqp
-from desdeo_lemoo.learners.response import ResponseModel, neighbourhood_size, neighbours
+from desdeo_lemoo.models.local_model import ResponseModel, neighbourhood_size, neighbours
+from desdeo_lemoo.models.solver import Differentiable, slsqp
+from desdeo_lemoo.preferences.goal import Goal
 
 
 @dataclass(frozen=True, eq=False)

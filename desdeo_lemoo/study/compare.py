@@ -13,7 +13,7 @@ import pandas as pd
 from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.core.errors import InputError
 from desdeo_lemoo.core.pareto import hypervolume, nondominated
-from desdeo_lemoo.explain.document import Block
+from desdeo_lemoo.explain.wording.document import Block
 from desdeo_lemoo.study.cases import CASES, TARGET_GAP, Case
 from desdeo_lemoo.study.decision_makers import MachineDecisionMaker, random_utility
 from desdeo_lemoo.study.optimisers import standard_optimisers

@@ -8,13 +8,13 @@ import numpy as np
 from scipy.optimize import minimize
 
 from desdeo_lemoo.core.arrays import Floats
-from desdeo_lemoo.core.extras import require
-from desdeo_lemoo.core.isolation import borrowed_globals
 from desdeo_lemoo.core.problem import Problem
 from desdeo_lemoo.core.settings import Settings
-from desdeo_lemoo.ecosystem import peers
 from desdeo_lemoo.methods.lemoo import LEMOOMethod
+from desdeo_lemoo.study import desdeo_peers
 from desdeo_lemoo.study.trial import Optimiser, Trial
+from desdeo_lemoo.system.extras import require
+from desdeo_lemoo.system.isolation import borrowed_globals
 
 FAILED = 1e3
 """What a peer that cannot take NaN is told about a failed design."""
@@ -103,11 +103,11 @@ def slsqp(trial: Trial, step: float = 1e-2) -> None:
 
 
 def desdeo_peer(name: str, trial: Trial) -> None:
-    task = peers.PeerTask(
+    task = desdeo_peers.PeerTask(
         partial(_without_nan, trial), trial.space, trial.constraint_count, trial.reference, trial.budget
     )
     with borrowed_globals(np.random.default_rng(trial.seed)) as seed:
-        peers.run(name, task, seed, trial.state)
+        desdeo_peers.run(name, task, seed, trial.state)
 
 
 def standard_optimisers() -> dict[str, Optimiser]:
@@ -116,7 +116,7 @@ def standard_optimisers() -> dict[str, Optimiser]:
         "default": Lemoo(Settings()),
         "paper": Lemoo(Settings.paper()),
         "paper, learning off": Lemoo(Settings.paper(learning=False)),
-        **{name: partial(desdeo_peer, name) for name in peers.available()},
+        **{name: partial(desdeo_peer, name) for name in desdeo_peers.available()},
         "CMA-ES": cma_es,
         "SLSQP": slsqp,
     }

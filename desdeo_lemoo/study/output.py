@@ -7,10 +7,10 @@ from typing import Any
 
 import pandas as pd
 
-from desdeo_lemoo.core.extras import require
-from desdeo_lemoo.core.tables import as_csv
-from desdeo_lemoo.explain.document import Block, Table, as_latex, plain
+from desdeo_lemoo.explain.wording.document import Block, Table, as_latex, plain
 from desdeo_lemoo.study.runner import Runner
+from desdeo_lemoo.system.extras import require
+from desdeo_lemoo.tables.writing import as_csv
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#888888")

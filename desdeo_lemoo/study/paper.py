@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from desdeo_lemoo.core.box import Box
-from desdeo_lemoo.core.fitness import Achievement
 from desdeo_lemoo.core.settings import Settings
-from desdeo_lemoo.explain.document import Block
+from desdeo_lemoo.explain.wording.document import Block
 from desdeo_lemoo.methods.lemoo import LEMOOMethod
+from desdeo_lemoo.preferences.fitness import Achievement
 from desdeo_lemoo.problems import example
 from desdeo_lemoo.study import paper_grid
 from desdeo_lemoo.study.output import COLOURS, Output

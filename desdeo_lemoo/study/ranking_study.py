@@ -11,7 +11,7 @@ from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.core.problem import FunctionProblem, Problem
 from desdeo_lemoo.core.settings import Settings
 from desdeo_lemoo.core.space import Space
-from desdeo_lemoo.explain.document import Block
+from desdeo_lemoo.explain.wording.document import Block
 from desdeo_lemoo.methods.ranking import RankingMethod
 from desdeo_lemoo.problems import dtlz
 from desdeo_lemoo.study.decision_makers import MachineDecisionMaker, Utility, random_utility

@@ -8,17 +8,17 @@ import pandas as pd
 
 from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.core.box import Box
-from desdeo_lemoo.core.extras import require
-from desdeo_lemoo.core.isolation import borrowed_globals
 from desdeo_lemoo.core.settings import Settings
-from desdeo_lemoo.explain.document import Block
-from desdeo_lemoo.explain.region import GOOD_SHARE
-from desdeo_lemoo.methods.answer import Answer
+from desdeo_lemoo.explain.answer import Answer
+from desdeo_lemoo.explain.regions.region import GOOD_SHARE
+from desdeo_lemoo.explain.wording.document import Block
 from desdeo_lemoo.methods.lemoo import LEMOOMethod
 from desdeo_lemoo.study.cases import CASES, Case
 from desdeo_lemoo.study.output import Output
 from desdeo_lemoo.study.runner import Job, Record, Runner
 from desdeo_lemoo.study.statistics import geometric_mean
+from desdeo_lemoo.system.extras import require
+from desdeo_lemoo.system.isolation import borrowed_globals
 
 _CASES = (
     "crash-1",

@@ -15,7 +15,7 @@ from rich.console import Console
 from rich.progress import track
 
 from desdeo_lemoo.core.errors import InputError
-from desdeo_lemoo.core.files import replacing
+from desdeo_lemoo.system.files import replacing
 
 _PACKAGES = {
     "desdeo-lemoo", "desdeo", "desdeo-emo", "desdeo-problem", "desdeo-tools",

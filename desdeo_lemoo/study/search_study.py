@@ -13,7 +13,7 @@ import pandas as pd
 from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.core.problem import FunctionProblem, Problem
 from desdeo_lemoo.core.settings import Settings
-from desdeo_lemoo.explain.document import Block
+from desdeo_lemoo.explain.wording.document import Block
 from desdeo_lemoo.methods.lemoo import LEMOOMethod
 from desdeo_lemoo.problems import example
 from desdeo_lemoo.study.cases import AWKWARD, BARRED, CASES, STANDARD, TARGET_GAP, Case

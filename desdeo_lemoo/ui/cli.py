@@ -157,9 +157,9 @@ def study(
     jobs: Jobs = None,
 ) -> None:
     """Reproduce the papers, or compare with other methods."""
-    from desdeo_lemoo.ecosystem.peers import skip_compiling
-    from desdeo_lemoo.explain.document import as_text
+    from desdeo_lemoo.explain.wording.document import as_text
     from desdeo_lemoo.study import STUDIES, Runner
+    from desdeo_lemoo.study.desdeo_peers import skip_compiling
 
     if name not in STUDIES:
         raise InputError(f"There is no study called {name!r}. Choose one of {', '.join(STUDIES)}.")
@@ -175,7 +175,7 @@ def report(
     out: Annotated[Path, typer.Option(help="The HTML file to write.")] = Path("report.html"),
 ) -> None:
     """Write a saved run's report: one HTML file that opens offline."""
-    from desdeo_lemoo.methods import storage
+    from desdeo_lemoo.runs import storage
     from desdeo_lemoo.ui.report import write_report
 
     write_report(storage.read(run).run, out)
@@ -212,6 +212,6 @@ def main() -> None:
     try:
         app()
     except (LemooError, OSError) as error:
-        from desdeo_lemoo.explain.document import plain
+        from desdeo_lemoo.explain.wording.document import plain
 
         sys.exit("\n".join(map(plain, f"Error: {error}".splitlines())))

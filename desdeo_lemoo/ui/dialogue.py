@@ -5,11 +5,11 @@ from collections.abc import Callable
 from typing import Any
 
 from desdeo_lemoo.core.errors import InputError
+from desdeo_lemoo.explain.answer import estimation_note
+from desdeo_lemoo.explain.comparison import compare
 from desdeo_lemoo.explain.design import objective_table, variable_table
-from desdeo_lemoo.explain.document import Items, as_text
+from desdeo_lemoo.explain.wording.document import Items, as_text
 from desdeo_lemoo.methods.advice import AdvisingMethod
-from desdeo_lemoo.methods.answer import estimation_note
-from desdeo_lemoo.methods.comparison import compare
 from desdeo_lemoo.methods.lemoo import LEMOOMethod
 from desdeo_lemoo.methods.ranking import RankingMethod
 from desdeo_lemoo.ui.terminal import numbers, progress_bar, tell

@@ -10,10 +10,10 @@ import plotly.graph_objects as go
 
 from desdeo_lemoo.core.errors import InputError
 from desdeo_lemoo.core.inputs import position
-from desdeo_lemoo.explain.numbers import interval, number
 from desdeo_lemoo.explain.preference import CLEAR, PreferenceNode
-from desdeo_lemoo.explain.region import is_good
-from desdeo_lemoo.methods.run import Run
+from desdeo_lemoo.explain.regions.region import is_good
+from desdeo_lemoo.explain.wording.numbers import interval, number
+from desdeo_lemoo.runs.run import Run
 
 # Okabe and Ito's colours. Shapes and dashes repeat what they say, for colour-blind readers and for print.
 BLUE, VERMILION, GREEN, ORANGE, INK, GREY, PALE = (

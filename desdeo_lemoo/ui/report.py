@@ -9,10 +9,10 @@ from jinja2 import Environment
 from plotly.offline import get_plotlyjs
 
 from desdeo_lemoo.core.errors import InputError
-from desdeo_lemoo.core.files import replacing
 from desdeo_lemoo.explain.design import Design, objective_table, variable_table
-from desdeo_lemoo.explain.document import Block, as_html
-from desdeo_lemoo.methods.run import Run
+from desdeo_lemoo.explain.wording.document import Block, as_html
+from desdeo_lemoo.runs.run import Run
+from desdeo_lemoo.system.files import replacing
 from desdeo_lemoo.ui.sections import sections
 
 

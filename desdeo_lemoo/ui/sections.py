@@ -4,10 +4,10 @@ import json
 from dataclasses import dataclass
 from typing import Any
 
+from desdeo_lemoo.explain.answer import Answer
 from desdeo_lemoo.explain.design import objective_table
-from desdeo_lemoo.explain.document import Block, as_html
-from desdeo_lemoo.methods.answer import Answer
-from desdeo_lemoo.methods.run import Run
+from desdeo_lemoo.explain.wording.document import Block, as_html
+from desdeo_lemoo.runs.run import Run
 from desdeo_lemoo.ui import plots
 
 

@@ -19,9 +19,9 @@ from rich.console import Console
 
 from desdeo_lemoo.core.errors import InputError, RunFileError
 from desdeo_lemoo.core.settings import Settings
-from desdeo_lemoo.explain.document import plain
+from desdeo_lemoo.explain.wording.document import plain
 from desdeo_lemoo.methods.base import BaseMethod, Method
-from desdeo_lemoo.methods.step import Progress
+from desdeo_lemoo.runs.step import Progress
 from desdeo_lemoo.ui.loading import file_stem, load_problem
 
 LONG_RUN = 8.0

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from desdeo_lemoo import FunctionProblem, LEMOOMethod, Settings
-from desdeo_lemoo.explain.numbers import interval
 from desdeo_lemoo.explain.rules import Condition, Ranges, Rule
+from desdeo_lemoo.explain.wording.numbers import interval
 from tests.helpers import method_for, two_wells, wells
 
 finite = st.floats(-1e12, 1e12, allow_subnormal=False)

@@ -3,13 +3,13 @@ import pytest
 from scipy.stats import binom
 
 from desdeo_lemoo import Box, FunctionProblem, LEMOOMethod, Settings
-from desdeo_lemoo.core.archive import Archive
-from desdeo_lemoo.core.evaluation import evaluations_from
-from desdeo_lemoo.core.evaluator import Evaluator
-from desdeo_lemoo.core.fitness import WeightedSum
-from desdeo_lemoo.core.goal import Goal
 from desdeo_lemoo.core.scale import Scale
-from desdeo_lemoo.explain.certify import RegionFinder, SampleTest, fewest_samples
+from desdeo_lemoo.evaluation.archive import Archive
+from desdeo_lemoo.evaluation.evaluator import Evaluator
+from desdeo_lemoo.evaluation.result import evaluations_from
+from desdeo_lemoo.explain.regions.certify import RegionFinder, SampleTest, fewest_samples
+from desdeo_lemoo.preferences.fitness import WeightedSum
+from desdeo_lemoo.preferences.goal import Goal
 from desdeo_lemoo.problems import example
 from tests.helpers import Counter, method_for, true_good_share, wells
 

@@ -6,8 +6,17 @@ import pandas as pd
 import pytest
 
 from desdeo_lemoo import InputError, LemooError, Settings
-from desdeo_lemoo.ecosystem import peers
-from desdeo_lemoo.study import CASES, STUDIES, Case, Lemoo, Runner, Trial, compare_optimisers, standard_optimisers
+from desdeo_lemoo.study import (
+    CASES,
+    STUDIES,
+    Case,
+    Lemoo,
+    Runner,
+    Trial,
+    compare_optimisers,
+    desdeo_peers,
+    standard_optimisers,
+)
 from desdeo_lemoo.study.compare import run_step
 from desdeo_lemoo.study.statistics import holm, median_interval
 from tests.helpers import Counter, lemoo, wells
@@ -60,7 +69,7 @@ def test_every_optimiser_spends_the_same_budget_and_honours_constraints():
 
 
 def test_without_desdeo_emo_the_message_gives_the_command(monkeypatch):
-    monkeypatch.setattr(peers, "find_spec", lambda name: None)
+    monkeypatch.setattr(desdeo_peers, "find_spec", lambda name: None)
     with pytest.raises(LemooError, match="pip install --no-deps --ignore-requires-python"):
         standard_optimisers()
 

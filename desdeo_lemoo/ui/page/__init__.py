@@ -1,6 +1,6 @@
 """The page for the decision maker, and its JSON API."""
 
-from desdeo_lemoo.core.extras import require
+from desdeo_lemoo.system.extras import require
 
 require("page", "fastapi", "uvicorn")
 

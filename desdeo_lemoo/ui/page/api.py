@@ -8,18 +8,18 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.routing import APIRoute
 
 from desdeo_lemoo.core.errors import InputError
-from desdeo_lemoo.core.tables import as_csv
-from desdeo_lemoo.explain.document import as_html
+from desdeo_lemoo.explain.answer import Answer
+from desdeo_lemoo.explain.comparison import compare
 from desdeo_lemoo.explain.trade_offs import TradeOffFinder
-from desdeo_lemoo.methods import storage
-from desdeo_lemoo.methods.answer import Answer
+from desdeo_lemoo.explain.wording.document import as_html
 from desdeo_lemoo.methods.base import BaseMethod
-from desdeo_lemoo.methods.comparison import compare
 from desdeo_lemoo.methods.exchange import answers_table
 from desdeo_lemoo.methods.lemoo import LEMOOMethod
 from desdeo_lemoo.methods.ranking import RankingMethod
 from desdeo_lemoo.methods.ranking_requests import read_ranking
-from desdeo_lemoo.methods.run import Run
+from desdeo_lemoo.runs import storage
+from desdeo_lemoo.runs.run import Run
+from desdeo_lemoo.tables.writing import as_csv
 from desdeo_lemoo.ui import plots
 from desdeo_lemoo.ui.page import schemas
 from desdeo_lemoo.ui.page.workspace import Conflict, Workspace

@@ -12,8 +12,8 @@ from desdeo_lemoo.methods.advice import AdvisingMethod
 from desdeo_lemoo.methods.base import BaseMethod
 from desdeo_lemoo.methods.lemoo import LEMOOMethod
 from desdeo_lemoo.methods.ranking import RankingMethod
-from desdeo_lemoo.methods.run import Run
-from desdeo_lemoo.methods.step import Progress
+from desdeo_lemoo.runs.run import Run
+from desdeo_lemoo.runs.step import Progress
 
 
 class Conflict(LemooError):

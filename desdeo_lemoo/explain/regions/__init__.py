@@ -1,0 +1,1 @@
+"""The region around a solution: its shape, and its test."""

@@ -1,0 +1,165 @@
+"""Find the widest box around a solution in which the models expect few poor designs."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from desdeo_lemoo.core.arrays import Floats
+from desdeo_lemoo.core.box import Box
+from desdeo_lemoo.core.space import Space
+from desdeo_lemoo.explain.regions.margins import Margins
+from desdeo_lemoo.models.solver import slsqp
+
+SAMPLES = 1200
+TAIL = 2.5
+"""The mean margin of the worst `TAIL * p` of the designs is about zero when a share p is poor."""
+
+
+class Shaper:
+    """Works on extents: how far the box reaches below (row 0) and above (row 1) the solution, within `room`."""
+
+    def __init__(self, margins: Margins, room: Box, space: Space, rng: np.random.Generator) -> None:
+        self.margins, self.room, self.space, self.solution = margins, room, space, margins.solution
+        self.positions = Box.unit(space.dimension).latin_hypercube(SAMPLES, rng)
+        self.least = np.array([space.cell, space.cell]) / 2
+        self.most = np.maximum(self._extents(room), self.least)
+
+    def shape(self, target: float, start: Box | None, growth: float) -> Box:
+        """The box in which a share `target` is poor. Where none exists, the variables to blame are pinned.
+
+        The models are trusted only `growth` widths beyond the box that they were fitted for.
+        """
+        extents = self._along_axes()
+        if start is not None:
+            earlier = self._extents(start)
+            self.most = self._limited(earlier + growth * self.margins.unit)
+            extents = self._limited(np.maximum(earlier, 0.01 * extents))
+        while True:
+            extents = self._integers_fitted(self._scaled(extents, 0.2, least=0.3 / len(self.solution)), target)
+            for _ in range(1 if start else 2):
+                extents = self._widest(extents, TAIL * target)
+            # A variable that takes all the room it has is not what limits the box.
+            whole_range = extents.sum(axis=0) > self.room.width - 1e-6
+            extents = self._scaled(extents, 1.2 * target, least=np.where(whole_range, 1, 0.7))
+            movable = (extents > self.least).any(axis=0)
+            if not movable.any() or self._poor_share(extents) < target + 0.05:
+                return self._box(extents)
+            influence = self._influence(extents)
+            pinned = influence >= 0.5 * influence[movable].max()
+            self.most[:, pinned] = self.least[:, pinned]
+            extents = self._along_axes()
+
+    def resized(self, box: Box, factor: float) -> Box:
+        self.most = np.maximum([self.solution, 1 - self.solution], self.least)
+        return self._box(self._times(self._extents(box), factor))
+
+    def _extents(self, box: Box) -> Floats:
+        return np.array([self.solution - box.lower, box.upper - self.solution])
+
+    def _box(self, extents: Floats) -> Box:
+        lower, upper = self.solution - extents[0], self.solution + extents[1]
+        return Box(np.where(lower < 1e-14, 0, lower), np.where(upper > 1 - 1e-14, 1, upper))
+
+    def _limited(self, extents: Floats) -> Floats:
+        """Inside the bounds, and a whole number of cells for an integer."""
+        extents, cell = np.clip(extents, self.least, self.most), self.space.cell
+        cells = np.floor((extents - self.least) / np.where(cell > 0, cell, 1) + 1e-6)
+        return np.where(cell > 0, self.least + cells * cell, extents)
+
+    def _times(self, extents: Floats, factor: Floats | float) -> Floats:
+        return self._limited(self.least + factor * (extents - self.least))
+
+    def _points(self, extents: Floats) -> Floats:
+        return self.space.snap(self.solution - extents[0] + self.positions * extents.sum(axis=0))
+
+    def _margins(self, extents: Floats) -> Floats:
+        """Those of the samples. One that no variable of the box moves is 0 only to rounding, and is left out."""
+        margins = self.margins(self._points(extents))
+        still = np.ptp(margins, axis=0) <= 1e-7 * self.margins.sizes
+        return np.where(still & (margins[0] > -1e-7 * self.margins.sizes), np.inf, margins)
+
+    def _poor_share(self, extents: Floats) -> float:
+        return float((self._margins(extents) < 0).any(axis=1).mean())
+
+    def _along_axes(self) -> Floats:
+        """How far each variable can go alone."""
+        steps, extents = np.geomspace(1e-5, 1, 24), np.zeros(self.most.shape)
+        for side, j in np.ndindex(extents.shape):
+            points = np.tile(self.solution, (len(steps), 1))
+            points[:, j] += (2 * side - 1) * steps * self.most[side, j]
+            good = (self.margins(self.space.snap(points)) >= -1e-7 * self.margins.sizes).all(axis=1)
+            extents[side, j] = (steps * np.cumprod(good)).max() * self.most[side, j]
+        # A variable that is blocked both ways alone may still move with others.
+        return self._limited(np.maximum(extents, 0.01 * np.median(extents.sum(axis=0)) + 1e-7))
+
+    def _scaled(self, extents: Floats, target: float, least: Floats | float) -> Floats:
+        """The same shape, made smaller until it meets the target; unchanged if `least` times it would not."""
+        options = (self._times(extents, factor) for factor in np.geomspace(1, least, 7))
+        return next((option for option in options if self._poor_share(option) <= target), extents)
+
+    def _integers_fitted(self, extents: Floats, target: float) -> Floats:
+        """Integers have no slope to follow: they get the values that leave room for the real variables."""
+        whole = self.space.cell > 0
+
+        def fits(option: Floats) -> bool:
+            beside = self._poor_share(np.where(whole, self.least, 0.5 * option))
+            return self._poor_share(np.where(whole, option, 0.5 * option)) <= beside + target
+
+        while (extents > self.least)[:, whole].any() and not fits(extents):
+            extents = self._times(extents, np.where(whole, 0.8, 1))
+        for side, j in np.argwhere(whole & (extents < self.most - 1e-12))[:40]:
+            wider = extents.copy()
+            wider[side, j] += max(self.space.cell[j], 0.2 * extents[:, j].sum())
+            if fits(self._limited(wider)):
+                extents = self._limited(wider)
+        return extents
+
+    def _widest(self, extents: Floats, tail: float) -> Floats:
+        """Maximise the volume while the worst `tail` of the samples has a mean margin of at least zero.
+
+        Unlike the share of poor designs, this mean (the CVaR) has a gradient, and is concave for linear margins.
+        """
+        free = np.flatnonzero((self.space.cell == 0) & (self.most.sum(axis=0) > 0))
+        start = self._margins(extents)
+        moving = np.flatnonzero(np.isfinite(start[0]))
+        if len(free) == 0:
+            return extents
+        if len(moving) == 0:
+            return np.where(self.space.cell == 0, self.most, extents)
+        spread, unit = start[:, moving].std(axis=0) + 1e-300, extents.sum(axis=0)[free] + 1e-12
+
+        def extents_at(v: Floats) -> Floats:
+            moved = extents.copy()
+            moved[:, free] = v.reshape(2, -1) * unit
+            return moved
+
+        @lru_cache(maxsize=1)
+        def worst(key: bytes) -> tuple[Floats, Floats, Floats, float]:
+            points = self._points(extents_at(np.frombuffer(key)))
+            margins = self.margins(points)[:, moving] / spread
+            samples = np.argsort(margins.min(axis=1))[: max(int(tail * SAMPLES), 4)]
+            return (samples, points[samples], margins[samples].argmin(axis=1), margins[samples].min(axis=1).mean())
+
+        def slope(v: Floats) -> Floats:
+            samples, points, columns = worst(v.tobytes())[:3]
+            gradients = self.margins.gradients(points, moving[columns]) / spread[columns, None]
+            carried = np.array([self.positions[samples] - 1, self.positions[samples]])  # with each face
+            return ((carried * gradients).mean(axis=1)[:, free] * unit).ravel()
+
+        def widths(v: Floats) -> Floats:
+            return v.reshape(2, -1).sum(axis=0) + 1e-4
+
+        widest = slsqp(
+            (lambda v: -np.log(widths(v)).sum(), lambda v: -np.tile(1 / widths(v), 2)),
+            (extents[:, free] / unit).ravel(),
+            [(0, most) for most in (self.most[:, free] / unit).ravel()],
+            [(lambda v: worst(v.tobytes())[3], slope)],
+            tolerance=3e-3,
+        )
+        return self._limited(extents_at(widest))
+
+    def _influence(self, extents: Floats) -> Floats:
+        """How much each variable moves the margin that is most often negative."""
+        margins = self._margins(extents)
+        worst = margins[:, (margins < 0).sum(axis=0).argmax()]
+        return np.abs(np.linalg.lstsq(self.positions - 0.5, worst - worst.mean(), rcond=None)[0])

@@ -1,0 +1,1 @@
+"""Numbers, sentences and tables, for the terminal, HTML and LaTeX."""

@@ -1,1 +1,0 @@
-"""Rule learners, local response models and preference learners."""

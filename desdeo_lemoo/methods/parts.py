@@ -1,0 +1,38 @@
+"""The one place where a preset becomes a choice of parts."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+
+from desdeo_lemoo.core.arrays import Mask, Rows
+from desdeo_lemoo.core.settings import Settings
+from desdeo_lemoo.core.space import Space
+from desdeo_lemoo.ecosystem.convert import published_variation, with_users_operators
+from desdeo_lemoo.published.xlemoo import GeneticMode, InstantiationMode, high_and_low
+from desdeo_lemoo.search.parts import SearchParts
+from desdeo_lemoo.search.state import Search
+
+
+@dataclass(frozen=True)
+class Parts:
+    search: SearchParts
+    """For an answer."""
+    auxiliary: SearchParts
+    """For the searches that no paper describes: the ranges, counterfactuals and the whole front."""
+    restarts: bool = False
+    """Whether a new reference point begins with a fresh population."""
+    groups: Callable[[Search], tuple[Rows, Mask]] | None = None
+    """The H-group and the L-group, if the rules are to describe them."""
+
+    @classmethod
+    def chosen(cls, settings: Settings, space: Space) -> "Parts":
+        search = SearchParts(settings)
+        if settings.preset == "paper" or settings.crossover is not None or settings.mutation is not None:
+            variation = with_users_operators(published_variation(space), settings, space)
+            search = replace(search, darwinian=partial(GeneticMode, variation=variation))
+        if settings.preset == "default":
+            return cls(search, search.changed(budget=settings.budget or 1, generations=None))
+        auxiliary = SearchParts(Settings(batch_size=settings.batch))
+        if settings.preset == "paper":
+            return cls(replace(search, learning=InstantiationMode), auxiliary, restarts=True, groups=high_and_low)
+        return cls(search, auxiliary)

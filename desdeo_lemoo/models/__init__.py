@@ -1,0 +1,1 @@
+"""What the evaluations say of the function, and the rule learners."""

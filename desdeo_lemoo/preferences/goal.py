@@ -1,0 +1,76 @@
+"""What a search is after: the order that it puts the archive's designs in."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from desdeo_lemoo.core.arrays import Floats, Rows
+from desdeo_lemoo.core.scale import Scale
+from desdeo_lemoo.evaluation.archive import Archive
+from desdeo_lemoo.preferences.fitness import Fitness
+
+
+@dataclass(eq=False)
+class Goal:
+    """Feasible designs by fitness, then infeasible ones by violation, then failed ones."""
+
+    archive: Archive
+    scale: Scale
+    fitness: Fitness
+    ceiling: Floats | None = None
+    """Normalised values that the objectives must not exceed; infinite where there is none."""
+
+    def __post_init__(self) -> None:
+        self._known = np.empty((2, 0))  # each row's scores, NaN until they are needed
+
+    def objectives(self, rows: Rows) -> Floats:
+        """What the fitness is computed from."""
+        return self.scale.normalise(self.archive.objectives[rows])
+
+    def constraints(self, rows: Rows) -> Floats:
+        constraints = self.archive.constraints[rows]
+        if self.ceiling is None:
+            return constraints
+        room = self.ceiling - self.scale.normalise(self.archive.objectives[rows])
+        return np.hstack([constraints, room[:, np.isfinite(self.ceiling)]])
+
+    def scores(self, rows: Rows) -> tuple[Floats, Floats]:
+        """Each design's total violation and fitness; both are infinite if it failed."""
+        if self.fitness.depends_on_set:
+            return self._score(rows)
+        if self._known.shape[1] < len(self.archive):
+            self._known = np.hstack([self._known, np.full((2, len(self.archive)), np.nan)])
+        if len(new := rows[np.isnan(self._known[0, rows])]):
+            self._known[:, new] = self._score(new)
+        return self._known[0, rows], self._known[1, rows]
+
+    def _score(self, rows: Rows) -> tuple[Floats, Floats]:
+        violation, fitness = np.full((2, len(rows)), np.inf)
+        worked = self.archive.succeeded(rows)
+        if worked.any():
+            violation[worked] = np.maximum(-self.constraints(rows[worked]), 0).sum(axis=1)
+            fitness[worked] = self.fitness(self.objectives(rows[worked]))
+        return violation, fitness
+
+    def order(self, rows: Rows) -> Rows:
+        """The rows, best first. Ties keep their order."""
+        violation, fitness = self.scores(rows)
+        return rows[np.lexsort((fitness, violation))]
+
+    def best(self) -> int:
+        return int(self.order(self.archive.rows)[0])
+
+    def gain(self, old: int, new: int) -> float:
+        """How much better `new` is: in units of fitness, or as the share of the violation removed."""
+        (was, now), (before, after) = (values.tolist() for values in self.scores(np.array([old, new])))
+        if was != now:
+            return 1 - now / was if now < was else -1.0
+        return 0.0 if before == after else min((before - after) / self.unit, 1e6)
+
+    @cached_property
+    def unit(self) -> float:
+        """The fitness between ideal and nadir, which makes thresholds independent of its scale."""
+        size = self.objectives(self.archive.rows[:1]).shape[1]
+        ideal, nadir = self.fitness(np.array([np.zeros(size), np.ones(size)])).tolist()
+        return abs(nadir - ideal) if 0 < abs(nadir - ideal) < np.inf else 1.0

@@ -1,0 +1,1 @@
+"""The methods of both papers, as parts for the loop."""

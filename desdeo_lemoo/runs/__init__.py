@@ -1,0 +1,1 @@
+"""A run's state, its steps, and its file."""

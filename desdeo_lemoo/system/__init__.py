@@ -1,0 +1,1 @@
+"""What the process shares with others: files, global random state, threads and optional packages."""
