@@ -10,6 +10,7 @@ from desdeo_lemoo.core.scale import Scale
 from desdeo_lemoo.evaluation.archive import Archive
 from desdeo_lemoo.explain.wording.document import Block, Printable
 from desdeo_lemoo.explain.wording.numbers import number, rough
+from desdeo_lemoo.models.landscape import Landscape
 from desdeo_lemoo.preferences.fitness import Achievement, Fitness
 from desdeo_lemoo.preferences.goal import Goal
 from desdeo_lemoo.search.surrogate import Surrogate
@@ -79,7 +80,7 @@ class TradeOffFinder:
         self.archive, self.scale, self.solution = archive, scale, solution
         self.point = archive.points[solution]
         goal = Goal(archive, scale, Achievement(np.zeros(len(scale.names))))
-        self.model = Surrogate.around(goal, archive.rows, self.point, 0.005).model
+        self.model = Landscape(goal).fit(archive.rows, self.point, 0.005)
         self.now = self.model(self.point[None])[0, : len(scale.names)]
 
     def improve(self, objective: int, one_for_one: bool = True) -> TradeOff:
@@ -119,7 +120,7 @@ class TradeOffFinder:
         count = len(self.now)
         targets, weights = self.now - STEP * np.eye(count)[objective], np.full(count, 1e-3)
         targets[relaxed], weights[relaxed] = np.inf, 1
-        surrogate = Surrogate(Goal(self.archive, self.scale, _Bargain(targets, weights)), self.model, count)
+        surrogate = Surrogate(Goal(self.archive, self.scale, _Bargain(targets, weights)), self.model)
         box = Box.around(self.point, np.maximum(0.15, self.archive.space.cell))
         point = surrogate.minimise(self.point, box, np.random.default_rng(0), self.model.error[count:])
         change = surrogate.predict(point[None])[0][0] - self.now

@@ -1,70 +1,66 @@
-"""Tell penalties and jumps from slopes, and fence the designs that failed off from those that worked."""
+"""Where the barriers near a design lie: the failures, flat penalties and jumps that no smooth model can show."""
+
+from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import nnls
 
-from desdeo_lemoo.core.arrays import Floats
+from desdeo_lemoo.core.arrays import Floats, Mask, Rows
+from desdeo_lemoo.models.planes import separating_planes
+from desdeo_lemoo.models.thresholds import Thresholds, thresholds_around
 
-MOST_FENCES = 6
-
-
-def cliff_level(heights: Floats) -> float:
-    """The normalised value above which results are penalties; infinite if there seem to be none.
-
-    Many simulations report a huge number instead of failing. It shows as a wide, empty band of values.
-    """
-    heights = np.sort(heights)
-    wide = np.flatnonzero(np.diff(heights) > np.maximum(heights[:-1] - heights[:1], 1))
-    wide = wide[(wide >= 2) & (wide < len(heights) - 3)]
-    return float(heights[wide[-1] : wide[-1] + 2].mean()) if len(wide) else np.inf
+# All tuned. Distances are in the lengths that `Barriers.learn` is given.
+PLANE_REACH = 3
+"""The nearest designs give planes only if a blocked one is this close."""
+MOST_BLOCKED = 40
+"""Blocked designs that the planes are fitted to."""
 
 
-def jump_height(rises: Floats, changes: Floats, distances: Floats, witnesses: int, least: float) -> float:
-    """The lowest rise above `least`, from a design to a neighbour, that is far too steep for a slope; else infinite.
+@dataclass(frozen=True, eq=False)
+class Barriers:
+    """Thresholds bound the single variables that are to blame, and planes cut off what those cannot state."""
 
-    At least `witnesses` lower neighbours say how steep slopes are here. Their objectives' `changes` count too,
-    since the fitness itself is flat along a valley's floor.
-    """
-    order = np.argsort(rises)
-    rises, distances = rises[order], distances[order]
-    steepest = np.maximum.accumulate(np.maximum(changes[order], np.abs(rises)) / distances)[:-1]
-    jumps = rises[1:] > np.maximum(np.maximum(5 * steepest * distances[1:], 2 * rises[:-1]), least)
-    return float(rises[witnesses:][jumps[witnesses - 1 :]].min(initial=np.inf))
+    clear: Rows
+    """The designs on the centre's side of every barrier."""
+    blocked: Rows
+    thresholds: Thresholds
+    planes: Floats
+    """Rows (normal, offset) in the unit cube: 1 at the nearest clear designs, and -1 at the nearest blocked ones."""
 
+    @classmethod
+    def learn(
+        cls,
+        points: Floats,
+        rows: Rows,
+        clear: Mask,
+        lengths: Floats | float,
+        *,
+        with_thresholds: bool = True,
+        near: float = 0.0,
+        spaced: Mask | None = None,
+    ) -> "Barriers":
+        """Around the first of `rows`, which are positions in `points`. `lengths` scales each axis.
 
-def fences(worked: Floats, failed: Floats) -> Floats:
-    """Rows (normal, offset) with normal @ x + offset >= 0 on the working side. Failures come nearest first.
+        All designs within `near` count as near. The planes follow the `spaced` rows, or else the nearest.
+        """
+        points, size = points[rows], points.shape[1]
+        thresholds, planes = Thresholds.none(size), np.empty((0, size + 1))
+        if clear.all():
+            return cls(rows, rows[:0], thresholds, planes)
 
-    Each fence takes as many failures as one plane can: the more it has, the truer its direction.
-    """
-    planes: list[Floats] = []
-    while len(failed) and len(planes) < MOST_FENCES:
-        group, plane = failed[:1], widest_gap(worked, failed[:1])
-        if plane is None:  # among designs that worked, so no plane explains it
-            failed = failed[1:]
-            continue
-        for point in failed[1:]:
-            if point @ plane[:-1] + plane[-1] > -1:
-                wider = widest_gap(worked, np.vstack([group, point]))
-                if wider is None:
-                    continue
-                plane = wider
-            group = np.vstack([group, point])
-        planes.append(plane)
-        failed = failed[failed @ plane[:-1] + plane[-1] > -0.999]
-    return np.array(planes).reshape(len(planes), worked.shape[1] + 1)
+        offset = (points - points[0]) / lengths
+        distance = np.abs(offset).max(axis=1)
+        order = np.argsort(distance, kind="stable")
+        if with_thresholds:
+            thresholds = thresholds_around(points[order], clear[order], int((distance < near).sum()))
+        order = order[~thresholds.explain(points[order])]
+        order = order[: 8 * size + 8] if spaced is None else order[spaced[order] | (order == 0)]
+        inside, outside = order[clear[order]], order[~clear[order]]
+        if spaced is not None or (distance[outside] < PLANE_REACH).any():
+            planes = separating_planes(offset[inside], offset[outside[:MOST_BLOCKED]])
+            normals = planes[:, :-1] / lengths
+            planes = np.column_stack([normals, planes[:, -1] - normals @ points[0]])
+        return cls(rows[clear], rows[~clear], thresholds, planes)
 
-
-def widest_gap(worked: Floats, failed: Floats) -> Floats | None:
-    """The hard-margin separator, from the nearest points of the two convex hulls."""
-    sides = np.repeat(np.eye(2), [len(worked), len(failed)], axis=1)
-    signed = np.vstack([worked, -failed]).T
-    try:
-        weights, _ = nnls(np.vstack([signed, 1e3 * sides]), np.append(np.zeros(len(signed)), [1e3, 1e3]))
-    except (RuntimeError, np.linalg.LinAlgError):  # the solver gave up on a degenerate set
-        return None
-    normal = signed @ weights
-    low, high = (failed @ normal).max(), (worked @ normal).min()
-    if high - low <= 1e-3 * np.linalg.norm(normal) + 1e-12:
-        return None
-    return np.append(normal, -(low + high) / 2) * 2 / (high - low)
+    def clearance(self, points: Floats) -> Floats:
+        """One column per plane, positive on the clear side."""
+        return points @ self.planes[:, :-1].T + self.planes[:, -1]

@@ -31,11 +31,11 @@ class ResponseModel:
     """The range of each output over the designs fitted."""
 
     @classmethod
-    def fit(cls, points: Floats, outputs: Floats, centre: Floats, stretch: Floats | float = 1.0) -> "ResponseModel":
-        """`stretch` is the length on each axis that counts as the same distance."""
-        distance = np.linalg.norm((points - centre) / stretch, axis=1)
+    def fit(cls, points: Floats, outputs: Floats, centre: Floats, lengths: Floats | float = 1.0) -> "ResponseModel":
+        """`lengths` says how far on each axis counts as the same distance."""
+        distance = np.linalg.norm((points - centre) / lengths, axis=1)
         farthest = distance.max() or 1.0
-        reach = np.broadcast_to(farthest * stretch, centre.shape)
+        reach = np.broadcast_to(farthest * lengths, centre.shape)
         knots = (points - centre) / reach
         count, size = knots.shape
         nearest = outputs[distance.argmin()]

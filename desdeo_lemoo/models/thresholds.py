@@ -9,7 +9,7 @@ import numpy as np
 
 from desdeo_lemoo.core.arrays import Floats, Mask
 from desdeo_lemoo.core.box import Box
-from desdeo_lemoo.models.barriers import widest_gap
+from desdeo_lemoo.models.planes import widest_gap
 
 LOCAL_PRIOR = 0.01
 """Rules that hold only nearby also fit a slanted barrier for a while, so they need more evidence."""

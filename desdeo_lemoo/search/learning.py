@@ -45,7 +45,7 @@ class LearningMode:
         if descent is not None and search.goal.gain(leader, descent.centre) >= 0:
             leader = descent.centre
         if self.record is None and descent is None:
-            search.look_for_cliff()
+            search.find_penalties()
             self.descent = Descent(search, search.best, 0.3, ROUGH)
         elif leader != search.best and search.goal.gain(leader, search.best) > ROUGH / 10:
             self.descent = Descent(search, search.best, 0.05, ROUGH)  # Darwinian mode found a better place
@@ -80,10 +80,10 @@ class LearningMode:
 
     def _scout(self) -> Evaluating[None]:
         search = self.search
-        search.look_for_cliff()
+        search.find_penalties()
         points, radius = self.scout.propose(search.archive.points[self.settled])
         rows = yield from search.evaluate(points)
         self.scouted_since += 1
-        rows = rows[search.sound(rows)]
+        rows = rows[search.trusted(rows)]
         if len(rows) and search.settings.models:
             self.descent = Descent(search, int(search.goal.order(rows)[0]), radius, ROUGH)

@@ -7,7 +7,6 @@ from desdeo_lemoo.core.arrays import Floats, Rows
 from desdeo_lemoo.core.box import Box
 from desdeo_lemoo.models.rule_learners import rule_learner
 from desdeo_lemoo.models.rules import ScoredBox, learn_rules
-from desdeo_lemoo.models.thresholds import Thresholds
 from desdeo_lemoo.search.state import Search
 from desdeo_lemoo.search.surrogate import Surrogate
 
@@ -49,7 +48,7 @@ class Scout:
         """Rules that tell the H-group from the designs just behind it, closed around what they cover."""
         search = self.search
         rows = ordered[: 8 * size]
-        points, high = search.archive.points[rows], (np.arange(len(rows)) < size) & search.sound(rows)
+        points, high = search.archive.points[rows], (np.arange(len(rows)) < size) & search.trusted(rows)
         boxes = []
         for box in _weighted(learn_rules(rule_learner(search.settings.learner), points, high, search.rng)):
             covered, spread = Box.spanning(points[high & box.contains(points)]), np.ptp(points[high], axis=0)
@@ -60,22 +59,17 @@ class Scout:
     def _working_box(self) -> Box:
         """Where the problem works at all. Darwinian mode ignores it, and so finds out if a rule is wrong."""
         search = self.search
-        points, sound = search.archive.points[search.memory], search.sound(search.memory)
-        if not search.settings.rules or not sound.any():
+        if not search.settings.rules:
             return Box.unit(search.space.dimension)
-        return Thresholds.learn(points[sound], points[~sound]).trial(search.space.cell)
+        return search.landscape.thresholds(search.memory, keep=search.best).trial(search.space.cell)
 
     def _between_valleys(
         self, boxes: list[Box], landmarks: Rows, valleys: Floats, count: int, spacing: float
     ) -> Floats:
         """Models of the landmarks alone see the slope of the valleys' floors, and not the ridges between."""
         points = self._draw(boxes, max(CANDIDATES, 4 * count))
-        surrogate = Surrogate.around(
-            self.search.goal,
-            np.append(landmarks[self.search.sound(landmarks)], self.search.best),
-            points.mean(axis=0),
-            spacing / 8,
-        )
+        rows = np.append(landmarks[self.search.trusted(landmarks)], self.search.best)
+        surrogate = Surrogate(self.search.goal, self.search.landscape.fit(rows, points.mean(axis=0), spacing / 8))
         points = points[surrogate.order(points)]
         points = np.vstack([surrogate.minimise(points[0], _home(points[0], boxes), self.search.rng), points])
         return points[np.argsort(_remoteness(points, valleys) < spacing / 2, kind="stable")[:count]]
@@ -88,9 +82,8 @@ class Scout:
         points = points[np.argsort(-_remoteness(points, valleys))]
         if not search.archive.succeeded(search.best) or self.attempts % 4 == 0:
             return points[:count]
-        surrogate = Surrogate.around(
-            search.goal, np.append(search.sound_memory(), search.best), points.mean(axis=0), 0.15
-        )
+        rows = np.append(search.trusted_memory(), search.best)
+        surrogate = Surrogate(search.goal, search.landscape.fit(rows, points.mean(axis=0), 0.15))
         reaches = [Box.around(start, 0.6).intersection(box) for start in points[:3]]
         ends = np.array([surrogate.minimise(p, reach, search.rng) for p, reach in zip(points, reaches, strict=False)])
         ends = ends[_remoteness(ends, valleys) > 0.3]

@@ -8,7 +8,7 @@ from scipy.spatial.distance import cdist
 from desdeo_lemoo.core.arrays import NO_ROWS, Floats, Mask, Rows, distinct, first_of_each
 from desdeo_lemoo.core.settings import Settings
 from desdeo_lemoo.evaluation.evaluator import Evaluating, Evaluator
-from desdeo_lemoo.models.barriers import cliff_level
+from desdeo_lemoo.models.landscape import Landscape
 from desdeo_lemoo.preferences.goal import Goal
 
 MEMORY = 1500
@@ -27,7 +27,7 @@ class Search:
         """Best first."""
         self.past_populations: list[Rows] = []
         self.memory = NO_ROWS
-        self.cliff = np.inf
+        self.landscape = Landscape(goal)
         self.idle = 0
         """Evaluations since the last gain worth having."""
 
@@ -61,20 +61,15 @@ class Search:
                 kept[i + 1 :] &= ~crowded[i, i + 1 :]
         return rows[kept]
 
-    def sound(self, rows: Rows) -> Mask:
-        """Neither failed nor beyond the cliff, so fit for a model."""
-        sound = self.archive.succeeded(rows)
-        if self.cliff < np.inf:
-            sound[sound] = self.goal.objectives(rows[sound]).max(axis=1) < self.cliff
-            sound |= rows == self.best
-        return sound
+    def trusted(self, rows: Rows) -> Mask:
+        """Which rows are fit for a model. The best design is, even if its values look like a penalty."""
+        return self.landscape.trusted(rows, keep=self.best)
 
-    def sound_memory(self) -> Rows:
-        return self.memory[self.sound(self.memory)]
+    def trusted_memory(self) -> Rows:
+        return self.memory[self.trusted(self.memory)]
 
-    def look_for_cliff(self) -> None:
-        rows = self.one_per_cell(0.1)
-        self.cliff = cliff_level(self.goal.objectives(rows[self.archive.succeeded(rows)]).max(axis=1))
+    def find_penalties(self) -> None:
+        self.landscape.find_penalties(self.one_per_cell(0.1))
 
     def evaluate(self, points: Floats) -> Evaluating[Rows]:
         """Evaluate the points, and let them compete for the population."""

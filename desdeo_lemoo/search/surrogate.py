@@ -1,12 +1,13 @@
 """The goal as local models see it, and its best point in a box."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from desdeo_lemoo.core.arrays import Floats, Rows
+from desdeo_lemoo.core.arrays import NO_ROWS, Floats, Rows
 from desdeo_lemoo.core.box import Box
-from desdeo_lemoo.models.local_model import ResponseModel, neighbourhood_size, neighbours
+from desdeo_lemoo.models.model import Model
 from desdeo_lemoo.models.solver import Differentiable, slsqp
 from desdeo_lemoo.preferences.goal import Goal
 
@@ -14,22 +15,13 @@ from desdeo_lemoo.preferences.goal import Goal
 @dataclass(frozen=True, eq=False)
 class Surrogate:
     goal: Goal
-    model: ResponseModel
-    objective_count: int
-    fences: Floats | None = None
-    """Planes that keep a search away from failed designs."""
+    model: Model
+    planes: Floats | None = None
+    """Rows (normal, offset) that keep a search away from barriers."""
 
-    @classmethod
-    def around(
-        cls, goal: Goal, rows: Rows, centre: Floats, spacing: float, stretch: Floats | float = 1.0
-    ) -> "Surrogate":
-        """Fit to those of `rows` that are nearest to `centre`."""
-        rows = rows[goal.archive.succeeded(rows)]
-        points = goal.archive.points[rows]
-        near = neighbours(points / stretch, centre / stretch, spacing, neighbourhood_size(len(centre)))
-        objectives = goal.objectives(rows[near])
-        outputs = np.hstack([objectives, goal.constraints(rows[near])])
-        return cls(goal, ResponseModel.fit(points[near], outputs, centre, stretch), objectives.shape[1])
+    @cached_property
+    def objective_count(self) -> int:
+        return self.goal.objectives(NO_ROWS).shape[1]
 
     def predict(self, points: Floats) -> tuple[Floats, Floats]:
         outputs = self.model(points)
@@ -37,8 +29,8 @@ class Surrogate:
 
     def scores(self, points: Floats) -> tuple[Floats, Floats]:
         objectives, constraints = self.predict(points)
-        if self.fences is not None:
-            constraints = np.hstack([constraints, points @ self.fences[:, :-1].T + self.fences[:, -1]])
+        if self.planes is not None:
+            constraints = np.hstack([constraints, points @ self.planes[:, :-1].T + self.planes[:, -1]])
         return np.maximum(-constraints, 0).sum(axis=1), self.goal.fitness(objectives)
 
     def order(self, points: Floats) -> Rows:
@@ -70,10 +62,10 @@ class Surrogate:
         slopes, offsets = self.goal.fitness.planes(sample[:, :count])
         if size == 0 or len(slopes) == 0:
             return start
-        planes = sample[:, :count] @ slopes.T + offsets
-        level = planes[0].max()
+        heights = sample[:, :count] @ slopes.T + offsets
+        level = heights[0].max()
         # Both are scaled by their change over the box, so that the solver's tolerance means the same at any size.
-        unit = max(np.ptp(planes.max(axis=1)), 1e-12)
+        unit = max(np.ptp(heights.max(axis=1)), 1e-12)
         ranges = np.maximum(np.ptp(sample[:, count:], axis=0), 1e-300)
         near = np.flatnonzero(sample[:, count:].min(axis=0) - margin < 2 * ranges)
         mix = np.zeros((len(slopes) + len(near), sample.shape[1]))
@@ -95,8 +87,8 @@ class Surrogate:
                 lambda v: np.hstack([mix @ self.model.jacobian(point(v))[:, free] * width, slack]),
             )
         ]
-        if self.fences is not None and len(self.fences):
-            normals, ends = self.fences[:, :-1], self.fences[:, -1]
+        if self.planes is not None and len(self.planes):
+            normals, ends = self.planes[:, :-1], self.planes[:, -1]
             rates = np.hstack([normals[:, free] * width, np.zeros((len(ends), 2))])
             constraints.append((lambda v: normals @ point(v) + ends - 1e-6, lambda v: rates))
         first = np.concatenate([np.clip((start - box.lower)[free] / width, 0, 1), [0, violation]])

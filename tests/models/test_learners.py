@@ -3,8 +3,9 @@ import pytest
 from scipy.optimize import approx_fprime
 
 from desdeo_lemoo.core.settings import LEARNER_NAMES
-from desdeo_lemoo.models.barriers import cliff_level, fences, jump_height
+from desdeo_lemoo.models.discontinuities import jump_height, penalty_level
 from desdeo_lemoo.models.local_model import ResponseModel
+from desdeo_lemoo.models.planes import separating_planes
 from desdeo_lemoo.models.rule_learners import rule_learner
 from desdeo_lemoo.models.rules import learn_rules
 from desdeo_lemoo.models.thresholds import Thresholds, thresholds_around
@@ -35,7 +36,7 @@ def test_the_response_model_recovers_a_quadratic_and_its_slopes():
         return np.column_stack([x[:, 0] * x[:, 1] + 3 * x[:, 2] ** 2, x.sum(axis=1)])
 
     points, fresh = np.random.default_rng(0).random((2, 25, 3))
-    model = ResponseModel.fit(points, function(points), points[0], stretch=np.array([1, 2, 0.5]))
+    model = ResponseModel.fit(points, function(points), points[0], lengths=np.array([1, 2, 0.5]))
     outputs = np.arange(25) % 2
     assert model.gradients(fresh, outputs) == pytest.approx(
         np.array([model.jacobian(x)[i] for x, i in zip(fresh, outputs, strict=True)])
@@ -46,16 +47,16 @@ def test_the_response_model_recovers_a_quadratic_and_its_slopes():
     )
 
 
-def test_fences_enclose_a_working_corner():
+def test_separating_planes_enclose_a_working_corner():
     points = np.random.default_rng(0).uniform(-1, 1, (120, 2))
     works = (points > 0).all(axis=1)
-    planes = fences(points[works], points[~works])
+    planes = separating_planes(points[works], points[~works])
     assert (((points @ planes[:, :-1].T + planes[:, -1]) > 0).all(axis=1) == works).all()
 
 
 def test_a_penalty_is_told_from_a_steep_slope():
-    assert 1 < cliff_level(np.append(np.linspace(0, 1, 10), [1e6] * 5)) < 1e6
-    assert cliff_level(np.geomspace(0.1, 1e4, 30)) == np.inf
+    assert 1 < penalty_level(np.append(np.linspace(0, 1, 10), [1e6] * 5)) < 1e6
+    assert penalty_level(np.geomspace(0.1, 1e4, 30)) == np.inf
 
 
 @pytest.mark.parametrize(("step", "height"), [(0.2, 0.2), (0.0, np.inf), (0.001, np.inf)])

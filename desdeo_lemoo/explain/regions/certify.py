@@ -12,7 +12,8 @@ from desdeo_lemoo.evaluation.evaluator import Evaluating, Evaluator
 from desdeo_lemoo.explain.regions.margins import Margins
 from desdeo_lemoo.explain.regions.region import CONFIDENCE, GOOD_SHARE, Region, is_good
 from desdeo_lemoo.explain.regions.shaping import Shaper
-from desdeo_lemoo.explain.regions.surroundings import Surroundings
+from desdeo_lemoo.models.landscape import Landscape
+from desdeo_lemoo.models.neighbourhood import Neighbourhood
 from desdeo_lemoo.preferences.goal import Goal
 
 MOST_TESTS = 4
@@ -69,6 +70,7 @@ class RegionFinder:
 
     def __post_init__(self) -> None:
         self.archive, self.space = self.goal.archive, self.goal.archive.space
+        self.landscape = Landscape(replace(self.goal, ceiling=None))
         self.box: Box | None = None
         self.error: Floats | None = None
         self.jumps = False
@@ -158,19 +160,19 @@ class RegionFinder:
 
     def _reshape(self, target: float, growth: float = 1.0, size: float = 1.0, careful: bool = False) -> Box:
         box = self.box or Box.around(self.archive.points[self.solution], 0.05)
-        around = Surroundings(self.goal, self.solution, self.tolerance, box, self.jumps)
+        around = Neighbourhood(self.landscape, self.solution, self.tolerance / self.goal.scale.range, box, self.jumps)
         if around.jumps and not self.jumps:  # the models that shaped the box so far were misled
             self.box, self.error, self.jumps = None, None, True
             return self._reshape(target, growth, size, careful)
         self.margins = Margins(around, self.error)
-        shaper = Shaper(self.margins, around.explored() if careful else around.thresholds, self.space, self.rng)
+        shaper = Shaper(self.margins, around.explored() if careful else around.room, self.space, self.rng)
         self.box = shaper.resized(shaper.shape(target, self.box, growth), size)
         return self.box
 
     def _learn_from(self, rows: Rows) -> None:
         """Note how wrong the models were on designs that they had not seen."""
         if self.archive.succeeded(rows).any():
-            self.error = self.margins.error(rows[self.archive.succeeded(rows)])
+            self.error = self.margins.around.error_on(rows[self.archive.succeeded(rows)])
 
     def _describe(self, rows: Rows, reason: str) -> Region:
         space, design = self.space, self.archive.designs[self.solution]
@@ -202,7 +204,7 @@ class RegionFinder:
     def _stops(self, box: Box) -> list[list[str]]:
         """For each face, the output that comes nearest to failing because a design steps beyond it, if any."""
         names = [*self.goal.scale.names, *self.constraint_names]
-        inside, rules = box.sample(128, self.rng), self.margins.around.thresholds
+        inside, rules = box.sample(128, self.rng), self.margins.around.room
         before = self.margins(self.space.snap(inside))
         spread = before.std(axis=0) + 1e-300
 
@@ -216,7 +218,8 @@ class RegionFinder:
             at_risk = added.max() > 1e-9
             at_rule = 0 < rule < 1 and abs(rule - face) <= abs(step) / (6 if at_risk else 1)
             if at_rule or (at_risk and added.argmax() >= len(names)):
-                return self.margins.around.barrier(beyond.mean(axis=0), j)
+                jumping = self.margins.around.barrier_cause(beyond.mean(axis=0), j)
+                return "failed evaluations" if jumping is None else names[jumping]
             return names[int(added.argmax())] if at_risk else ""
 
         steps = np.maximum(0.3 * box.width, self.space.cell / 2) + 1e-6

@@ -1,41 +1,41 @@
-"""Local models of how far designs around a solution are from ceasing to be good."""
+"""How far designs around a solution are from ceasing to be good, by the local models."""
 
 import numpy as np
 
 from desdeo_lemoo.core.arrays import Floats, Rows
-from desdeo_lemoo.explain.regions.surroundings import Surroundings
+from desdeo_lemoo.models.neighbourhood import Neighbourhood
 
 
 class Margins:
-    """One column per objective, per constraint and per fence against barriers. A good design has none below 0.
+    """One column per objective, per constraint and per plane against barriers. A good design has none below 0.
 
     `error` is how wrong the last models were on fresh designs from the box. It is taken off the margins,
     growing with the square of the distance from the solution.
     """
 
-    def __init__(self, around: Surroundings, error: Floats | None) -> None:
-        self.around, self.solution, self.unit = around, around.solution, around.unit
-        self.model, self._fences, centre = around.model, around.fences, around.centre
-        self._shift = around.measured(np.array([around.row]))[0] - self.model(0 * centre[None])[0]
-        self.sizes = np.append(self.model.spread, np.ones(len(self._fences)))
+    def __init__(self, around: Neighbourhood, error: Floats | None) -> None:
+        self.around, self.solution, self.unit = around, around.point, around.lengths
+        model, count, centre = around.model, len(around.tolerance), around.in_widths(around.centre)
+        self._signs = np.where(np.arange(len(around.values)) < count, -1.0, 1.0)
+        self._limits = np.append(around.values[:count] + around.tolerance, np.zeros(len(around.values) - count))
+        self.sizes = np.append(model.spread, np.ones(len(around.barriers.planes)))
         """How much each margin varies nearby, which says what is only rounding."""
-        doubt = 0 * self._shift if error is None else np.minimum(error, self.model.error)
+        doubt = 0 * self._signs if error is None else np.minimum(error, model.error)
         self._doubt = doubt / (centre @ centre + len(centre) / 12)
-
-    def error(self, rows: Rows) -> Floats:
-        around = self.around
-        predicted = self.model(around.in_widths(around.archive.points[rows])) + self._shift
-        return np.sqrt(((predicted - around.measured(rows)) ** 2).mean(axis=0))
 
     def __call__(self, points: Floats) -> Floats:
         x = self.around.in_widths(points)
-        modelled = self.model(x) + self._shift - self._doubt * (x * x).sum(axis=1, keepdims=True)
-        return np.hstack([modelled, x @ self._fences[:, :-1].T + self._fences[:, -1] - 0.5])
+        modelled = self._limits + self._signs * self.around.predict(points)
+        doubt = self._doubt * (x * x).sum(axis=1, keepdims=True)
+        return np.hstack([modelled - doubt, self.around.barriers.clearance(points) - 0.5])
 
     def gradients(self, points: Floats, columns: Rows) -> Floats:
         """The gradient of one margin at each point."""
-        x, modelled = self.around.in_widths(points), columns < len(self._shift)
-        gradients, outputs = np.empty_like(x), columns[modelled]
-        gradients[modelled] = self.model.gradients(x[modelled], outputs) - 2 * self._doubt[outputs, None] * x[modelled]
-        gradients[~modelled] = self._fences[columns[~modelled] - len(self._shift), :-1]
-        return gradients / self.unit
+        modelled = columns < len(self._signs)
+        gradients, outputs = np.empty_like(points), columns[modelled]
+        doubt = 2 * self._doubt[outputs, None] * self.around.in_widths(points[modelled]) / self.unit
+        gradients[modelled] = (
+            self._signs[outputs, None] * self.around.model.gradients(points[modelled], outputs) - doubt
+        )
+        gradients[~modelled] = self.around.barriers.planes[columns[~modelled] - len(self._signs), :-1]
+        return gradients

@@ -1,0 +1,128 @@
+"""The landscape in and around a box that holds a design: one smooth model, and the barriers where it ends."""
+
+import numpy as np
+
+from desdeo_lemoo.core.arrays import Floats, Mask, Rows, distinct
+from desdeo_lemoo.core.box import Box
+from desdeo_lemoo.models.barriers import Barriers
+from desdeo_lemoo.models.landscape import Landscape
+from desdeo_lemoo.models.local_model import ResponseModel, neighbourhood_size, neighbours
+
+# All tuned. Errors and jumps are in tolerances, and distances in widths of the box.
+LEAST_JUMP = 1.5
+"""Lower jumps are left to the model."""
+SMOOTH_ERROR = 0.1
+"""With an error below this, no jump is looked for."""
+MUCH_SMOOTHER = 0.2
+"""A jump is there if leaving out the poor designs cuts the error to this share."""
+SPACING = 0.2
+MODEL_ROWS = 120
+BARRIER_ROWS = 1000
+
+
+class Neighbourhood:
+    """`tolerance` is the change in each normalised objective that matters. `jumps` says that one was met before."""
+
+    def __init__(self, landscape: Landscape, row: int, tolerance: Floats, box: Box, jumps: bool = False) -> None:
+        self.landscape, self.archive = landscape, landscape.archive
+        self.row, self.tolerance, self.jumps = row, tolerance, jumps
+        self.point = self.archive.points[row].copy()
+        self.values = landscape.values(np.array([row]))[0]
+        """The design's own outputs."""
+        self.lengths = np.maximum(box.width, 0.05 * np.median(box.width) + 1e-3 * box.width.max() + 1e-9)
+        """The box's widths, with none zero."""
+        self.centre = (box.lower + box.upper) / 2
+
+        offsets = self.in_widths(self.archive.points)
+        count = 2 * max(neighbourhood_size(len(self.point)), MODEL_ROWS)
+        near = neighbours(offsets, self.in_widths(self.centre), SPACING, count)
+        # The very nearest designs are too crowded for a model, but they say most exactly where a barrier is.
+        rows = distinct(np.concatenate([[row], near, np.argsort(np.abs(offsets).max(axis=1))[:BARRIER_ROWS]]))
+        spaced = np.isin(rows, near)
+        landscape.find_penalties(near)
+        self.model, clear, blocked = self._fit_below_jumps(rows, spaced)
+        self._shift = self.values - self.model(self.point[None])[0]
+        known = clear | blocked
+        self.barriers = Barriers.learn(
+            self.archive.points, rows[known], clear[known], self.lengths, near=1.5, spaced=spaced[known]
+        )
+        self.room = self.barriers.thresholds.likely(self.archive.space.cell)
+        """The box that the barriers' thresholds leave."""
+
+    def in_widths(self, points: Floats) -> Floats:
+        return (points - self.point) / self.lengths
+
+    def predict(self, points: Floats) -> Floats:
+        """The model's outputs, shifted to be exact at the design."""
+        return self.model(points) + self._shift
+
+    def error_on(self, rows: Rows) -> Floats:
+        """The root mean square error of each output on these designs."""
+        return np.sqrt(((self.predict(self.archive.points[rows]) - self.landscape.values(rows)) ** 2).mean(axis=0))
+
+    def explored(self) -> Box:
+        """No nearer to a barrier than designs have been. Where there are jumps, the next may be just out of sight."""
+        seen = Box.spanning(self.archive.points[self.barriers.clear]) if self.jumps else self.barriers.thresholds.safe
+        half, slack = self.archive.space.cell / 2, 0.03 * seen.width
+        lower, upper = seen.lower - half, seen.upper + half
+        # Random designs come near a variable's bound, but never onto it.
+        return Box(np.where(lower < slack, 0, lower), np.where(upper > 1 - slack, 1, upper)).intersection(self.room)
+
+    def barrier_cause(self, point: Floats, axis: int) -> int | None:
+        """The objective that jumps on the way along `axis` to `point`; None if designs fail there."""
+        blocked = self.archive.points[self.barriers.blocked]
+        distance = np.linalg.norm((blocked - point) / self.lengths, axis=1)
+        past = self.barriers.thresholds.past(blocked, axis, upper=point[axis] > self.point[axis])
+        # Where barriers meet, a design may have run into several. This one's cause is what nearly all past it share.
+        rows = self.barriers.blocked[past if past.any() else [distance.argmin()]]
+        worked = rows[self.archive.succeeded(rows)]
+        if len(worked) <= 0.2 * len(rows):
+            return None
+        return int(np.quantile(self._losses(self.landscape.values(worked)), 0.2, axis=0).argmax())
+
+    def _fit_below_jumps(self, rows: Rows, spaced: Mask) -> tuple[ResponseModel, Mask, Mask]:
+        """The model, which rows are clear of every barrier, and which are known to be beyond one."""
+        trusted = self.landscape.trusted(rows, keep=self.row)
+        of_all = self._fit(rows[spaced & trusted])
+        if not self.jumps and self._roughness(of_all) <= SMOOTH_ERROR:
+            return of_all, trusted, ~trusted
+
+        # A jump shows as a steep rise beside the design, or in models that fit far better without the poor designs.
+        # Any number of designs may crowd the design's own side of it, so the search for one widens.
+        height = self.landscape.lowest_jump(
+            self.row, rows, self._worst_loss, LEAST_JUMP, units=self.tolerance, widenings=3
+        )
+        losses = self._worst_loss(rows)
+        level, model = LEAST_JUMP, self._fit(rows[spaced & trusted & (losses < LEAST_JUMP)])
+        if 2 * LEAST_JUMP < height < np.inf:
+            # All designs under half that height may stay, unless there is a lower jump too.
+            wider = self._fit(rows[spaced & trusted & (losses < height / 2)])
+            if not self._is_smoother(model, wider):
+                level, model = height / 2, wider
+        self.jumps |= height < np.inf or self._is_smoother(model, of_all)
+        if not self.jumps:
+            return of_all, trusted, ~trusted
+        low = trusted & (losses < level)
+        expected = self._losses(model(self.archive.points[rows])).max(axis=1)
+        return model, low, ~trusted | (~low & (expected < level - 0.25))
+
+    def _fit(self, near: Rows) -> ResponseModel:
+        enough = neighbourhood_size(len(self.point))
+        # Far designs with huge values would swamp the small differences that matter here.
+        local = (np.abs((self.archive.points[near] - self.centre) / self.lengths).max(axis=1) <= 2).sum()
+        rows = np.union1d(near[: np.clip(local, enough, max(enough, MODEL_ROWS))], [self.row])
+        return self.landscape.fit_exactly(rows, self.centre, self.lengths)
+
+    def _losses(self, values: Floats) -> Floats:
+        """How much worse than the design each objective is, in tolerances."""
+        return (values - self.values)[:, : len(self.tolerance)] / self.tolerance
+
+    def _worst_loss(self, rows: Rows) -> Floats:
+        return self._losses(self.landscape.values(rows)).max(axis=1)
+
+    def _roughness(self, model: ResponseModel) -> float:
+        return float((model.error[: len(self.tolerance)] / self.tolerance).max())
+
+    def _is_smoother(self, model: ResponseModel, other: ResponseModel) -> bool:
+        enough = len(model.knots) > len(self.point) + 2
+        return enough and self._roughness(model) < MUCH_SMOOTHER * self._roughness(other)
