@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -10,6 +11,8 @@ import psutil
 import pytest
 
 from desdeo_lemoo import EvaluationError, InputError, LEMOOMethod, Settings
+from desdeo_lemoo.evaluation.evaluator import Batch
+from desdeo_lemoo.evaluation.workers import run_batch
 from tests.helpers import Counter, method_for, two_wells, wells
 
 
@@ -17,6 +20,13 @@ def one_design(x):
     return two_wells(x[None])[0]
 
 
+def results_of(function, designs, n_jobs=1, timeout=None, vectorized=False):
+    batch = Batch(np.repeat(np.array(designs)[:, None], 3, axis=1), vectorized)
+    results = [r for done in run_batch(wells(function, vectorized=vectorized), batch, n_jobs, timeout) for r in done]
+    return sorted(results, key=lambda result: result.design[0])
+
+
+@pytest.mark.slow
 def test_the_result_does_not_depend_on_the_workers_or_who_finishes_first():
     alone = method_for(wells(one_design, vectorized=False), batch_size=4)
     jittery = wells(lambda x: time.sleep(0.01 * os.urandom(1)[0] / 255) or one_design(x), vectorized=False)
@@ -73,6 +83,7 @@ def test_results_of_the_wrong_shape_are_an_error_and_not_a_failure(function, mes
         method_for(wells(function)).iterate([0, 0])
 
 
+@pytest.mark.slow
 def test_a_hanging_design_is_killed_with_its_subprocess(tmp_path):
     def simulation(x):
         if x[0] > 5 / 6:  # one design of the first Latin hypercube
@@ -88,6 +99,7 @@ def test_a_hanging_design_is_killed_with_its_subprocess(tmp_path):
     assert not psutil.pid_exists(pid) or psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
 
 
+@pytest.mark.slow
 def test_a_design_that_kills_its_worker_fails_alone():
     problem = wells(lambda x: os._exit(1) if x[0] > 7 / 8 else one_design(x), vectorized=False)
     method = method_for(problem, budget=8, n_jobs=2)
@@ -95,6 +107,7 @@ def test_a_design_that_kills_its_worker_fails_alone():
     assert (method.archive.failure == np.where(method.archive.x1 > 7 / 8, "its process died", "")).all()
 
 
+@pytest.mark.slow
 def test_a_dask_cluster_that_loses_a_worker_gives_the_same_answer():
     from distributed import Client, LocalCluster
 
@@ -121,3 +134,66 @@ def test_methods_in_threads_do_not_disturb_each_other(settings):
 
     with ThreadPoolExecutor(3) as pool:
         assert list(pool.map(solve, range(3))) == list(map(solve, range(3)))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("backend", ["loky", "multiprocessing", "threading"])
+def test_each_back_end_runs_a_lambda_and_every_replicate(backend):
+    with joblib.parallel_config(backend=backend):
+        results = results_of(lambda x: [x[0], os.urandom(8)[0] + time.perf_counter()], [0.1, 0.1, 0.1, 0.3], n_jobs=2)
+    assert [result.objectives[0] for result in results] == [0.1, 0.1, 0.1, 0.3]
+    assert len({result.objectives[1] for result in results}) == 4
+
+
+@pytest.mark.parametrize("options", [{"n_jobs": 2}, {"timeout": 5}])
+def test_a_function_that_cannot_be_pickled_is_refused_with_a_remedy_that_works(options):
+    lock = threading.Lock()
+
+    def locked(x):
+        with lock:
+            return one_design(x)
+
+    with pytest.raises(InputError, match=r"cannot be pickled.*lock.*threading"):
+        results_of(locked, [0.1, 0.2], **options)
+    with joblib.parallel_config(backend="threading"):
+        assert [result.failure for result in results_of(locked, [0.1, 0.2], n_jobs=2)] == [None, None]
+
+
+class Unloadable:
+    def __call__(self, x):
+        return one_design(x)
+
+    def __reduce__(self):
+        return open, ("no such licence file",)
+
+
+@pytest.mark.slow
+def test_a_function_that_a_worker_cannot_load_is_refused():
+    with pytest.raises(InputError, match=r"cannot load.*FileNotFoundError"):
+        results_of(Unloadable(), [0.1], timeout=5)
+
+
+@pytest.mark.slow
+def test_a_worker_that_died_while_idle_fails_no_design():
+    worker = psutil.Process(int(results_of(lambda x: [os.getpid(), 0], [0.1], timeout=60)[0].objectives[0]))
+    worker.kill()
+    assert results_of(one_design, [0.1], timeout=60)[0].failure is None
+
+
+@pytest.mark.slow
+def test_a_shared_call_that_kills_its_worker_is_sent_again_design_by_design():
+    results = results_of(lambda x: os._exit(1) if x.max() > 0.8 else two_wells(x), [0.1, 0.2, 0.3, 0.9], 2, None, True)
+    assert [(r.failure, r.cost) for r in results] == [(None, 1), (None, 1), (None, 2), ("its process died", 2)]
+
+
+@pytest.mark.slow
+def test_a_timeout_on_daemonic_dask_workers_names_the_setting():
+    from distributed import Client
+
+    options = {"n_workers": 1, "threads_per_worker": 2, "dashboard_address": None, "host": "127.0.0.1"}
+    with (
+        Client(**options),
+        joblib.parallel_config(backend="dask"),
+        pytest.raises(InputError, match=r"distributed\.worker\.daemon"),
+    ):
+        results_of(one_design, [0.1, 0.2], n_jobs=2, timeout=5)

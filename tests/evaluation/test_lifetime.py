@@ -1,0 +1,124 @@
+"""What is left after the main process is killed or interrupted. Each test starts a Python of its own."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+from contextlib import contextmanager, suppress
+
+import psutil
+import pytest
+
+from tests.helpers import ROOT
+
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(sys.platform == "win32", reason="uses POSIX signals")]
+
+# The simulator has a child, and an orphan that no walk down the process tree finds.
+HANG = "(sleep 600 & echo $! >> {0}/pids); sleep 600 & echo $! $$ >> {0}/pids; pwd >> {0}/ready; wait"
+PROGRAM = """
+import os, sys, threading
+import numpy as np
+from desdeo_lemoo import FunctionProblem
+from desdeo_lemoo.evaluation.evaluator import Batch
+from desdeo_lemoo.evaluation.executable import Executable
+from desdeo_lemoo.evaluation.workers import run_batch
+
+kind, script, n_jobs, timeout, threaded = {arguments!r}
+solver = Executable(["sh", "-c", script])
+
+def simulate(x):
+    if kind == "executable":
+        return solver()
+    status = os.system(script)
+    assert kind == "careless" or status == 0
+    return [1.0]
+
+def main():
+    problem = FunctionProblem(simulate, [0], [1], vectorized=False)
+    try:
+        print(list(run_batch(problem, Batch(np.array([[0.1], [0.2]]), False), n_jobs, timeout)))
+    except KeyboardInterrupt:
+        print("interrupted")
+
+if threaded:
+    import signal
+    signal.signal(signal.SIGINT, lambda *_: None)  # as a web server does
+    thread = threading.Thread(target=main)
+    thread.start()
+    thread.join()
+else:
+    main()
+"""
+
+
+def soon(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not condition() and time.monotonic() < deadline:
+        time.sleep(0.05)
+    return condition()
+
+
+def alive(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    return False
+
+
+@contextmanager
+def hanging(folder, kind, script, n_jobs=1, timeout=None, threaded=False):
+    """The main process, once its simulators hang, and every process that it has caused."""
+    ready, pids = folder / "ready", folder / "pids"
+    ready.touch(), pids.touch()
+    main = subprocess.Popen(
+        [sys.executable, "-c", PROGRAM.format(arguments=(kind, script.format(folder), n_jobs, timeout, threaded))],
+        stdout=subprocess.PIPE,
+        text=True,
+        cwd=ROOT,
+        start_new_session=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a background job inherits "ignore"
+    )
+    family = [psutil.Process(main.pid)]
+    try:
+        assert soon(lambda: len(ready.read_text().splitlines()) == n_jobs)
+        family += [*family[0].children(recursive=True), *map(psutil.Process, map(int, pids.read_text().split()))]
+        yield main, family
+    finally:
+        for process in filter(alive, family):
+            process.kill()
+        main.communicate()
+
+
+@pytest.mark.parametrize(
+    ("kind", "options", "how"),
+    [
+        ("function", {"n_jobs": 2}, "SIGKILL"),
+        ("function", {"timeout": 500, "threaded": True}, "SIGTERM"),
+        ("executable", {}, "SIGKILL"),
+        ("executable", {"n_jobs": 2, "timeout": 500}, "SIGTERM"),
+    ],
+)
+def test_nothing_outlives_a_killed_main_process(tmp_path, kind, options, how):
+    with hanging(tmp_path, kind, HANG, **options) as (main, family):
+        main.send_signal(getattr(signal, how))
+        assert soon(lambda: not any(map(alive, family)), 20), [p.cmdline() for p in family if alive(p)]
+    if kind == "executable":
+        assert soon(lambda: not any(map(os.path.exists, (tmp_path / "ready").read_text().splitlines())), 20)
+
+
+@pytest.mark.parametrize(
+    ("kind", "script", "options"),
+    [
+        ("function", "pwd >> {0}/ready; exec sleep 600", {}),
+        ("careless", "pwd >> {0}/ready; exec sleep 600", {"threaded": True}),
+        ("function", HANG, {"timeout": 500, "threaded": True}),
+        ("executable", HANG, {}),
+        ("executable", HANG, {"threaded": True}),
+    ],
+    ids=["os.system", "status ignored", "timeout in a thread", "executable", "executable in a thread"],
+)
+def test_ctrl_c_is_an_interruption_and_not_a_result(tmp_path, kind, script, options):
+    with hanging(tmp_path, kind, script, **options) as (main, family):
+        os.killpg(main.pid, signal.SIGINT)  # as a terminal does
+        assert main.communicate(timeout=30)[0] == "interrupted\n"
+        assert soon(lambda: not any(map(alive, family)), 20)
