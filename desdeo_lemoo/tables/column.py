@@ -1,0 +1,60 @@
+"""A column whose cells are sorted into numbers, words and blanks."""
+
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+
+from desdeo_lemoo.tables.cells import numbers_in, texts_in
+
+
+class Column:
+    """A word is whatever a cell holds that is not a finite number. `rows` arguments are masks."""
+
+    def __init__(self, cells: pd.Series, mark: str) -> None:
+        self.cells = cells
+        self.numbers = numbers_in(cells, mark)
+        self.is_number = ~np.isnan(self.numbers)
+        rest = np.flatnonzero(~self.is_number)
+        words = pd.Series(texts_in(cells.iloc[rest]), index=rest, dtype=object)
+        self.words = words[words != ""]
+        self.is_word = self._mask(self.words)
+        self.filled = self.is_number | self.is_word
+
+    def says(self, test: Callable[[str], object], rows: np.ndarray | None = None) -> np.ndarray:
+        """The mask of words that pass the test."""
+        words = self.words if rows is None else self._words_in(rows)
+        return self._mask(words[words.isin([word for word in words.unique() if test(word)])])
+
+    def is_text(self, rows: np.ndarray) -> bool:
+        """A few words among many different numbers are mistakes, not choices."""
+        words = self._words_in(rows).nunique()
+        return words > 0 and len(pd.unique(self.numbers[rows & self.is_number])) <= 2 * words
+
+    def names_rows(self, rows: np.ndarray) -> bool:
+        """Whether most rows have a word of their own."""
+        return self._words_in(rows).nunique() > rows.sum() / 2
+
+    def labels(self, rows: np.ndarray) -> np.ndarray:
+        """The words, with "0" for any number."""
+        labels = np.array(["", "0"], dtype=object)[self.is_number.astype(int)]
+        labels[self.words.index] = self.words
+        return labels[rows]
+
+    def natural(self, rows: np.ndarray) -> np.ndarray:
+        """As numbers, truth values or text, whichever all the cells are."""
+        if pd.api.types.is_numeric_dtype(self.cells):
+            return self.cells.to_numpy()[rows]
+        if not self.is_word[rows].any():
+            return self.numbers[rows]
+        texts = texts_in(self.cells[rows])
+        truths = {text: text.casefold() == "true" for text in pd.unique(texts) if text.casefold() in ("true", "false")}
+        return np.array([truths[text] for text in texts]) if truths.keys() >= set(texts) else texts
+
+    def _words_in(self, rows: np.ndarray) -> pd.Series:
+        return self.words[rows[self.words.index]]
+
+    def _mask(self, words: pd.Series) -> np.ndarray:
+        mask = np.zeros(len(self.cells), dtype=bool)
+        mask[words.index] = True
+        return mask

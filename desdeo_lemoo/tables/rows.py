@@ -1,0 +1,166 @@
+"""Decide what each row under the header is: a design (done, failed or pending), something to skip, or a mistake."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import reduce
+
+import numpy as np
+import pandas as pd
+
+from desdeo_lemoo.core.errors import InputError
+from desdeo_lemoo.tables.cells import is_failure, marks_that_fit, texts_in, tidy
+from desdeo_lemoo.tables.column import Column
+from desdeo_lemoo.tables.header import UNIT, Wanted, bare_title
+from desdeo_lemoo.tables.sheet import Grid, Sheet
+from desdeo_lemoo.tables.summaries import find_summaries
+
+_PENDING = re.compile(
+    r"\W*(pending|running|queued|waiting|planned|scheduled|submitted|started|ongoing|under ?way|in[ _-]?progress"
+    r"|to[ _-]?do|tb[ad]|not (yet|started|(yet )?(run|done)( yet)?))\W*",
+    re.IGNORECASE,
+)
+_NO_FAILURE = re.compile(r"|-|0|no|none|false|ok|nan|n/?a", re.IGNORECASE)
+_VALUE = re.compile(r"(?!1/[^\W\d])[+-]?[.,]?\d")  # 12 kg is a mistyped value; 1/s is a unit
+_NO_CHOICE = re.compile(r"-+|\[.*\]|\(.*\)|units?", re.IGNORECASE)
+_COMMENT = re.compile(r"[#%](?![A-Z/0]+[!?]?$)")
+
+
+def sheet_from(grid: Grid, wanted: Wanted) -> Sheet:
+    table = _Table(grid, wanted)
+    headers, reordered = table.second_headers()
+    if reordered is not None:
+        table = _Table(replace(grid, cells=reordered), wanted)
+    filled = table.any(column.filled for column in table.columns)
+    rows = table.designs(filled & ~headers)
+    summaries, notes = table.summaries(rows)
+    rows &= ~summaries
+    text = table.text_inputs(rows)
+    notes += table.short_rows(rows)
+    table.check_cells(rows, text)
+    pending, failed = table.states()
+    frame = pd.DataFrame({name: table.values(name, name in text)[rows] for name in wanted.names})
+    skipped = int(np.sum(filled & ~rows))
+    lines, other = grid.lines[rows], table.other(rows)
+    return Sheet(frame, lines, pending[rows], failed[rows], skipped, other, grid.layout, (*grid.notes, *notes))
+
+
+class _Table:
+    def __init__(self, grid: Grid, wanted: Wanted) -> None:
+        self.grid, self.wanted = grid, wanted
+        self.columns = [Column(grid.cells[i], grid.layout.decimal) for i in grid.cells]
+        self.named = {name: self.columns[i] for i, name in enumerate(grid.layout.names) if name is not None}
+        self.unnamed = {i: self.columns[i] for i, name in enumerate(grid.layout.names) if name is None}
+        self.outputs = {name: self.named[name] for name in wanted.outputs if name in self.named}
+
+    def any(self, masks: Iterable[np.ndarray]) -> np.ndarray:
+        return reduce(np.logical_or, masks, np.zeros(len(self.grid.cells), dtype=bool))
+
+    def second_headers(self) -> tuple[np.ndarray, pd.DataFrame | None]:
+        """The mask of rows that name the columns again and, if their order changes, the cells in the first order."""
+        grid, headers, reordered = self.grid, self.any([]), None
+        first = [bare_title(title) for title in grid.layout.titles]
+        places = [i for i, name in enumerate(grid.layout.names) if name is not None]
+        known = {UNIT.sub("", first[i]) for i in places}
+        wordy = ~self.any(column.is_number for column in self.named.values())
+        hits = sum(column.says(lambda word: UNIT.sub("", bare_title(word)) in known, wordy) for column in self.columns)
+        for row in np.flatnonzero(hits >= min(2, len(known))):
+            headers[row] = True
+            titles = [bare_title(cell) for cell in grid.cells.iloc[row]]
+            if all(titles[i] == first[i] for i in places):
+                order = list(range(len(first)))
+            elif sorted(titles) == sorted(first) and all(first.count(first[i]) == 1 for i in places):
+                order = [titles.index(title) for title in first]
+            elif grid.layout.delimiter == " " and titles[0] == "" and titles[1:] == first[:-1]:
+                order = list(range(len(first)))  # the same header, after a comment sign
+            else:
+                raise InputError(f"line {grid.lines[row]} is a second header with other columns. Keep one table.")
+            if reordered is not None or order != sorted(order):
+                reordered = grid.cells.astype(object) if reordered is None else reordered
+                reordered.iloc[row:] = grid.cells.iloc[row:, order].to_numpy(dtype=object)
+        return headers, reordered
+
+    def text_inputs(self, rows: np.ndarray) -> list[str]:
+        if self.wanted.text is not None:
+            return [name for name in self.wanted.inputs if name in self.wanted.text]
+        return [name for name in self.wanted.inputs if self.named[name].is_text(rows)]
+
+    def designs(self, rows: np.ndarray) -> np.ndarray:
+        """Without rows of units, notes and comments."""
+        numeric = [column for name, column in self.named.items() if self.wanted.may_be_number(name)]
+        measured = rows & self.any(column.is_number for column in numeric)
+        text = self.text_inputs(measured if measured.any() else rows)
+        designs = measured | self.any(c.says(_VALUE.match) for name, c in self.named.items() if name not in text)
+        if text and len(text) == len(self.wanted.inputs):  # a design that has no result yet has no number at all
+            units = ~self.any(~self.named[name].says(_NO_CHOICE.fullmatch) for name in text)
+            units &= self.any(column.is_word for column in self.outputs.values()) & (np.cumsum(rows) == 1)
+            designs |= ~self.any(~self.named[name].filled for name in text) & ~units
+        if (first := self.grid.layout.names[0]) is not None and first not in text:
+            designs &= ~self.columns[0].says(_COMMENT.match)
+        return rows & designs
+
+    def summaries(self, rows: np.ndarray) -> tuple[np.ndarray, list[str]]:
+        text = self.text_inputs(rows)
+        inputs = [self.named[name] for name in self.wanted.inputs if name not in text]
+        mask = self.any([])
+        if not self.outputs or not rows.any():
+            return mask, []
+        incomplete = self.any([*(~column.is_number for column in inputs), *(~self.named[n].filled for n in text)])
+        first = min(i for i, name in enumerate(self.grid.layout.names) if name is not None)
+        labels = [c.labels(rows) for i, c in self.unnamed.items() if i < first or c.names_rows(rows)]
+        choices = [texts_in(self.named[name].cells[rows]) for name in text]
+        values = np.array([column.numbers[rows] for column in (*inputs, *self.outputs.values())]).T
+        mask[rows], notes = find_summaries(
+            values, len(inputs), incomplete[rows], labels, choices, self.grid.lines[rows]
+        )
+        return mask, notes
+
+    def short_rows(self, rows: np.ndarray) -> list[str]:
+        """Refuse a row that may have lost any of its cells. If it has no result to misplace, a note is enough."""
+        if (widths := self.grid.widths) is None:
+            return []
+        needed = [i for i, c in enumerate(self.columns) if i not in self.unnamed or c.is_number[rows].any()][-1] + 1
+        short = rows & (widths < needed)
+        for row in np.flatnonzero(short & self.any(column.is_number for column in self.outputs.values()))[:1]:
+            raise InputError(
+                f"line {self.grid.lines[row]} has {widths[row]} cells where the header has {len(self.columns)}, "
+                "so its values may be in the wrong columns. Add the missing cells, even if they are empty."
+            )
+        lines = self.grid.lines[short]
+        more = f" (and {len(lines) - 1:,} more)" * (len(lines) > 1)
+        return [f"Line {line}{more} ends early, and was read as having no result." for line in lines[:1]]
+
+    def check_cells(self, rows: np.ndarray, text: list[str]) -> None:
+        mark = self.grid.layout.decimal
+        for name, column in self.named.items():
+            if name in self.outputs:
+                wrong = column.says(lambda word: not is_failure(tidy(word)))
+            else:
+                wrong = ~(column.filled if name in text else column.is_number)
+            for row in np.flatnonzero(wrong & rows)[:1]:
+                word = column.words.get(row)
+                found = f"line {self.grid.lines[row]} has {repr(word) if word else 'nothing'} for {name!r}"
+                if word and marks_that_fit(word) not in ([], [".", ","], [mark]):
+                    raise InputError(f"decimal points and commas are mixed: {found}, but the mark is {mark!r}.")
+                raise InputError(f"{found}, which needs {'a value' if name in text else 'a plain number'}.")
+
+    def states(self) -> tuple[np.ndarray, np.ndarray]:
+        """The masks of pending and of failed rows."""
+        titles, outputs = self.grid.layout.titles, self.outputs
+        reasons = [column for i, column in self.unnamed.items() if bare_title(titles[i]) == "failure"]
+        reported = self.any(column.says(lambda word: not _NO_FAILURE.fullmatch(word)) for column in reasons)
+        pending = self.any(column.says(_PENDING.fullmatch) for column in (*outputs.values(), *self.unnamed.values()))
+        if self.wanted.outputs:
+            pending |= ~self.any(column.filled for column in outputs.values()) & ~reported
+        lacking = self.any(c.is_word if name in self.wanted.optional else ~c.is_number for name, c in outputs.items())
+        return pending, ~pending & (reported | lacking)
+
+    def values(self, name: str, as_text: bool) -> np.ndarray:
+        if name not in self.named:
+            return np.full(len(self.grid.cells), np.nan)
+        return texts_in(self.named[name].cells) if as_text else self.named[name].numbers
+
+    def other(self, rows: np.ndarray) -> pd.DataFrame:
+        titles = self.grid.layout.titles
+        kept = {i: c.natural(rows) for i, c in self.unnamed.items() if titles[i] or c.filled[rows].any()}
+        return pd.DataFrame(kept, index=pd.RangeIndex(rows.sum())).set_axis([titles[i] for i in kept], axis=1)

@@ -1,0 +1,65 @@
+"""A table as it was read."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+_MAX_NOTES = 5
+
+
+@dataclass(frozen=True)
+class Layout:
+    """How a table was written, so that another can be written like it."""
+
+    titles: tuple[str, ...] = ()
+    """The header's own titles in their order, or the wanted names if there was no header."""
+    names: tuple[str | None, ...] = ()
+    """The wanted name that each title stands for, or None."""
+    delimiter: str | None = None
+    """A space stands for any run of spaces and tabs. A workbook or DataFrame has None."""
+    decimal: str = "."
+    encoding: str | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    """The cells under a header, in columns numbered from 0, before their meaning is known."""
+
+    cells: pd.DataFrame
+    lines: np.ndarray
+    layout: Layout
+    widths: np.ndarray | None = None
+    """How many cells each line of a text file has."""
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Sheet:
+    """The designs of a table. A row that is neither pending nor failed has a number for every required output."""
+
+    frame: pd.DataFrame
+    """The wanted columns under the wanted names: inputs, then outputs. An absent optional output is all NaN."""
+    lines: np.ndarray
+    """Each row's line in the file, row in the worksheet, or place in the DataFrame, from 1."""
+    pending: np.ndarray
+    failed: np.ndarray
+    skipped: int
+    """Rows under the header that hold something other than a design. Blank rows do not count."""
+    other: pd.DataFrame
+    """The remaining columns, with the same rows."""
+    layout: Layout
+    notes: tuple[str, ...] = ()
+    """Sentences on what the reader decided and the user should know, such as which line was a summary."""
+
+    def __len__(self) -> int:
+        return len(self.frame)
+
+    def summary(self) -> str:
+        """How many rows were read, skipped, failed and pending, followed by the notes."""
+        counts = (
+            f"Read {len(self):,} row{'s' * (len(self) != 1)} ({self.failed.sum():,} failed, "
+            f"{self.pending.sum():,} pending) and skipped {self.skipped:,}."
+        )
+        more = len(self.notes) - _MAX_NOTES
+        return " ".join([counts, *self.notes[:_MAX_NOTES], *[f"There are {more:,} more such notes."] * (more > 0)])
