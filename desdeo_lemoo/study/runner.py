@@ -1,6 +1,5 @@
 """Run an experiment's jobs in parallel, keep each result as it finishes, and resume from those."""
 
-import hashlib
 import json
 import platform
 import time
@@ -15,11 +14,12 @@ from rich.console import Console
 from rich.progress import track
 
 from desdeo_lemoo.core.errors import InputError
+from desdeo_lemoo.study.fingerprint import fingerprint, package_digest
 from desdeo_lemoo.system.files import replacing
 
 _PACKAGES = {
     "desdeo-lemoo", "desdeo", "desdeo-emo", "desdeo-problem", "desdeo-tools",
-    "numpy", "scipy", "scikit-learn", "imodels", "moocore", "cma",
+    "numpy", "scipy", "scikit-learn", "imodels", "moocore", "cma", "pymoo",
 }  # fmt: skip
 
 Record = dict[str, Any]
@@ -28,12 +28,13 @@ Record = dict[str, Any]
 @dataclass(frozen=True)
 class Job:
     key: Record
-    """Everything that tells this job from the others, as JSON types."""
+    """What names this job in the tables, as JSON types."""
     run: Callable[[], Record]
 
     @property
     def file_name(self) -> str:
-        return hashlib.sha256(json.dumps(self.key, sort_keys=True).encode()).hexdigest()[:20] + ".json"
+        """It changes with all that `run` holds: the method, its settings, and the case with its functions."""
+        return fingerprint((json.dumps(self.key, sort_keys=True), self.run))[:20] + ".json"
 
 
 @dataclass
@@ -70,10 +71,14 @@ class Runner:
     def _write_manifest(self) -> None:
         found = {d.name.lower().replace("_", "-"): d.version for d in distributions() if d.name}
         versions = {"python": platform.python_version()} | {n: found[n] for n in sorted(_PACKAGES & found.keys())}
+        versions["desdeo-lemoo source"] = package_digest()
         path = self.out / "manifest.json"
         if path.exists():
-            if json.loads(path.read_bytes()).get("versions") != versions:
-                raise InputError(f"{self.out} holds results from other versions of Python or the packages.")
+            stored = json.loads(path.read_bytes()).get("versions", {})
+            if changed := [name for name in versions | stored if stored.get(name) != versions.get(name)]:
+                raise InputError(
+                    f"{self.out} holds results from other versions of {', '.join(changed)}. Choose a new folder."
+                )
         elif self.out.exists() and any(self.out.iterdir()):
             raise InputError(f"{self.out} is not empty and holds no study. Choose a new folder.")
         (self.out / "runs").mkdir(parents=True, exist_ok=True)
