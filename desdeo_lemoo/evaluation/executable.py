@@ -43,7 +43,7 @@ class Executable:
                 'The command is a list of the program and its arguments, as in ["./solver", "{input}", "{output}"].'
             )
         self.folder = Path(folder).absolute()
-        self.command = tuple(map(os.fspath, command))
+        self.command = tuple(map(str, command))
         for name in _PLACEHOLDER.findall(" ".join(self.command)):
             meant = difflib.get_close_matches(name.lower(), ("input", "output", "here"), 1, cutoff=0.8)
             if meant and meant != [name]:

@@ -12,6 +12,10 @@ from desdeo_lemoo.problems import example
 
 TARGET_GAP = 1e-3
 """A run is solved when a feasible design is this near the best achievement value: 0.1% of the ranges."""
+SMALLEST_GAP = 1e-5
+"""The best values are known to about this, so smaller gaps count as equal."""
+NOISE = 2e-4
+"""The most that numerical noise adds to an objective, as a share of its range."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +30,7 @@ class Case:
 
 @dataclass(frozen=True, eq=False)
 class _Noisy:
-    """A simulation's numerical noise: the same for the same design, and at most 0.02% of each range."""
+    """A simulation's numerical noise, which is the same for the same design."""
 
     model: Model
     span: Floats
@@ -34,7 +38,7 @@ class _Noisy:
     def __call__(self, x: Floats) -> tuple[Any, Any]:
         objectives, constraints = self.model(x)
         phase = 1e8 * (x * np.log(np.arange(2, x.shape[1] + 2))).sum(axis=1, keepdims=True)
-        return objectives + 2e-4 * self.span * np.sin(phase * np.arange(1, len(self.span) + 1)) ** 2, constraints
+        return objectives + NOISE * self.span * np.sin(phase * np.arange(1, len(self.span) + 1)) ** 2, constraints
 
 
 def _noisy(case: Case) -> Case:
@@ -78,4 +82,7 @@ AWKWARD = (
     _case("zdt3-n10", (0.3, 0.1), 0.0801634),
     *BARRED,
 )
-CASES = {case.name: case for case in (*STANDARD, *AWKWARD)}
+# The example's own ideal and nadir are the paper's round numbers. These are the ends of the true front.
+_CRASH_FRONT = example("crash").changed(ideal=[1661.707, 6.1428, 0.0394], nadir=[1695.2, 10.7454, 0.264])
+_OTHERS = (Case("crash-front", _CRASH_FRONT, (1665, 7, 0.06), 0.106385),)
+CASES = {case.name: case for case in (*STANDARD, *AWKWARD, *_OTHERS)}

@@ -1,6 +1,5 @@
 """Compare optimisers at equal evaluations, on one reference point and on a dialogue of several."""
 
-import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
@@ -14,28 +13,29 @@ from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.core.errors import InputError
 from desdeo_lemoo.core.pareto import hypervolume, nondominated
 from desdeo_lemoo.explain.wording.document import Block
-from desdeo_lemoo.study.cases import CASES, TARGET_GAP, Case
+from desdeo_lemoo.study.cases import CASES, SMALLEST_GAP, TARGET_GAP, Case
 from desdeo_lemoo.study.decision_makers import MachineDecisionMaker, random_utility
 from desdeo_lemoo.study.optimisers import standard_optimisers
 from desdeo_lemoo.study.output import Output, add_legend, line_style
+from desdeo_lemoo.study.pymoo_cases import LEFT_OUT, pymoo_cases
 from desdeo_lemoo.study.runner import Job, Record, Runner
-from desdeo_lemoo.study.statistics import against, geometric_mean
-from desdeo_lemoo.study.trial import Optimiser, Trial, TrialOver
+from desdeo_lemoo.study.statistics import against, geometric_mean, with_verdicts
+from desdeo_lemoo.study.trial import Optimiser, Trial, run_step
 
 NEAR = 0.2
 """The set indicator counts the volume dominated up to this far behind the best design, in every objective."""
+NEAR_SLACK = 0.01
+"""A run keeps designs this much further behind its own best, which rounding may leave short of the known one."""
 STEPS = 3
+"""Reference points in a dialogue. Each gets a quarter of the budget, and at least `LEAST_STEP_BUDGET`."""
+LEAST_STEP_BUDGET = 60
+WARM_UP_BUDGET = 70
+"""Two generations of the evolutionary peers."""
+PLOTTED_GAPS = (1e-4, 1e9)
+"""The upper end stands for a run that has no feasible design yet."""
 _CASES = ("crash-1", "side-impact", "welded-beam-noisy", "coupled", "dtlz2", "zdt1", "dtlz1", "zdt3-n10")
 _warmed_up: set[str] = set()
-"""Each process first runs a method for two generations, so that loading and compiling are not timed."""
-
-
-def run_step(optimiser: Optimiser, trial: Trial) -> float:
-    """Run until the trial or the optimiser ends it; give the processor seconds taken."""
-    started = time.process_time()
-    with suppress(TrialOver):
-        optimiser(trial)
-    return time.process_time() - started
+"""Each process first runs a method briefly, so that loading and compiling are not timed."""
 
 
 def evaluations_to(improvements: Sequence[Sequence[float]], target: float) -> float:
@@ -43,10 +43,15 @@ def evaluations_to(improvements: Sequence[Sequence[float]], target: float) -> fl
 
 
 def compare_study(runner: Runner, quick: bool = False) -> list[Block]:
+    borrowed = pymoo_cases()
+    notes = [] if borrowed else [LEFT_OUT]
     if quick:
         crash = [CASES["crash-1"]]
-        return compare_optimisers(runner, cases=crash, seeds=[0], budget=60, dialogues=crash)
-    return compare_optimisers(runner, dialogues=[CASES["side-impact"], CASES["dtlz2"]])
+        return compare_optimisers(
+            runner, cases=crash + borrowed[:1], seeds=[0], budget=60, dialogues=crash, notes=notes
+        )
+    cases, dialogues = [CASES[name] for name in _CASES], [CASES["side-impact"], CASES["dtlz2"]]
+    return compare_optimisers(runner, cases=cases + borrowed, dialogues=dialogues, notes=notes)
 
 
 def compare_optimisers(
@@ -57,11 +62,13 @@ def compare_optimisers(
     seeds: Iterable[int] = range(10),
     budget: int = 2000,
     dialogues: Sequence[Case] = (),
+    notes: Sequence[str] = (),
 ) -> list[Block]:
-    """Every optimiser on every case and seed. The others are tested against the first optimiser."""
+    """Every optimiser on every case and seed. The others are tested against the first. `notes` head the summary."""
     output, optimisers, seeds = Output(runner), optimisers or standard_optimisers(), list(seeds)
+    output.blocks += notes
     cases = [CASES[name] for name in _CASES] if cases is None else cases
-    if len({case.name for case in cases}) < len(cases):
+    if any(len({case.name for case in group}) < len(group) for group in (cases, dialogues)):
         raise InputError("Each case needs a name of its own.")
 
     def run(title: str, chosen: Sequence[Case], work: Callable[..., Record], size: int) -> pd.DataFrame:
@@ -84,12 +91,14 @@ def compare_optimisers(
     baseline = next(iter(optimisers))
     if len(runs := run("One reference point", cases, _single, budget)):
         _report(output, runs, {case.name: case.best for case in cases}, budget, baseline)
-    if dialogues and len(talks := run("Dialogues", dialogues, _dialogue, max(budget // 4, 60))):
-        output.data("dialogues", talks.explode(["step", "utility"]).drop(columns=["part", "reference"]))
-        tests = against(talks.assign(utility=talks.utility.str[-1]), "utility", baseline)
+    if dialogues and len(dialogue_runs := run("Dialogues", dialogues, _dialogue, max(budget // 4, LEAST_STEP_BUDGET))):
+        output.data("dialogues", dialogue_runs.explode(["step", "utility"]).drop(columns=["part", "reference"]))
+        tests = against(dialogue_runs.assign(utility=dialogue_runs.utility.str[-1]), "utility", baseline)
         output.data("dialogue-statistics", tests)
-        caption = f"The decision maker's cost after {STEPS} reference points of {talks.budget[0]} evaluations each."
-        output.table(caption, _with_verdicts(tests))
+        caption = (
+            f"The decision maker's cost after {STEPS} reference points of {dialogue_runs.budget[0]} evaluations each."
+        )
+        output.table(caption, with_verdicts(tests))
     return output.finish()
 
 
@@ -97,7 +106,7 @@ def _warmed(name: str, work: Callable[..., Record], optimiser: Optimiser, case: 
     if name not in _warmed_up:
         _warmed_up.add(name)
         with suppress(Exception):  # the run itself will report it
-            run_step(optimiser, Trial(case, min(budget, 70), seed))
+            run_step(optimiser, Trial(case, min(budget, WARM_UP_BUDGET), seed))
     return work(optimiser, case, budget, seed)
 
 
@@ -106,7 +115,7 @@ def _single(optimiser: Optimiser, case: Case, budget: int, seed: int) -> Record:
     seconds = run_step(optimiser, trial)
     objectives = trial.feasible[1]
     values = trial.achievement(objectives)
-    near = objectives[values <= values.min(initial=np.inf) + NEAR + 0.01] - trial.reference
+    near = objectives[values <= values.min(initial=np.inf) + NEAR + NEAR_SLACK] - trial.reference
     near = np.unique(near.round(5), axis=0)
     return {
         "seconds": seconds,
@@ -120,11 +129,11 @@ def _dialogue(optimiser: Optimiser, case: Case, budget: int, seed: int) -> Recor
     """A machine decision maker sees the best design for its reference point, and moves the point."""
     trial = Trial(case, budget, seed)
     utility = random_utility("multiplicative", len(trial.reference), np.random.default_rng(seed))
-    person, scale = MachineDecisionMaker(utility, seed=seed), trial.scale
+    decision_maker, scale = MachineDecisionMaker(utility, seed=seed), trial.scale
     content: dict[str, object] = {"ideal": scale.ideal, "nadir": scale.nadir}
     costs = [1.0]
     for _ in range(STEPS):
-        trial.aim(person.respond(SimpleNamespace(content=content)).response)
+        trial.aim(decision_maker.respond(SimpleNamespace(content=content)).response)
         run_step(optimiser, trial)
         objectives = trial.feasible[1]
         shown = objectives[np.argsort(trial.achievement(objectives))[:1]]
@@ -140,7 +149,7 @@ def _report(output: Output, runs: pd.DataFrame, known: dict[str, float | None], 
     needed = np.array([evaluations_to(steps, b + TARGET_GAP) for steps, b in zip(runs.improvements, best, strict=True)])
     runs = runs.assign(
         best=best,
-        gap=(final - best).fillna(np.inf).clip(lower=1e-5),  # differences below that are rounding
+        gap=(final - best).fillna(np.inf).clip(lower=SMALLEST_GAP),
         solved=np.isfinite(needed),
         evaluations=np.minimum(needed, budget),
         volume=[_volume_near(np.array(front), b) for front, b in zip(runs.front, best, strict=True)],
@@ -172,21 +181,13 @@ def _report(output: Output, runs: pd.DataFrame, known: dict[str, float | None], 
     tests = [against(runs, measure, baseline, lower_is_better=measure != "volume") for measure in captions]
     output.data("statistics", pd.concat(tests))
     for caption, table in zip(captions.values(), tests, strict=True):
-        output.table(caption, _with_verdicts(table))
+        output.table(caption, with_verdicts(table))
     _convergence(output, runs, budget)
 
 
 def _volume_near(front: Floats, best: float) -> float:
     """1 is the volume that the best design dominates alone."""
     return hypervolume((front - best) / NEAR) if front.size else 0.0
-
-
-def _with_verdicts(tests: pd.DataFrame) -> pd.DataFrame:
-    numbers = tests["median"].map(lambda value: f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}")
-    cells = tests.assign(cell=numbers + tests.verdict.map({"better": " (+)", "worse": " (-)", "": ""}))
-    return cells.pivot(index="case", columns="method", values="cell").reindex(
-        index=tests.case.unique(), columns=tests.method.unique()
-    )
 
 
 def _convergence(output: Output, runs: pd.DataFrame, budget: int) -> None:
@@ -203,9 +204,9 @@ def _convergence(output: Output, runs: pd.DataFrame, budget: int) -> None:
                 ]
                 if curves:
                     low, median, high = np.quantile(
-                        np.clip(curves, 1e-4, 1e9), [0.25, 0.5, 0.75], axis=0, method="nearest"
+                        np.clip(curves, *PLOTTED_GAPS), [0.25, 0.5, 0.75], axis=0, method="nearest"
                     )
-                    shown = np.where(high < 1e9, grid, np.nan)
+                    shown = np.where(high < PLOTTED_GAPS[1], grid, np.nan)
                     panel.plot(shown, median, label=method, linewidth=2.2 if i == 0 else 1.3, **line_style(i))
                     panel.fill_between(shown, low, high, color=line_style(i)["color"], alpha=0.12, linewidth=0)
             panel.axhline(TARGET_GAP, color="#999999", linewidth=0.6)

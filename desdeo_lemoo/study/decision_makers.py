@@ -12,6 +12,18 @@ from desdeo_lemoo.core.errors import InputError
 Utility = Callable[[Floats], Floats]
 """Normalised objectives (0 at the ideal, 1 at the nadir), a row per design, to a value that is minimised."""
 
+SIGMOID_SHRINK = 0.95
+"""Shavarani et al. (2023) scale the normalised objectives by this."""
+SIGMOID_RANGES = {"level": (0.1, 0.9), "alpha": (15, 22), "beta": (7, 13)}
+"""Where a random sigmoid utility's parameters are drawn from."""
+WEIGHT_CONCENTRATION = 3.0
+"""Of the Dirichlet distribution of random weights; it makes an objective of almost no weight rare."""
+INDIFFERENCE_LEVEL = 1.05
+"""A multiplicative utility's satisfaction ends just past the nadir, so that the ends of the front still differ."""
+FIRST_ASPIRATION = 0.4
+"""The centre of the first reference point, and the most that it moves from there. The move halves each time."""
+IMAGINED_TRADES = 200
+
 
 @dataclass(frozen=True, eq=False)
 class Linear:
@@ -38,7 +50,7 @@ class Multiplicative:
     weights: Floats
 
     def __call__(self, z: Floats) -> Floats:
-        return 1 - np.prod(np.maximum(1.05 - z, 1e-3 / (1 + np.abs(z))) ** self.weights, axis=1)
+        return 1 - np.prod(np.maximum(INDIFFERENCE_LEVEL - z, 1e-3 / (1 + np.abs(z))) ** self.weights, axis=1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +64,7 @@ class Sigmoid:
     lam: Floats
 
     def __call__(self, z: Floats) -> Floats:
-        z, tau, lam = np.clip(0.95 * z, 0, 1), np.asarray(self.tau), np.asarray(self.lam)
+        z, tau, lam = np.clip(SIGMOID_SHRINK * z, 0, 1), np.asarray(self.tau), np.asarray(self.lam)
         alpha, beta = np.asarray(self.alpha), np.asarray(self.beta)
         gain = lam + (1 - lam) * np.expm1(-beta * (tau - z)) / np.expm1(-beta * tau)
         loss = lam * np.expm1(alpha * (1 - z)) / np.expm1(alpha * (1 - tau))
@@ -60,10 +72,11 @@ class Sigmoid:
 
 
 def random_utility(kind: str, objectives: int, rng: np.random.Generator) -> Utility:
-    weights = rng.dirichlet(np.full(objectives, 3.0))
+    weights = rng.dirichlet(np.full(objectives, WEIGHT_CONCENTRATION))
     if kind == "sigmoid":
-        tau, lam = rng.uniform(0.1, 0.9, (2, objectives))
-        return Sigmoid(weights, tau, rng.uniform(15, 22, objectives), rng.uniform(7, 13, objectives), lam)
+        tau, lam = rng.uniform(*SIGMOID_RANGES["level"], (2, objectives))
+        alpha, beta = (rng.uniform(*SIGMOID_RANGES[name], objectives) for name in ("alpha", "beta"))
+        return Sigmoid(weights, tau, alpha, beta, lam)
     kinds: dict[str, Any] = {"linear": Linear, "tchebycheff": Tchebycheff, "multiplicative": Multiplicative}
     return kinds[kind](weights)
 
@@ -126,7 +139,8 @@ class MachineDecisionMaker:
         if len(seen):
             seen = seen if self._best is None else np.vstack([seen, self._best])
             self._best = seen[self.perceive(seen).argmin()]
-        centre = np.full(size, 0.4) if self._best is None else self._best
-        trades = self._rng.uniform(-1, 1, (200, size))
-        options = np.clip(centre + 0.4 * 0.5**self.questions * (trades - trades.mean(axis=1, keepdims=True)), 0, 1)
+        centre = np.full(size, FIRST_ASPIRATION) if self._best is None else self._best
+        trades = self._rng.uniform(-1, 1, (IMAGINED_TRADES, size))
+        step = FIRST_ASPIRATION / 2**self.questions
+        options = np.clip(centre + step * (trades - trades.mean(axis=1, keepdims=True)), 0, 1)
         return options[self.perceive(options).argmin()]

@@ -16,6 +16,10 @@ from desdeo_lemoo.core.space import Space
 
 POPULATION = 30
 """Their defaults, about 100, would leave a small budget too few generations."""
+PENALTY = 2
+"""Added to an infeasible design's normalised objectives, which puts it well behind the nadir."""
+LATTICE_RESOLUTIONS = {2: POPULATION - 1, 3: 6, 4: 4}
+"""By the number of objectives: what gives about `POPULATION` reference vectors. Any more objectives get 2."""
 INSTALL = 'pip install --no-deps --ignore-requires-python "desdeo-emo==1.5.0" "pyDOE==0.3.8"'
 
 
@@ -33,7 +37,7 @@ class PeerTask:
         """Objectives, and constraints that hold at <= 0. A method that ignores constraints gets a penalty."""
         objectives, constraints = self.evaluate(self.space.decode(np.clip(points, 0, 1)))
         violation = np.maximum(-constraints, 0).sum(axis=1, keepdims=True)
-        return objectives + penalised * (violation > 0) * (2 + np.log1p(violation)), -constraints
+        return objectives + penalised * (violation > 0) * (PENALTY + np.log1p(violation)), -constraints
 
 
 def available() -> tuple[str, ...]:
@@ -81,7 +85,7 @@ def _run_classic(name: str, task: PeerTask, seed: int, state: dict[str, Any]) ->
         # desdeo-problem 1.6 renamed what desdeo-emo reads.
         problem.ideal_fitness, problem.nadir_fitness, problem.fitness_names = (np.zeros(count), np.ones(count), names)
         Counted.n_of_fitnesses = count
-        resolution = {2: POPULATION - 1, 3: 6, 4: 4}.get(count, 2)
+        resolution = LATTICE_RESOLUTIONS.get(count, 2)
         state["evolver"] = {"RVEA": RVEA, "NSGA-III": NSGAIII}[name](
             problem, lattice_resolution=resolution, interact=True
         )
@@ -109,7 +113,7 @@ def _run_desdeo2(name: str, task: PeerTask, seed: int, state: dict[str, Any]) ->
     from desdeo.emo.options import algorithms, generator, templates
     from desdeo.problem import SimulatorEvaluator
 
-    problem = _desdeo2_shell(task, constrained=name != "DESDEO XLEMOO")
+    problem = _desdeo2_placeholder(task, constrained=name != "DESDEO XLEMOO")
     inputs, outputs = [v.symbol for v in problem.variables], [o.symbol for o in problem.objectives]
 
     def evaluate(evaluator: Any, xs: Any, flat: bool = False) -> Any:
@@ -144,7 +148,7 @@ def _run_desdeo2(name: str, task: PeerTask, seed: int, state: dict[str, Any]) ->
             template.seed += 1
 
 
-def _desdeo2_shell(task: PeerTask, constrained: bool) -> Any:
+def _desdeo2_placeholder(task: PeerTask, constrained: bool) -> Any:
     """A problem of the right shape, whose formulas are never evaluated."""
     from desdeo.problem import Constraint, Objective, Problem, Variable
 

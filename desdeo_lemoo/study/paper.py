@@ -14,10 +14,12 @@ from desdeo_lemoo.methods.lemoo import LEMOOMethod
 from desdeo_lemoo.preferences.fitness import Achievement
 from desdeo_lemoo.problems import example
 from desdeo_lemoo.study import paper_grid
+from desdeo_lemoo.study.cases import TARGET_GAP
 from desdeo_lemoo.study.output import COLOURS, Output
 from desdeo_lemoo.study.runner import Job, Record, Runner
 
 TABLE_2 = ((1650, 7, 0.05), (1600, 8, 0.07), (1700, 6.5, 0.18), (1695, 6.1, 0.04))
+FIGURE_9_SAMPLES, FIGURE_9_BINS = 100_000, 40
 
 
 def paper_study(runner: Runner, quick: bool = False) -> list[Block]:
@@ -50,10 +52,12 @@ def _rule_set(reference: tuple[float, ...], seed: int, generations: int) -> Reco
     method = LEMOOMethod(problem, settings=Settings.paper(generations=generations), seed=seed)
     answer = method.iterate(reference)
     ranges, fitness = answer.explanation.ranges, Achievement.toward(np.array(reference), method.scale)
-    designs = Box(ranges.lower.to_numpy(), ranges.upper.to_numpy()).sample(100_000, np.random.default_rng(seed))
+    designs = Box(ranges.lower.to_numpy(), ranges.upper.to_numpy()).sample(
+        FIGURE_9_SAMPLES, np.random.default_rng(seed)
+    )
     assert problem.model is not None
     objectives = problem.model(designs)[0]
-    counts, edges = np.histogram(fitness(method.scale.normalise(objectives)), 40)
+    counts, edges = np.histogram(fitness(method.scale.normalise(objectives)), FIGURE_9_BINS)
     return {
         "design": answer.variables,
         "fitness": fitness(method.scale.normalise(answer.objectives[None]))[0],
@@ -73,7 +77,7 @@ def _table_2(runner: Runner, output: Output, seeds: int, generations: int) -> No
     if runs.empty:
         return
     best: Any = runs.loc[runs.groupby("set").fitness.idxmin()].set_index("set")
-    found = (runs.fitness < runs.set.map(best.fitness) + 1e-3).groupby(runs.set)
+    found = (runs.fitness < runs.set.map(best.fitness) + TARGET_GAP).groupby(runs.set)
     output.data("table-2", pd.DataFrame([{"set": i} | row for i, run in best.iterrows() for row in run.ranges]))
     summary = {
         "best design": [", ".join(f"{value:.4f}" for value in design) for design in best.design],

@@ -33,8 +33,15 @@ BIASES: dict[str, dict[str, Any]] = {
     "shifted level": {"shift": 0.15},
 }
 METHODS = ("default", "tree", "tree, full size")
-TAIL = 5
-"""Distance variables, as in the published DTLZ1 instances."""
+DISTANCE_VARIABLES = 5
+"""As in the published DTLZ1 instances."""
+INTERACTIONS = 6
+"""The columns of the published Table 1."""
+QUESTIONS = 4
+"""Rankings in a run whose regret is measured."""
+FRONT_SAMPLES = 20_000
+LOCAL_STARTS, LOCAL_STEPS = 200, 1000
+"""The best of those samples are refined by random steps, to find the best utility on the true front."""
 
 
 def ranking_study(runner: Runner, quick: bool = False) -> list[Block]:
@@ -47,7 +54,7 @@ def ranking_study(runner: Runner, quick: bool = False) -> list[Block]:
 
 def _accuracy(number: int, objectives: int, tree: str, seed: int, quick: bool) -> Record:
     """After each ranking: of the pairs in the population that were never shown, how many are ordered rightly."""
-    problem: Problem = dtlz(number, objectives, objectives - 1 + TAIL)
+    problem: Problem = dtlz(number, objectives, objectives - 1 + DISTANCE_VARIABLES)
     if number != 7:  # the published instances keep these variables off the edges
         size = len(problem.space.names)
         problem = problem.changed(space=Space.checked([0.25] * size, [0.75] * size))
@@ -56,19 +63,19 @@ def _accuracy(number: int, objectives: int, tree: str, seed: int, quick: bool) -
     sizes = {"population_size": 20, "first_generations": 5, "generations": 2} if quick else {}
     method = RankingMethod(problem, settings=Settings.tree_paper(tree=tree, certify=False, **sizes), seed=seed)
     utility = random_utility("sigmoid", objectives, np.random.default_rng([number, objectives, seed]))
-    person, request, right, tied = MachineDecisionMaker(utility), method.start(), [], []
-    for _ in range(6):
+    decision_maker, request, right, tied = MachineDecisionMaker(utility), method.start(), [], []
+    for _ in range(INTERACTIONS):
         # The population that was asked about: the next one has been bred to please the tree, and ties in it.
         asked = method.run.question
         assert asked is not None
-        request = method.iterate(person.respond(request))
+        request = method.iterate(decision_maker.respond(request))
         unseen = np.setdiff1d(asked.population, np.concatenate([r.rows for r in method.run.rankings]))
         z = method.scale.normalise(method.run.archive.objectives[unseen])
         wins = method.preference_model().wins(z)
         verdicts = (wins - wins.T)[utility(z)[:, None] < utility(z)]
         right.append(100 * np.mean(verdicts > 0) if len(verdicts) else np.nan)
         tied.append(100 * np.mean(verdicts == 0) if len(verdicts) else np.nan)
-    return {"interaction": list(range(1, 7)), "right": right, "tied": tied}
+    return {"interaction": list(range(1, INTERACTIONS + 1)), "right": right, "tied": tied}
 
 
 def _table_1(runner: Runner, output: Output, problems: list[tuple[int, int]], seeds: range, quick: bool) -> None:
@@ -94,13 +101,14 @@ def _table_1(runner: Runner, output: Output, problems: list[tuple[int, int]], se
 
 def _positions(objectives: int, rng: np.random.Generator) -> Floats:
     """Position variables for a sample of the front, many of them on its edges and corners."""
-    reach = rng.choice([0, 0.3, 3, 100], (20_000, 1))
-    return np.clip(rng.uniform(-reach, 1 + reach, (20_000, objectives - 1)), 0, 1)
+    overshoot = rng.choice([0, 0.3, 3, 100], (FRONT_SAMPLES, 1))
+    return np.clip(rng.uniform(-overshoot, 1 + overshoot, (FRONT_SAMPLES, objectives - 1)), 0, 1)
 
 
 def _front(problem: Problem, number: int, positions: Floats) -> Floats:
     assert problem.model is not None
-    return problem.model(np.column_stack([positions, np.full((len(positions), TAIL), 0 if number == 7 else 0.5)]))[0]
+    distances = np.full((len(positions), DISTANCE_VARIABLES), 0 if number == 7 else 0.5)
+    return problem.model(np.column_stack([positions, distances]))[0]
 
 
 def utility_range(problem: FunctionProblem, number: int, utility: Utility) -> tuple[float, float]:
@@ -113,11 +121,13 @@ def utility_range(problem: FunctionProblem, number: int, utility: Utility) -> tu
 
     positions = _positions(len(ideal), rng) * (nadir[0] if number == 7 else 1)
     values = values_at(positions)
-    worst, leaders = np.nanmax(values), np.argsort(values)[:200]
-    positions, values = positions[leaders], values[leaders]
-    for _ in range(1000):
+    worst, starts = np.nanmax(values), np.argsort(values)[:LOCAL_STARTS]
+    positions, values = positions[starts], values[starts]
+    for _ in range(LOCAL_STEPS):
         steps = (
-            rng.normal(size=positions.shape) * (rng.random(positions.shape) < 0.4) * 10 ** rng.uniform(-3, 0, (200, 1))
+            rng.normal(size=positions.shape)
+            * (rng.random(positions.shape) < 0.4)
+            * 10 ** rng.uniform(-3, 0, (LOCAL_STARTS, 1))
         )
         moved = np.clip(positions + steps, 0, 1)
         tried = values_at(moved)
@@ -127,7 +137,7 @@ def utility_range(problem: FunctionProblem, number: int, utility: Utility) -> tu
 
 def _regret(number: int, objectives: int, utility: str, bias: str, method: str, seed: int, budget: int) -> Record:
     """The favourite's true utility after each of four rankings: 0 at the best of the front, 1 at its worst."""
-    problem = dtlz(number, objectives, objectives - 1 + TAIL)
+    problem = dtlz(number, objectives, objectives - 1 + DISTANCE_VARIABLES)
     truth = random_utility(utility, objectives, np.random.default_rng([number, objectives, seed]))
     settings = {
         "default": Settings(budget=budget, certify=False),
@@ -137,19 +147,19 @@ def _regret(number: int, objectives: int, utility: str, bias: str, method: str, 
         ),
         "tree, full size": Settings.tree_paper(certify=False),
     }[method]
-    ranker, person = (
+    ranker, decision_maker = (
         RankingMethod(problem, settings=settings, seed=seed),
         MachineDecisionMaker(truth, seed=seed, **BIASES[bias]),
     )
     request, favourites = ranker.start(), []
-    for _ in range(4):
-        request = ranker.iterate(person.respond(request))
+    for _ in range(QUESTIONS):
+        request = ranker.iterate(decision_maker.respond(request))
         favourites.append(request.objectives)
     if method == "tree, full size":
         favourites[-1] = ranker.conclude().objectives
     best, worst = utility_range(problem, number, truth)
     regrets = np.maximum(truth(ranker.scale.normalise(np.array(favourites))) - best, 0) / (worst - best)
-    return {"question": [1, 2, 3, 4], "regret": regrets, "evaluations": len(ranker.run.archive)}
+    return {"question": np.arange(QUESTIONS) + 1, "regret": regrets, "evaluations": len(ranker.run.archive)}
 
 
 def _regrets(runner: Runner, output: Output, problems: list[tuple[int, int]], quick: bool) -> None:
@@ -172,11 +182,11 @@ def _regrets(runner: Runner, output: Output, problems: list[tuple[int, int]], qu
         return runs.explode(["question", "regret"]).astype({"regret": float}) if len(runs) else runs
 
     repeats = range(1 if quick else 2)
-    people = [(u, 10 * r + i) for r in repeats for i, u in enumerate(UTILITIES[:1] if quick else UTILITIES)]
-    plain = [(problem, u, bias, seed) for (u, seed), problem, bias in product(people, problems, ("none", "noise"))]
+    utilities = [(u, 10 * r + i) for r in repeats for i, u in enumerate(UTILITIES[:1] if quick else UTILITIES)]
+    plain = [(problem, u, bias, seed) for (u, seed), problem, bias in product(utilities, problems, ("none", "noise"))]
     if len(runs := run("Regret", plain, METHODS[:2] if quick else METHODS)):
         output.data("regret", runs)
-        last = runs[runs.question == 4]
+        last = runs[runs.question == QUESTIONS]
         last = last.assign(
             case="DTLZ" + last.number.astype(str) + ", m=" + last.objectives.astype(str) + ", " + last.bias
         )
@@ -207,5 +217,7 @@ def _regrets(runner: Runner, output: Output, problems: list[tuple[int, int]], qu
                         alpha=0.12,
                         linewidth=0,
                     )
-                panel.set(title=f"bias: {bias}", xlabel="rankings given", ylabel="regret", xticks=[1, 2, 3, 4])
+                panel.set(
+                    title=f"bias: {bias}", xlabel="rankings given", ylabel="regret", xticks=np.arange(QUESTIONS) + 1
+                )
             add_legend(figure, panels[0])

@@ -8,6 +8,8 @@ from scipy import stats
 
 from desdeo_lemoo.core.arrays import Floats
 
+SIGNIFICANCE = 0.05
+
 
 def geometric_mean(values: Iterable[float]) -> float:
     return float(np.exp(np.log(np.maximum(list(values), 1e-300)).mean()))
@@ -16,7 +18,7 @@ def geometric_mean(values: Iterable[float]) -> float:
 def median_interval(values: Iterable[float]) -> tuple[float, float]:
     """Order statistics that hold the median with at least 95% confidence; the range for under six values."""
     ordered = np.sort(list(values))
-    left_out = max(int(stats.binom.ppf(0.025, len(ordered), 0.5)) - 1, 0)
+    left_out = max(int(stats.binom.ppf(SIGNIFICANCE / 2, len(ordered), 0.5)) - 1, 0)
     return float(ordered[left_out]), float(ordered[-1 - left_out])
 
 
@@ -41,5 +43,14 @@ def against(runs: pd.DataFrame, measure: str, baseline: str, lower_is_better: bo
     table = pd.DataFrame(rows, columns=["case", "method", "measure", "runs", "median", "low", "high", "p", "verdict"])
     tested = table.p.notna()
     table.loc[tested, "p"] = holm(table.p[tested].to_numpy())
-    table.loc[~(table.p < 0.05), "verdict"] = ""
+    table.loc[~(table.p < SIGNIFICANCE), "verdict"] = ""
     return table
+
+
+def with_verdicts(tests: pd.DataFrame) -> pd.DataFrame:
+    """The medians from `against`, a row per case and a column per method, marked where they differ."""
+    numbers = tests["median"].map(lambda value: f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}")
+    cells = tests.assign(cell=numbers + tests.verdict.map({"better": " (+)", "worse": " (-)", "": ""}))
+    return cells.pivot(index="case", columns="method", values="cell").reindex(
+        index=tests.case.unique(), columns=tests.method.unique()
+    )

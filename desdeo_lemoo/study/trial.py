@@ -1,6 +1,8 @@
 """The problem as an optimiser under study sees it: every evaluation is counted here, and none beyond the budget."""
 
+import time
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -56,11 +58,7 @@ class Trial:
         """Objectives and constraints (held at >= 0), a row per design; NaN where a design failed."""
         x = np.clip(np.atleast_2d(designs), self.lower, self.upper)
         x, asked = np.where(self.integer, np.rint(x), x)[: self.budget - self.spent], len(x)
-        objectives, constraints = (np.full((len(x), n), np.nan) for n in (len(self.reference), self.constraint_count))
-        calls = [x] if self.problem.vectorized and len(x) else [design[None] for design in x]
-        for i, result in enumerate(r for call in calls for r in call_model(self.model, call, self.problem.vectorized)):
-            if result.failure is None:
-                objectives[i], constraints[i] = self.scale.normalise(result.objectives), result.constraints
+        objectives, constraints = self.outputs(x)
         self.spent += len(x)
         feasible = np.isfinite(objectives).all(axis=1) & (constraints >= 0).all(axis=1)
         self._designs += list(x[feasible])
@@ -72,6 +70,23 @@ class Trial:
             raise TrialOver
         return objectives, constraints
 
+    def outputs(self, x: Floats) -> tuple[Floats, Floats]:
+        """The same without counting: for a study to check results with, and not for optimisers."""
+        objectives, constraints = (np.full((len(x), n), np.nan) for n in (len(self.reference), self.constraint_count))
+        calls = [x] if self.problem.vectorized and len(x) else [design[None] for design in x]
+        for i, result in enumerate(r for call in calls for r in call_model(self.model, call, self.problem.vectorized)):
+            if result.failure is None:
+                objectives[i], constraints[i] = self.scale.normalise(result.objectives), result.constraints
+        return objectives, constraints
+
 
 Optimiser = Callable[[Trial], object]
 """Calls `trial.evaluate` to minimise `trial.achievement`. It may run until it is stopped."""
+
+
+def run_step(optimiser: Optimiser, trial: Trial) -> float:
+    """Run until the trial or the optimiser ends it; give the processor seconds taken."""
+    started = time.process_time()
+    with suppress(TrialOver):
+        optimiser(trial)
+    return time.process_time() - started

@@ -8,8 +8,8 @@ from desdeo_lemoo.core.pareto import nondominated
 from desdeo_lemoo.problems import NAMES, example
 from desdeo_lemoo.problems.awkward import _offsets
 from desdeo_lemoo.study import CASES, Trial
-from desdeo_lemoo.study.compare import run_step
 from desdeo_lemoo.study.optimisers import slsqp
+from desdeo_lemoo.study.trial import run_step
 
 
 @pytest.mark.parametrize("name", NAMES)

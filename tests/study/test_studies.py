@@ -1,4 +1,5 @@
 import json
+import os
 from importlib.util import find_spec
 
 import numpy as np
@@ -17,9 +18,9 @@ from desdeo_lemoo.study import (
     desdeo_peers,
     standard_optimisers,
 )
-from desdeo_lemoo.study.compare import run_step
 from desdeo_lemoo.study.statistics import holm, median_interval
-from tests.helpers import Counter, lemoo, wells
+from desdeo_lemoo.study.trial import run_step
+from tests.helpers import lemoo, wells
 
 with_peers = pytest.mark.skipif(not (find_spec("desdeo") or find_spec("desdeo_emo")), reason="needs desdeo-emo")
 
@@ -30,21 +31,30 @@ def random_search(trial):
         trial.evaluate(rng.uniform(trial.lower, trial.upper, (7, len(trial.lower))))
 
 
+@pytest.mark.slow
 def test_a_users_method_and_problem_join_a_study_that_resumes(tmp_path):
-    counter = Counter(limit=250)
-    optimisers = {"ours": Lemoo(Settings()), "50% random": random_search}
+    (tmp_path / "stop").touch()
+    stop, tmp_path = str(tmp_path / "stop"), tmp_path / "study"
+
+    def interrupted_once(trial):
+        if trial.seed == 3 and os.path.exists(stop):
+            raise KeyboardInterrupt
+        random_search(trial)
+
+    optimisers = {"ours": Lemoo(Settings()), "50% random": interrupted_once}
 
     def study():
         compare_optimisers(
-            Runner(tmp_path, n_jobs=1), optimisers, [Case("$mine", wells(counter), [0, 0])], seeds=range(6), budget=40
+            Runner(tmp_path, n_jobs=1), optimisers, [Case("$mine", wells(), [0, 0])], seeds=range(6), budget=40
         )
 
     with pytest.raises(KeyboardInterrupt):
         study()
     finished = {path: path.stat().st_mtime_ns for path in (tmp_path / "runs").iterdir()}
-    counter.limit = np.inf
+    os.remove(stop)
     study()
     assert finished and all(path.stat().st_mtime_ns == time for path, time in finished.items())
+    assert len(finished) == 7 and len(list((tmp_path / "runs").iterdir())) == 12
     assert pd.read_csv(tmp_path / "runs.csv").spent.tolist() == [40] * 12
     tests = pd.read_csv(tmp_path / "statistics.csv").set_index(["measure", "method"])
     assert tests.verdict["gap", "50% random"] == "worse"
@@ -60,6 +70,7 @@ def test_a_folder_with_other_files_is_refused(tmp_path):
 
 
 @with_peers
+@pytest.mark.slow
 def test_every_optimiser_spends_the_same_budget_and_honours_constraints():
     for name, optimiser in standard_optimisers().items():
         trial = Trial(CASES["side-impact"], 240, seed=0)
@@ -79,11 +90,13 @@ def test_without_desdeo_emo_the_message_gives_the_command(monkeypatch):
     [
         ("paper", ["grid.csv", "table-2.csv", "figure-9.png", "heat-maps-crash-by-evaluation.pdf", "curves-crash.png"]),
         ("ranking", ["table-1.csv", "regret.csv", "regret.png"]),
+        ("hundred", ["runs.csv", "statistics.csv"]),
         ("search", ["ablation.csv", "warm-starts.csv"]),
         ("regions", ["regions.csv"]),
         ("speed", ["speed.csv"]),
     ],
 )
+@pytest.mark.slow
 def test_each_quick_study_writes_its_files(tmp_path, name, files):
     runner = Runner(tmp_path, n_jobs=1)
     STUDIES[name](runner, True)
@@ -92,6 +105,7 @@ def test_each_quick_study_writes_its_files(tmp_path, name, files):
 
 
 @with_peers
+@pytest.mark.slow
 def test_the_command_runs_a_quick_compare_of_every_optimiser(tmp_path):
     result = lemoo("study", "compare", "--quick", "--out", tmp_path)
     assert result.returncode == 0, result.stderr
