@@ -4,6 +4,8 @@ import math
 import re
 import unicodedata
 from collections.abc import Iterable
+from decimal import Decimal
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -22,6 +24,7 @@ _ERROR_CODE = re.compile(
     r"#[A-Z/0]+[!?]?$|[+-]?1[.,]#[A-Z]+|[+-]?nan\b|E-?\d+$|\D*(err|fail|exit|code|crash|abort|time.?out|timed|fehler)",
     re.IGNORECASE,
 )
+COMMENT = re.compile(r"[#%](?![A-Z/0]+[!?]?$)")  # but #N/A is an error
 FORMULA = re.compile(r"'* *[=+\-@\t\r]")
 """Text that a spreadsheet would run, after any apostrophes that already guard it."""
 
@@ -71,25 +74,37 @@ def numbers_in(column: pd.Series, mark: str) -> Floats:
     if pd.api.types.is_numeric_dtype(column) and not pd.api.types.is_complex_dtype(column):
         values = column.to_numpy(dtype=float, na_value=np.nan)
     else:
-        codes, distinct = pd.factorize(column.to_numpy(dtype=object))
-        values = np.array([*(_number(cell, mark) for cell in distinct), np.nan])[codes]
-    return np.where(np.isfinite(values), values, np.nan)
+        cells = column.to_numpy(dtype=object)
+        values = _plain_numbers(cells, mark)
+        rest = np.isnan(values)
+        codes, distinct = pd.factorize(cells[rest])
+        values[rest] = np.array([*(_number(cell, mark) for cell in distinct), np.nan])[codes]
+    return np.where(np.isinf(values), np.nan, values)
 
 
 def texts_in(column: pd.Series) -> np.ndarray:
     """Each cell as typed, and "" where it is empty."""
-    codes, distinct = pd.factorize(column.to_numpy(dtype=object))
-    return np.array([*map(as_typed, distinct), ""], dtype=object)[codes]
+    return np.array(list(map(as_typed, column.to_numpy(dtype=object))), dtype=object)
+
+
+def _plain_numbers(cells: np.ndarray, mark: str) -> Floats:
+    """The quick way, for the cells that Python reads as numbers. It would also read 1_2 as 12."""
+    values: list[float] = []
+    texts = (str(cell).replace("_", "?") for cell in cells)
+    if mark == ",":
+        texts = (text.replace(".", "?").replace(",", ".") for text in texts)
+    for _ in range(1 + len(cells) // 10):  # gives up on a column of words
+        try:
+            values.extend(map(float, texts))
+            break
+        except ValueError:
+            values.append(math.nan)
+    return np.append(values, np.full(len(cells) - len(values), np.nan))
 
 
 def _number(cell: Any, mark: str) -> float:
-    try:
-        if not isinstance(cell, str):
-            return float(cell)
-        if "_" not in cell and (mark == "." or "." not in cell):
-            return float(cell.replace(mark, "."))
-    except (TypeError, ValueError, OverflowError):
-        pass
-    if not _NUMBER[mark].fullmatch(text := tidy(cell)):
+    if not isinstance(cell, str):
+        return float(cell) if isinstance(cell, Real | Decimal) else math.nan
+    if cell[:1].isalpha() or not _NUMBER[mark].fullmatch(text := tidy(cell)):
         return math.nan
     return float(re.sub(rf"[^-+\deEdD{mark}]", "", text).replace(",", ".").lower().replace("d", "e"))

@@ -15,16 +15,16 @@ class Column:
         self.cells = cells
         self.numbers = numbers_in(cells, mark)
         self.is_number = ~np.isnan(self.numbers)
-        rest = np.flatnonzero(~self.is_number)
+        rest = np.flatnonzero(~self.is_number & cells.notna().to_numpy())
         words = pd.Series(texts_in(cells.iloc[rest]), index=rest, dtype=object)
-        self.words = words[words != ""]
+        self.words = words[words.to_numpy().astype(bool)]
         self.is_word = self._mask(self.words)
         self.filled = self.is_number | self.is_word
 
     def says(self, test: Callable[[str], object], rows: np.ndarray | None = None) -> np.ndarray:
         """The mask of words that pass the test."""
         words = self.words if rows is None else self._words_in(rows)
-        return self._mask(words[words.isin([word for word in words.unique() if test(word)])])
+        return self._mask(words[words.isin(set(filter(test, set(words.to_numpy()))))])
 
     def is_text(self, rows: np.ndarray) -> bool:
         """A few words among many different numbers are mistakes, not choices."""
@@ -35,11 +35,12 @@ class Column:
         """Whether most rows have a word of their own."""
         return self._words_in(rows).nunique() > rows.sum() / 2
 
-    def labels(self, rows: np.ndarray) -> np.ndarray:
-        """The words, with "0" for any number."""
-        labels = np.array(["", "0"], dtype=object)[self.is_number.astype(int)]
-        labels[self.words.index] = self.words
-        return labels[rows]
+    def texts(self, rows: np.ndarray, number: str | None = None) -> np.ndarray:
+        """The cells as typed, or with one stand-in for every number."""
+        texts = np.full(len(self.cells), "", dtype=object)
+        texts[self.words.index] = self.words
+        texts[self.is_number] = number or texts_in(self.cells[self.is_number])
+        return texts[rows]
 
     def natural(self, rows: np.ndarray) -> np.ndarray:
         """As numbers, truth values or text, whichever all the cells are."""
@@ -47,9 +48,10 @@ class Column:
             return self.cells.to_numpy()[rows]
         if not self.is_word[rows].any():
             return self.numbers[rows]
-        texts = texts_in(self.cells[rows])
-        truths = {text: text.casefold() == "true" for text in pd.unique(texts) if text.casefold() in ("true", "false")}
-        return np.array([truths[text] for text in texts]) if truths.keys() >= set(texts) else texts
+        texts = self.texts(rows)
+        if all(text.casefold() in ("true", "false") for text in texts):
+            return np.array([text.casefold() == "true" for text in texts])
+        return texts
 
     def _words_in(self, rows: np.ndarray) -> pd.Series:
         return self.words[rows[self.words.index]]

@@ -8,10 +8,9 @@ from typing import Any, TypeVar
 
 from desdeo_lemoo.core.errors import InputError
 from desdeo_lemoo.core.inputs import listed
-from desdeo_lemoo.tables.cells import as_typed, marks_that_fit, tidy
+from desdeo_lemoo.tables.cells import COMMENT, as_typed, marks_that_fit, tidy
 
 HEADER_SEARCH_ROWS = 110
-COMMENT_SIGNS = ("#", "%")
 UNIT = re.compile(r"\s*(\[[^\[\]]*\]|\([^()]*\))$")
 
 Row = Sequence[Any]
@@ -128,4 +127,4 @@ def _likeness(row: Row, wanted: Wanted) -> tuple[int, int]:
 
 
 def _is_comment(row: Row) -> bool:
-    return bool(row) and tidy(row[0]).startswith(COMMENT_SIGNS)
+    return bool(row and COMMENT.match(tidy(row[0])))

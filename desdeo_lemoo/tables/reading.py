@@ -1,5 +1,6 @@
 """Read designs and their results from a text file, a workbook or a DataFrame."""
 
+import csv
 import os
 from collections import Counter
 from collections.abc import Sequence
@@ -55,7 +56,7 @@ def read_table(
             return sheet_from(grid or _empty_grid(wanted, decimal), wanted)
     except OSError as error:
         raise InputError(f"Cannot read {label}: {error.strerror}.") from error
-    except (InputError, pd.errors.ParserError) as error:
+    except (InputError, csv.Error, pd.errors.ParserError) as error:
         raise InputError(f"{label}: {error}") from None
     raise InputError(f"{label} is empty.")
 

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from desdeo_lemoo.core.errors import InputError
-from desdeo_lemoo.tables.cells import is_failure, marks_that_fit, texts_in, tidy
+from desdeo_lemoo.tables.cells import COMMENT, is_failure, marks_that_fit, tidy
 from desdeo_lemoo.tables.column import Column
 from desdeo_lemoo.tables.header import UNIT, Wanted, bare_title
 from desdeo_lemoo.tables.sheet import Grid, Sheet
@@ -23,7 +23,6 @@ _PENDING = re.compile(
 _NO_FAILURE = re.compile(r"|-|0|no|none|false|ok|nan|n/?a", re.IGNORECASE)
 _VALUE = re.compile(r"(?!1/[^\W\d])[+-]?[.,]?\d")  # 12 kg is a mistyped value; 1/s is a unit
 _NO_CHOICE = re.compile(r"-+|\[.*\]|\(.*\)|units?", re.IGNORECASE)
-_COMMENT = re.compile(r"[#%](?![A-Z/0]+[!?]?$)")
 
 
 def sheet_from(grid: Grid, wanted: Wanted) -> Sheet:
@@ -39,7 +38,7 @@ def sheet_from(grid: Grid, wanted: Wanted) -> Sheet:
     notes += table.short_rows(rows)
     table.check_cells(rows, text)
     pending, failed = table.states()
-    frame = pd.DataFrame({name: table.values(name, name in text)[rows] for name in wanted.names})
+    frame = pd.DataFrame({name: table.values(name, name in text, rows) for name in wanted.names})
     skipped = int(np.sum(filled & ~rows))
     lines, other = grid.lines[rows], table.other(rows)
     return Sheet(frame, lines, pending[rows], failed[rows], skipped, other, grid.layout, (*grid.notes, *notes))
@@ -96,7 +95,7 @@ class _Table:
             units &= self.any(column.is_word for column in self.outputs.values()) & (np.cumsum(rows) == 1)
             designs |= ~self.any(~self.named[name].filled for name in text) & ~units
         if (first := self.grid.layout.names[0]) is not None and first not in text:
-            designs &= ~self.columns[0].says(_COMMENT.match)
+            designs &= ~self.columns[0].says(COMMENT.match)
         return rows & designs
 
     def summaries(self, rows: np.ndarray) -> tuple[np.ndarray, list[str]]:
@@ -107,8 +106,8 @@ class _Table:
             return mask, []
         incomplete = self.any([*(~column.is_number for column in inputs), *(~self.named[n].filled for n in text)])
         first = min(i for i, name in enumerate(self.grid.layout.names) if name is not None)
-        labels = [c.labels(rows) for i, c in self.unnamed.items() if i < first or c.names_rows(rows)]
-        choices = [texts_in(self.named[name].cells[rows]) for name in text]
+        labels = [c.texts(rows, number="0") for i, c in self.unnamed.items() if i < first or c.names_rows(rows)]
+        choices = [self.named[name].texts(rows) for name in text]
         values = np.array([column.numbers[rows] for column in (*inputs, *self.outputs.values())]).T
         mask[rows], notes = find_summaries(
             values, len(inputs), incomplete[rows], labels, choices, self.grid.lines[rows]
@@ -155,10 +154,10 @@ class _Table:
         lacking = self.any(c.is_word if name in self.wanted.optional else ~c.is_number for name, c in outputs.items())
         return pending, ~pending & (reported | lacking)
 
-    def values(self, name: str, as_text: bool) -> np.ndarray:
+    def values(self, name: str, as_text: bool, rows: np.ndarray) -> np.ndarray:
         if name not in self.named:
-            return np.full(len(self.grid.cells), np.nan)
-        return texts_in(self.named[name].cells) if as_text else self.named[name].numbers
+            return np.full(rows.sum(), np.nan)
+        return self.named[name].texts(rows) if as_text else self.named[name].numbers[rows]
 
     def other(self, rows: np.ndarray) -> pd.DataFrame:
         titles = self.grid.layout.titles

@@ -28,6 +28,7 @@ _STATISTICS: tuple[tuple[str, Callable[[Floats], Any]], ...] = (
 _NEVER_A_DESIGN = re.compile(r"((grand |sub)?totals?|sum|average|avg|mean|median|st\.? ?dev|count)[.:]?", re.I)
 _SELDOM_A_DESIGN = re.compile(r"(min(imum)?|max(imum)?|std|best|worst)[.:]?", re.I)
 _CENTRE = re.compile(r"[cz]ent(er|re|r)|\bmid|\bcp?\d*\b", re.I)
+_ZEROS = str.maketrans("123456789", "0" * 9)
 # All tuned.
 _LAST_ROWS = 8  # where a summary without a label is looked for
 _MAX_CANDIDATES = 200
@@ -47,13 +48,12 @@ def find_summaries(
     count = len(values)
     odd, new, worded = np.zeros((3, count), dtype=bool)
     for column in labels:
-        codes, distinct = pd.factorize(column)
-        forms = pd.factorize(np.array([_form(label) for label in distinct], dtype=object))[0][codes]
+        forms, distinct = _forms(column)
         sizes = np.bincount(forms)
         odd |= (sizes.max() >= count / 2) & (forms != forms[0]) & (sizes[forms] < count / 2)
         new |= sizes[forms] == 1
-        known = [bool(_NEVER_A_DESIGN.fullmatch(label) or _SELDOM_A_DESIGN.fullmatch(label)) for label in distinct]
-        worded |= np.array(known, dtype=bool)[codes]
+        known = [bool(_NEVER_A_DESIGN.fullmatch(form) or _SELDOM_A_DESIGN.fullmatch(form)) for form in distinct]
+        worded |= np.array(known)[forms]
     for column in choices:
         new |= ~pd.Series(column, dtype=object).duplicated(keep=False).to_numpy()
     has_result = ~np.isnan(values[:, inputs:]).all(axis=1)
@@ -88,9 +88,12 @@ def find_summaries(
     return summary, notes
 
 
-def _form(label: str) -> str:
-    """What `run 7` and `run 12`, or `A` and `B`, have in common."""
-    return re.sub(r"\b[A-Za-z](?![^\W\d])", "a", re.sub(r"\d+", "0", label))
+def _forms(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A code for each label's form, which `run 7` and `run 12`, or `A` and `B`, share; and the distinct forms."""
+    codes, zeroed = pd.factorize(np.array([label.translate(_ZEROS) for label in labels], dtype=object))
+    forms = [re.sub(r"\b[A-Za-z](?![^\W\d])", "a", re.sub("0+", "0", label)) for label in zeroed]
+    merged, distinct = pd.factorize(np.array(forms, dtype=object))
+    return merged[codes], distinct
 
 
 def _groups_above(values: Floats, summary: np.ndarray, row: int) -> list[Floats]:
