@@ -3,7 +3,7 @@
 import math
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from decimal import Decimal
 from numbers import Real
 from typing import Any
@@ -90,9 +90,11 @@ def texts_in(column: pd.Series) -> np.ndarray:
 def _plain_numbers(cells: np.ndarray, mark: str) -> Floats:
     """The quick way, for the cells that Python reads as numbers. It would also read 1_2 as 12."""
     values: list[float] = []
-    texts = (str(cell).replace("_", "?") for cell in cells)
+    texts: Iterator[str] = map(str, cells)
     if mark == ",":
         texts = (text.replace(".", "?").replace(",", ".") for text in texts)
+    if "_" in "".join(map(str, cells)):
+        texts = (text.replace("_", "?") for text in texts)
     for _ in range(1 + len(cells) // 10):  # gives up on a column of words
         try:
             values.extend(map(float, texts))

@@ -1,5 +1,6 @@
 """A column whose cells are sorted into numbers, words and blanks."""
 
+import re
 from collections.abc import Callable
 
 import numpy as np
@@ -31,9 +32,14 @@ class Column:
         words = self._words_in(rows).nunique()
         return words > 0 and len(pd.unique(self.numbers[rows & self.is_number])) <= 2 * words
 
+    def is_mostly_numbers(self, rows: np.ndarray) -> bool:
+        """Whether most cells are numbers, and the rest plain words rather than codes such as 316L."""
+        return self.is_number[rows].mean() > 0.5 and not self.says(re.compile(r"\d").search, rows).any()
+
     def names_rows(self, rows: np.ndarray) -> bool:
-        """Whether most rows have a word of their own."""
-        return self._words_in(rows).nunique() > rows.sum() / 2
+        """Whether most rows have a word of their own, or only rows in the last third have any."""
+        early = self.filled[rows][: 2 * rows.sum() // 3]
+        return self._words_in(rows).nunique() > (rows.sum() / 2 if early.any() else 0)
 
     def texts(self, rows: np.ndarray, number: str | None = None) -> np.ndarray:
         """The cells as typed, or with one stand-in for every number."""

@@ -24,10 +24,12 @@ class Lines:
         encodings = ["utf_16", "utf_16_le", "utf_16_be"] if wide else ["utf_8", "cp1252"]
         matches = from_bytes(content, cp_isolation=encodings, threshold=np.inf, preemptive_behaviour=False)
         match = next((match for match in matches if "utf_8" in match.could_be_from_charset), matches.best())
-        if match and match.encoding != "utf_8":
+        if match is None:
+            raise InputError("this is not text in UTF-8, UTF-16 or Windows-1252. Save it as .xlsx or as 'CSV UTF-8'.")
+        if match.encoding != "utf_8":
             content = str(match).encode()
-        if match is None or b"\0" in content:
-            raise InputError("this holds bytes that are not text. Save it as .xlsx or as 'CSV UTF-8'.")
+        if b"\0" in content:  # at which pandas would cut a cell short
+            content = content.replace(b"\0", "\ufffd".encode())
         if b"\r" in content:
             content = content.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
         content = content.removeprefix(BOM_UTF8).removesuffix(b"\x1a")

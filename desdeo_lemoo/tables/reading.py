@@ -23,6 +23,7 @@ from desdeo_lemoo.tables.workbook import frame_grid, workbook_grid
 __all__ = ["Layout", "Sheet", "read_table"]
 
 MAX_TABLE_BYTES = 500_000_000
+_OLD_EXCEL_SIGNATURE = b"\xd0\xcf\x11\xe0"
 _ZIP_SIGNATURE = b"PK\x03\x04"
 
 
@@ -66,6 +67,8 @@ def _grid(source: str | os.PathLike[str] | pd.DataFrame, wanted: Wanted, decimal
         return frame_grid(source, wanted, decimal) if len(source.columns) else None
     check_limit(Path(source).stat().st_size, MAX_TABLE_BYTES, "bytes")
     content = Path(source).read_bytes()
+    if content.startswith(_OLD_EXCEL_SIGNATURE):
+        raise InputError("this is an old .xls workbook, or has a password. Save it as .xlsx, without one.")
     return (workbook_grid if content.startswith(_ZIP_SIGNATURE) else text_grid)(content, wanted, decimal)
 
 

@@ -13,7 +13,7 @@ from desdeo_lemoo.tables.cells import COMMENT, is_failure, marks_that_fit, tidy
 from desdeo_lemoo.tables.column import Column
 from desdeo_lemoo.tables.header import UNIT, Wanted, bare_title
 from desdeo_lemoo.tables.sheet import Grid, Sheet
-from desdeo_lemoo.tables.summaries import find_summaries
+from desdeo_lemoo.tables.summaries import Summaries
 
 _PENDING = re.compile(
     r"\W*(pending|running|queued|waiting|planned|scheduled|submitted|started|ongoing|under ?way|in[ _-]?progress"
@@ -106,12 +106,14 @@ class _Table:
             return mask, []
         incomplete = self.any([*(~column.is_number for column in inputs), *(~self.named[n].filled for n in text)])
         first = min(i for i, name in enumerate(self.grid.layout.names) if name is not None)
-        labels = [c.texts(rows, number="0") for i, c in self.unnamed.items() if i < first or c.names_rows(rows)]
+        naming = [column for i, column in self.unnamed.items() if i < first or column.names_rows(rows)]
+        if self.wanted.text is None:  # it may be a summary's label alone that makes a column text
+            naming += [column for column in map(self.named.__getitem__, text) if column.is_mostly_numbers(rows)]
+        labels = [column.texts(rows, number="0") for column in naming]
         choices = [self.named[name].texts(rows) for name in text]
         values = np.array([column.numbers[rows] for column in (*inputs, *self.outputs.values())]).T
-        mask[rows], notes = find_summaries(
-            values, len(inputs), incomplete[rows], labels, choices, self.grid.lines[rows]
-        )
+        summaries = Summaries(values, len(inputs), incomplete[rows], labels, choices)
+        mask[rows], notes = summaries.find(self.grid.lines[rows])
         return mask, notes
 
     def short_rows(self, rows: np.ndarray) -> list[str]:

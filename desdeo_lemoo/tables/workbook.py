@@ -1,6 +1,7 @@
 """Take the cells from an Excel workbook or a DataFrame."""
 
 import io
+import re
 import warnings
 import zipfile
 from collections.abc import Iterator
@@ -18,6 +19,7 @@ from desdeo_lemoo.tables.header import HEADER_SEARCH_ROWS, Header, Wanted, find_
 from desdeo_lemoo.tables.sheet import Grid, Layout
 
 MAX_UNPACKED_BYTES = 250_000_000
+_UNCALCULATED = re.compile(rb'<c (?![^>]*t="str")[^>]*><f[^<]*(</f>)?(<v ?/>|<v></v>)?</c>')
 
 
 def frame_grid(frame: pd.DataFrame, wanted: Wanted, decimal: str | None) -> Grid:
@@ -36,6 +38,7 @@ def workbook_grid(content: bytes, wanted: Wanted, decimal: str | None) -> Grid |
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", UserWarning)  # about styles and extensions, which do not matter here
+            notes = _check_parts(content)
             sheets = _worksheets(content)
             tops = {title: list(islice(_rows(sheet), HEADER_SEARCH_ROWS)) for title, sheet in sheets.items()}
             if not any(map(any, tops.values())):
@@ -47,18 +50,25 @@ def workbook_grid(content: bytes, wanted: Wanted, decimal: str | None) -> Grid |
         raise
     except Exception as error:  # openpyxl has no error of its own for a damaged file
         raise InputError(f"this is not an .xlsx workbook that can be read ({error}). Save it as .xlsx.") from error
-    notes = header.notes
+    notes += header.notes
     if others := [name for name, top in tops.items() if name != title and named_header(top, wanted)]:
         notes += (f"Only the worksheet {title!r} was read, not {listed(others)}.",)
     cells = pd.DataFrame(rows, columns=range(width), dtype=object)
     return _grid(cells, header.first_row + 1, header, wanted, decimal, notes)
 
 
+def _check_parts(content: bytes) -> tuple[str, ...]:
+    """Refuse a workbook that is too large, and give a note if it has formulas without a stored result."""
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        check_limit(sum(part.file_size for part in archive.infolist()), MAX_UNPACKED_BYTES, "unpacked bytes")
+        if any(_UNCALCULATED.search(archive.read(name)) for name in archive.namelist() if "worksheets/" in name):
+            return ("Some formulas were never calculated, and count as empty: open the workbook and save it.",)
+    return ()
+
+
 def _worksheets(content: bytes) -> dict[str, Any]:
     from openpyxl import load_workbook
 
-    with zipfile.ZipFile(io.BytesIO(content)) as archive:
-        check_limit(sum(part.file_size for part in archive.infolist()), MAX_UNPACKED_BYTES, "unpacked bytes")
     book = load_workbook(io.BytesIO(content), read_only=True, data_only=True)
     return {sheet.title: sheet for sheet in sorted(book.worksheets, key=lambda sheet: sheet.sheet_state != "visible")}
 

@@ -51,6 +51,8 @@ def test_encodings(read, encoding, name):
         ("x,mass\n1,5,2,5\n", "line 2 has more cells"),
         ("x,mass\n1,12 kg\n", "line 2 has '12 kg' for 'mass'"),
         ("x,mass\n1,<0.1\n", "line 2 has '<0.1' for 'mass'"),
+        ("x,mass\n1,1_2\n", "line 2 has '1_2' for 'mass'"),
+        ("x,mass\n1,2\x005\n3,4\n", "line 2 has .* for 'mass'"),
         ("x,mass\n,12\n", "line 2 has nothing for 'x'"),
         ("x,mass\ninf,12\n", "line 2 has 'inf' for 'x'"),
         ("x,mass\nTrue,12\n", "line 2 has 'True' for 'x'"),
@@ -125,6 +127,11 @@ def test_every_source_follows_the_same_rules(tmp_path, kind, first_line, text):
     assert sheet.layout.names == (None, "base", "T", "yield", "cost", None, None)
     note = " Only the worksheet 'May' was read, not 'June'." * (kind == "xlsx")
     assert sheet.summary() == f"Read 6 rows (3 failed, 2 pending) and skipped 0.{note}"
+
+
+def test_formulas_without_results_are_pointed_out(tmp_path):
+    pd.DataFrame({"x": [1, 2], "mass": [3, "=A3*2"]}).to_excel(tmp_path / "a.xlsx", index=False, engine="openpyxl")
+    assert "never calculated" in read_table(tmp_path / "a.xlsx", ["x"], ["mass"]).summary()
 
 
 def test_lines_are_those_of_the_file(read):

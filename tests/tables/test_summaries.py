@@ -62,6 +62,23 @@ def test_no_design_is_lost_from_small_tables_of_small_integers():
         assert len(read_table(table(rows, IDS["names"][: len(rows)]), *NAMES)) == len(rows)
 
 
+def test_a_label_that_designs_have_too_is_no_sign_of_a_summary():
+    rows = [[10, 3, 0, 4], [20, 1, 5, 0], [20, 3, 6, 6], [15, 2, 3, 9], [10, 1, 0, 0], [15, 3, 7, 7]]
+    assert len(read_table(table(rows, ["Anna"] * 4 + ["Bob"] * 2), *NAMES)) == 6
+    assert len(read_table(table(rows, ["mean", "max", "sum"] * 2), *NAMES)) == 6
+
+
+def test_no_design_is_lost_from_a_list_of_named_things():
+    for yields in np.random.default_rng(0).integers(0, 100, (20, 30)):
+        frame = pd.DataFrame({"catalyst": [f"cat {i}" for i in range(30)], "yield": yields})
+        assert len(read_table(frame, ["catalyst"], ["yield"], text=None)) == 30
+
+
+def test_a_forgotten_input_is_no_summary():
+    with pytest.raises(InputError, match="line 5 has nothing for 'y'"):
+        read_table(table([*CORNERS, [20, np.nan, 12, 31]]), *NAMES)
+
+
 def test_a_summary_that_is_out_of_date_is_refused():
     with pytest.raises(InputError, match="line 10 is a summary"):
         read_table(table([*RANDOM, RANDOM[:5].mean(0)], [*range(9), "Mean"]), *NAMES)
