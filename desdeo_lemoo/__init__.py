@@ -11,6 +11,11 @@ if TYPE_CHECKING:
     from desdeo_lemoo.core.errors import RunFileError as RunFileError
     from desdeo_lemoo.core.problem import FunctionProblem as FunctionProblem
     from desdeo_lemoo.core.settings import Settings as Settings
+    from desdeo_lemoo.core.simulation import Simulation as Simulation
+    from desdeo_lemoo.core.variables import Choice as Choice
+    from desdeo_lemoo.core.variables import Integer as Integer
+    from desdeo_lemoo.core.variables import Levels as Levels
+    from desdeo_lemoo.core.variables import Real as Real
     from desdeo_lemoo.explain.comparison import compare as compare
     from desdeo_lemoo.explain.explanation import RuleSetExplanation as RuleSetExplanation
     from desdeo_lemoo.methods.external import explain_results as explain_results
@@ -22,15 +27,20 @@ if TYPE_CHECKING:
 # Loaded at first use, so that `lemoo --help` and worker processes start at once.
 _HOMES = {
     "Box": "core.box",
+    "Choice": "core.variables",
     "EvaluationError": "core.errors",
     "FunctionProblem": "core.problem",
     "InputError": "core.errors",
+    "Integer": "core.variables",
     "LEMOOMethod": "methods.lemoo",
     "LemooError": "core.errors",
+    "Levels": "core.variables",
     "RankingMethod": "methods.ranking",
+    "Real": "core.variables",
     "RuleSetExplanation": "explain.explanation",
     "RunFileError": "core.errors",
     "Settings": "core.settings",
+    "Simulation": "core.simulation",
     "SolutionResponse": "methods.requests",
     "compare": "explain.comparison",
     "explain_results": "methods.external",

@@ -1,5 +1,6 @@
 """Turn the vectors and names that users give into checked arrays."""
 
+import difflib
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -8,6 +9,11 @@ import pandas as pd
 
 from desdeo_lemoo.core.arrays import Floats, Mask
 from desdeo_lemoo.core.errors import InputError
+
+MOST_LISTED = 30
+
+Values = Sequence[Any] | Mapping[Any, Any] | np.ndarray | pd.Series | pd.DataFrame
+"""One value per variable or objective: in order, or by name."""
 
 
 def unique_names(names: Iterable[object]) -> tuple[str, ...]:
@@ -30,6 +36,15 @@ def listed(names: Iterable[object]) -> str:
     return ", ".join(map(repr, names))
 
 
+def not_one_of(wrong: object, options: Iterable[object]) -> str:
+    """A sentence that offers the right name, if one is much like the wrong one."""
+    options = list(options)
+    by_text = {str(option).casefold(): option for option in options}
+    alike = difflib.get_close_matches(str(wrong).casefold(), by_text, n=1, cutoff=0.7)
+    shown = listed(options[:MOST_LISTED]) + (" and others" if len(options) > MOST_LISTED else "")
+    return f"{wrong!r} is not one of {shown}." + (f" Did you mean {by_text[alike[0]]!r}?" if alike else "")
+
+
 def position(key: object, names: Sequence[str], symbols: Sequence[str] = ()) -> int:
     """The column that a name, a DESDEO 2 symbol or an index means."""
     if isinstance(key, tuple) and len(key) == 1:  # the columns of a classic VectorObjective nest
@@ -39,13 +54,11 @@ def position(key: object, names: Sequence[str], symbols: Sequence[str] = ()) -> 
             return labels.index(key)
     if isinstance(key, int | np.integer) and 0 <= key < len(names):
         return int(key)
-    raise InputError(f"{key!r} is not one of {listed(names)}.")
+    raise InputError(not_one_of(key, names))
 
 
-def named_vector(
-    values: Any, names: Sequence[str], what: str, *, symbols: Sequence[str] = (), allow_infinite: bool = False
-) -> Floats:
-    """One number per name, from a list, an array, a dict, a Series or a one-row DataFrame."""
+def named_cells(values: Any, names: Sequence[str], what: str, symbols: Sequence[str] = ()) -> list[Any]:
+    """One value per name, from a list, an array, a dict, a Series or a one-row DataFrame."""
     if isinstance(values, pd.DataFrame):
         if len(values) != 1:
             raise InputError(f"The {what} must be one row, not {len(values)}.")
@@ -58,7 +71,15 @@ def named_vector(
     if cells.shape != (len(names),):
         given = cells.size if cells.ndim == 1 else f"shape {cells.shape}"
         raise InputError(f"The {what} needs {len(names)} values, for {listed(names)}; got {given}.")
-    vector = np.array([_number(cell) for cell in cells])
+    return list(cells)
+
+
+def named_vector(
+    values: Any, names: Sequence[str], what: str, *, symbols: Sequence[str] = (), allow_infinite: bool = False
+) -> Floats:
+    """The same, as numbers."""
+    cells = named_cells(values, names, what, symbols)
+    vector = np.array([as_number(cell) for cell in cells])
     for name, cell, value in zip(names, cells, vector, strict=True):
         if np.isnan(value) or (np.isinf(value) and not allow_infinite):
             raise InputError(f"The {what} for {name!r} must be a finite number, not {cell}.")
@@ -84,7 +105,8 @@ def _in_order(values: Mapping[Any, Any], names: Sequence[str], symbols: Sequence
     return [by_column[i] for i in range(len(names))]
 
 
-def _number(cell: Any) -> float:
+def as_number(cell: Any) -> float:
+    """NaN for what is no number."""
     try:
         return float(cell)
     except (TypeError, ValueError, OverflowError):

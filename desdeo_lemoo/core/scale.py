@@ -25,7 +25,8 @@ class Scale:
     ideal: Floats
     nadir: Floats
     symbols: tuple[str, ...] = ()
-    estimated: bool = False
+    estimated_ends: Mask | None = None
+    """Which values of the ideal (row 0) and of the nadir (row 1) are estimates, and not the user's."""
     estimation_cost: int = 0
     payoff: Floats | None = None
     """Row i holds the objectives of the design that is best in objective i."""
@@ -70,6 +71,18 @@ class Scale:
         return self.sign * (self.nadir - self.ideal)
 
     @property
+    def estimated(self) -> bool:
+        return self.estimated_ends is not None and bool(self.estimated_ends.any())
+
+    @property
+    def stated(self) -> "Scale":
+        """With NaN for all that is only estimated."""
+        if self.estimated_ends is None:
+            return self
+        ideal, nadir = np.where(self.estimated_ends, np.nan, [self.ideal, self.nadir])
+        return replace(self, ideal=ideal, nadir=nadir, estimated_ends=None)
+
+    @property
     def complete(self) -> bool:
         return bool(np.isfinite(self.range).all())
 
@@ -100,4 +113,6 @@ class Scale:
         flat = nadir - ideal <= 1e-4 * spread
         nadir = np.where(flat & np.isnan(self.nadir), ideal + spread, nadir)
         ideal = np.where(flat & np.isnan(self.ideal) & ~np.isnan(self.nadir), nadir - spread, ideal)
-        return replace(self, ideal=ideal * self.sign, nadir=nadir * self.sign, estimated=not self.complete)
+        return replace(
+            self, ideal=ideal * self.sign, nadir=nadir * self.sign, estimated_ends=np.isnan([self.ideal, self.nadir])
+        )

@@ -67,6 +67,7 @@ class Settings:
     """The tuned default; `Settings.paper()` is the published method. docs/settings.md describes each field."""
 
     budget: Count | None = 1000
+    total_budget: Count | None = None
     generations: Count | None = None
     stall: Count | None = None
     time_limit: Positive | None = None
@@ -144,7 +145,7 @@ class Settings:
             raise ValueError("the decision-tree method needs `generations`, the number between two questions")
         if self.preset == "paper" and self.models:
             raise ValueError("the paper's learning mode has no models; use Settings() for them")
-        if not (self.budget or self.generations or self.stall or self.time_limit):
+        if not (self.budget or self.total_budget or self.generations or self.stall or self.time_limit):
             raise ValueError("the search would never end: give a budget, generations, stall or time_limit")
 
     @property

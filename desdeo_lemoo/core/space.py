@@ -1,50 +1,101 @@
-"""The variables, and their map to the unit cube."""
+"""The designs that a problem allows, and their map to the unit cube."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pandas as pd
+from pydantic_core import core_schema
 
 from desdeo_lemoo.core.arrays import Floats, Mask, Rows
 from desdeo_lemoo.core.box import Box
+from desdeo_lemoo.core.equalities import Elimination
 from desdeo_lemoo.core.errors import InputError
-from desdeo_lemoo.core.inputs import flags, named_vector, numbered, unique_names
+from desdeo_lemoo.core.formulas import Comparison
+from desdeo_lemoo.core.inputs import flags, listed, named_cells, named_vector, numbered, unique_names
 from desdeo_lemoo.core.limits import MAX_VARIABLES, check_limit
+from desdeo_lemoo.core.sampling import allowed_sample, pulled_inside
+from desdeo_lemoo.core.variables import Integer, Label, Real, Variable
+
+LOG_RATIO = 1e4
+"""Plain bounds that are both positive and this far apart get a log scale: else the low decades are never seen."""
+ANCHORS = 200
+"""Allowed designs, toward the nearest of which a design that is not allowed is moved."""
+AS_BUILT = 0.011
+"""A user's design meets an equality when its derived variable is within this share of its range, as 0.33 * 3 is."""
+ROUNDING = 1e-9
 
 
 @dataclass(frozen=True, eq=False)
 class Space:
-    """The unit cube leaves out fixed variables, and gives each value of an integer an equal cell."""
+    """A design is an array with a number per variable, in the user's units. A point is its place in the unit cube.
+
+    The cube has no axis for a variable that is fixed or follows from an equality. Each value of a discrete variable
+    has an equal cell.
+    """
 
     names: tuple[str, ...]
-    lower: Floats
-    upper: Floats
-    integer: Mask
+    variables: tuple[Variable, ...]
+    constraints: tuple[Comparison, ...] = ()
+    """Those that name only variables, and so are known in advance."""
+    table: Floats | None = None
+    """The only designs on offer, if they are a finite list."""
 
     @classmethod
     def checked(cls, lower: Any, upper: Any, integer: Any = None, names: Sequence[str] | None = None) -> "Space":
+        """A space of real and integer variables, from their bounds."""
         count = np.array(lower, dtype=object).size if names is None else len(names)
-        if count == 0:
-            raise InputError("The problem has no variables.")
-        check_limit(count, MAX_VARIABLES, "variables")
+        cls.check_size(count)
         labels = numbered("x", count) if names is None else unique_names(names)
         low, high = named_vector(lower, labels, "lower bound"), named_vector(upper, labels, "upper bound")
         whole = np.zeros(count, dtype=bool) if integer is None else flags(integer, count, "integer")
+        variables: list[Variable] = []
         for name, a, b, is_whole in zip(labels, low.tolist(), high.tolist(), whole, strict=True):
-            if a > b:
-                raise InputError(f"The bounds of {name!r} are reversed: lower {a:g} is above upper {b:g}.")
-            if not np.isfinite(b - a):
-                raise InputError(f"The bounds of {name!r} are too far apart: {a:g} to {b:g}.")
-            if is_whole and np.ceil(a) > np.floor(b):
-                raise InputError(f"The bounds of {name!r}, {a:g} to {b:g}, hold no integer.")
-        return cls(labels, np.where(whole, np.ceil(low), low), np.where(whole, np.floor(high), high), whole)
+            try:
+                variables.append(Integer(a, b) if is_whole else Real(a, b, log=0 < a <= b / LOG_RATIO))
+            except InputError as error:
+                raise InputError(str(error).replace("The bounds", f"The bounds of {name!r}")) from None
+        return cls(labels, tuple(variables))
+
+    @staticmethod
+    def check_size(count: int) -> None:
+        if count == 0:
+            raise InputError("The problem has no variables.")
+        check_limit(count, MAX_VARIABLES, "variables")
+
+    # The variables, in the user's order
+
+    @cached_property
+    def lower(self) -> Floats:
+        return np.array([variable.lower for variable in self.variables])
+
+    @cached_property
+    def upper(self) -> Floats:
+        return np.array([variable.upper for variable in self.variables])
+
+    @cached_property
+    def discrete(self) -> Mask:
+        return np.array([variable.discrete for variable in self.variables])
+
+    @cached_property
+    def integer(self) -> Mask:
+        """Which variables are whole numbers in a design: integers, and the indices of choices."""
+        return self.discrete & [variable.is_its_own_axis for variable in self.variables]
+
+    @cached_property
+    def derived(self) -> dict[int, str]:
+        """The variables that follow from an equality, each with its text."""
+        plan = self._elimination
+        return {int(j): equality.text for j, equality in zip(plan.columns, plan.equalities, strict=True)}
+
+    # The axes of the cube
 
     @cached_property
     def free(self) -> Rows:
-        """The variables that can move, in the order of the cube's axes."""
-        return np.flatnonzero(self.lower < self.upper)
+        """The variable of each axis."""
+        return np.setdiff1d(np.flatnonzero(self.lower < self.upper), self._elimination.columns)
 
     @property
     def dimension(self) -> int:
@@ -52,48 +103,226 @@ class Space:
 
     @cached_property
     def cell(self) -> Floats:
-        """The width of one integer value on each axis of the cube; 0 for a real variable."""
-        return self.integer[self.free] / self._length
+        """The width of one discrete value on each axis; 0 for a real variable."""
+        return self.discrete[self.free] / self._axes[1]
 
     @cached_property
-    def _origin(self) -> Floats:
-        return (self.lower - self.integer / 2)[self.free]
-
-    @cached_property
-    def _length(self) -> Floats:
-        return (self.upper - self.lower + self.integer)[self.free]
+    def unordered(self) -> Mask:
+        """Which axes are choices, whose neighbouring cells are no more alike than any others."""
+        return np.array([not self.variables[j].ordered for j in self.free], dtype=bool)
 
     def encode(self, designs: Floats) -> Floats:
-        return (designs[..., self.free] - self._origin) / self._length
+        places = np.array(designs[..., self.free], float)
+        for axis, variable in self._mapped:
+            places[..., axis] = variable.to_axis(places[..., axis])
+        return (places - self._axes[0]) / self._axes[1]
 
     def decode(self, points: Floats) -> Floats:
-        designs = self._stretch(points)
-        # Adding 0.0 turns -0.0 into 0.0, so that equal designs have equal bytes.
-        return np.clip(np.where(self.integer, np.rint(designs), designs), self.lower, self.upper) + 0.0
+        designs = self._unbounded_designs(points)
+        for j in self.derived:
+            designs[..., j] = self._nearest_value(j, designs[..., j])
+        return designs + 0.0  # turns -0.0 into 0.0, so that equal designs have equal bytes
 
-    def snap(self, points: Floats) -> Floats:
-        """The nearest points that stand for real designs."""
-        return self.encode(self.decode(points)) if self.cell.any() else np.clip(points, 0, 1)
+    def positions(self, points: Floats) -> Floats:
+        """The points as a model should see them: with a catalogue's values at their true spacing."""
+        (origin, length), moved = self._axes, points.copy() if self._mapped else points
+        for axis, variable in self._mapped:
+            if variable.discrete:
+                places = variable.spacing(origin[axis] + points[..., axis] * length[axis])
+                moved[..., axis] = (places - origin[axis]) / length[axis]
+        return moved
 
     def decode_box(self, box: Box) -> Box:
-        """The box in the user's units. It keeps the integers whose cell centre it holds."""
-        lower, upper = self._stretch(box.clipped().lower), self._stretch(box.clipped().upper)
-        lower = np.where(self.integer, np.ceil(lower - 1e-9), lower)
-        upper = np.where(self.integer, np.floor(upper + 1e-9), upper)
-        return Box(np.clip(lower, self.lower, self.upper) + 0.0, np.clip(upper, self.lower, self.upper) + 0.0)
+        """The box in the user's units. It keeps the discrete values whose cell centre it holds.
+
+        A derived variable keeps its own bounds.
+        """
+        (origin, length), box, discrete = self._axes, box.clipped(), self.discrete[self.free]
+        low, high = origin + box.lower * length, origin + box.upper * length
+        lower = self._designs_at(np.where(discrete, np.ceil(low - ROUNDING), low), box.lower)
+        upper = self._designs_at(np.where(discrete, np.floor(high + ROUNDING), high), box.upper)
+        upper[list(self.derived)] = self.upper[list(self.derived)]
+        return Box(lower + 0.0, upper + 0.0)
+
+    # What is allowed
+
+    @cached_property
+    def listed(self) -> Floats | None:
+        """The points of the only designs on offer, if they are a finite list."""
+        return None if self.table is None else self.encode(self.table)
+
+    def margins(self, points: Floats) -> Floats:
+        """A column per known inequality, the derived variables' bounds included. It holds at >= 0."""
+        if not self.constraints:
+            return np.empty((len(points), 0))
+        designs = self._unbounded_designs(points)
+        columns = []
+        for j in self.derived:
+            share = (designs[:, j] - self.lower[j]) / (self.upper[j] - self.lower[j])
+            columns += [share + ROUNDING / 1000, 1 + ROUNDING / 1000 - share]
+            nearest = self._nearest_value(j, designs[:, j])
+            if self.discrete[j]:
+                columns.append(ROUNDING - np.abs(nearest - designs[:, j]) / (self.upper[j] - self.lower[j]))
+            designs[:, j] = nearest
+        return np.nan_to_num(np.column_stack([*columns, *self._inequalities(designs)]), nan=-1.0, neginf=-1e30)
+
+    def allows(self, points: Floats) -> Mask:
+        """Which points meet the constraints that are known in advance."""
+        return (self.margins(points) >= 0).all(axis=1)
+
+    def snap(self, points: Floats) -> Floats:
+        """Nearby points that stand for real designs, and are allowed."""
+        if points.ndim == 1:
+            return self.snap(points[None])[0]
+        if self.listed is not None:
+            return self.listed[self._nearest(points, self.listed)]
+        points = np.clip(points, 0, 1)
+        if self.constraints and (outside := ~self.allows(points)).any():
+            anchors = self.anchors[self._nearest(points[outside], self.anchors)]
+            points[outside] = pulled_inside(self._violation, points[outside], anchors)
+        return np.where(self.cell > 0, self.encode(self.decode(points)), points) if self.cell.any() else points
+
+    def designs_near(self, points: Floats) -> Floats:
+        """The designs that `snap` stands for."""
+        if self.table is not None and self.listed is not None:
+            return self.table[self._nearest(points, self.listed)]
+        return self.decode(self.snap(points) if self.constraints else points)
+
+    def made_allowed(self, designs: Floats) -> Floats:
+        """The designs, with a nearby one in the place of any that a known constraint or the table rules out."""
+        if self.table is not None:
+            return self.designs_near(self.encode(designs))
+        if self.constraints and (outside := ~(self.allows(self.encode(designs)) & self.holds(designs))).any():
+            designs = designs.copy()
+            designs[outside] = self.designs_near(self.encode(designs[outside]))
+        return designs
+
+    def sample(self, count: int, rng: np.random.Generator, box: Box | None = None) -> Floats:
+        """Uniform points among those of the box that are allowed; none if the box holds none."""
+        box = box or Box.unit(self.dimension)
+        if self.listed is not None:
+            inside = self.listed[box.contains(self.listed)]
+            return inside[rng.integers(len(inside), size=count)] if len(inside) else inside
+        points = allowed_sample(self._violation, box, count, rng) if self.constraints else box.sample(count, rng)
+        return self.snap(points)
+
+    @cached_property
+    def anchors(self) -> Floats:
+        """Points spread over what the known constraints allow."""
+        found = allowed_sample(self._violation, Box.unit(self.dimension), ANCHORS, np.random.default_rng(0))
+        if len(found) == 0:
+            raise InputError(
+                f"No design within the bounds was found that meets {listed(c.text for c in self.constraints)}."
+            )
+        return found
+
+    def holds(self, designs: Floats) -> Mask:
+        """Which of a user's designs have only values that the variables can take, and meet the equalities."""
+        held = ((self.lower <= designs) & (designs <= self.upper)).all(axis=1)
+        for j in np.flatnonzero(self.discrete):
+            held &= self._nearest_value(j, designs[:, j]) == designs[:, j]
+        if self.derived:
+            slack = AS_BUILT * (self.upper - self.lower) * ~self.discrete + ROUNDING
+            held &= (np.abs(self._elimination.solved(designs) - designs) <= slack).all(axis=1)
+        return held
+
+    # The user's own words
+
+    def values(self, design: Floats) -> dict[str, Label]:
+        """A design by name, as the user writes it."""
+        return {name: v.label(number) for name, v, number in zip(self.names, self.variables, design, strict=True)}
+
+    def to_dataframe(self, designs: Floats) -> pd.DataFrame:
+        table = pd.DataFrame(designs, columns=list(self.names))
+        for j, variable in enumerate(self.variables):
+            if not variable.ordered:
+                table[self.names[j]] = [variable.label(number) for number in designs[:, j]]
+        return table
+
+    def numbers(self, values: Any) -> Floats:
+        """A design that the user gave by name or in order, as an array. It may lie outside the bounds."""
+        indexed = isinstance(values, np.ndarray) and values.dtype.kind == "f"  # as in our own arrays
+        numbers = []
+        for name, variable, cell in zip(
+            self.names, self.variables, named_cells(values, self.names, "design"), strict=True
+        ):
+            try:
+                numbers.append(Variable.number(variable, cell) if indexed else variable.number(cell))
+            except InputError as error:
+                raise InputError(
+                    f"The design's value for {name!r} {str(error).rstrip('.')}.".replace("?.", "?")
+                ) from None
+        return np.array(numbers) + 0.0
 
     def design(self, values: Any) -> Floats:
-        """A design that the user gave, checked."""
-        design = named_vector(values, self.names, "design")
-        for i in np.flatnonzero((design < self.lower) | (design > self.upper)):
-            bounds = f"{self.lower[i]:g} to {self.upper[i]:g}"
-            raise InputError(f"{self.names[i]!r} = {float(design[i])} is outside its bounds, {bounds}.")
-        for i in np.flatnonzero(self.integer & (design != np.rint(design))):
-            raise InputError(f"{self.names[i]!r} = {float(design[i])} must be an integer.")
-        return design + 0.0
+        """A design that the user gave, checked against the bounds and all else that is known in advance."""
+        design = self.numbers(values)
+        for name, variable, number in zip(self.names, self.variables, design.tolist(), strict=True):
+            if fault := variable.fault(number):
+                raise InputError(f"{name!r} = {number} {fault}.")
+        tested = [c for c in self.constraints if c not in self._elimination.equalities]
+        broken = [c.text for c, (m,) in zip(tested, self._inequalities(design[None]), strict=True) if not m >= 0]
+        if broken or not self.holds(design[None])[0]:
+            raise InputError(f"The design breaks {listed(broken or self.derived.values())}.")
+        if self.table is not None and not (self.table == design).all(axis=1).any():
+            raise InputError("The design is not one of the table's rows.")
+        return design
 
-    def _stretch(self, points: Floats) -> Floats:
+    def to_dict(self) -> dict[str, Any]:
+        variables = [{"kind": variable.kind} | asdict(variable) for variable in self.variables]  # type: ignore[call-overload]
+        bounds = {"lower": self.lower.tolist(), "upper": self.upper.tolist(), "integer": self.integer.tolist()}
+        return {"names": list(self.names), **bounds, "variables": variables}
+
+    @classmethod
+    def __get_pydantic_core_schema__(cls, *_: Any) -> core_schema.CoreSchema:
+        as_json = core_schema.plain_serializer_function_ser_schema(cls.to_dict)
+        return core_schema.is_instance_schema(cls, serialization=as_json)
+
+    # Internals
+
+    @cached_property
+    def _elimination(self) -> Elimination:
+        return Elimination.planned(self.names, self.variables, [c for c in self.constraints if c.relation == "=="])
+
+    @cached_property
+    def _axes(self) -> tuple[Floats, Floats]:
+        """Where each axis begins, and its length."""
+        ends = [self.variables[j].to_axis(np.array([self.lower[j], self.upper[j]])) for j in self.free]
+        (low, high), discrete = np.reshape(ends, (-1, 2)).T, self.discrete[self.free]
+        return low - discrete / 2, high - low + discrete
+
+    @cached_property
+    def _mapped(self) -> list[tuple[int, Variable]]:
+        return [(axis, self.variables[j]) for axis, j in enumerate(self.free) if not self.variables[j].is_its_own_axis]
+
+    def _unbounded_designs(self, points: Floats) -> Floats:
+        places = self._axes[0] + points * self._axes[1]
+        designs = self._designs_at(np.where(self.discrete[self.free], np.rint(places), places), points)
+        return self._elimination.solved(designs) if self.derived else designs
+
+    def _designs_at(self, places: Floats, points: Floats) -> Floats:
+        for axis, variable in self._mapped:
+            places[..., axis] = variable.from_axis(places[..., axis])
+        lower, upper = self.lower[self.free], self.upper[self.free]
         designs = np.broadcast_to(self.lower, (*points.shape[:-1], len(self.lower))).copy()
-        stretched = self._origin + points * self._length
-        designs[..., self.free] = np.where(points >= 1, self.upper[self.free], stretched)
+        designs[..., self.free] = np.where(
+            points >= 1, upper, np.where(points <= 0, lower, np.clip(places, lower, upper))
+        )
         return designs
+
+    def _nearest_value(self, column: int, numbers: Floats) -> Floats:
+        variable = self.variables[column]
+        numbers = np.clip(np.nan_to_num(numbers, nan=variable.lower), variable.lower, variable.upper)
+        return variable.from_axis(np.rint(variable.to_axis(numbers))) if variable.discrete else numbers
+
+    def _inequalities(self, designs: Floats) -> list[Floats]:
+        values: Mapping[str, Floats] = dict(zip(self.names, designs.T, strict=True))
+        return [c.margin(values) for c in self.constraints if c not in self._elimination.equalities]
+
+    def _violation(self, points: Floats) -> Floats:
+        return np.maximum(-self.margins(points), 0).sum(axis=1)
+
+    def _nearest(self, points: Floats, among: Floats) -> Rows:
+        from scipy.spatial import KDTree
+
+        return KDTree(among).query(points)[1] if self.dimension else np.zeros(len(points), dtype=int)

@@ -13,11 +13,8 @@ from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.core.errors import InputError
 from desdeo_lemoo.core.inputs import listed, unique_names
 from desdeo_lemoo.core.limits import MAX_FILE_BYTES, MAX_VARIABLES, check_limit
-from desdeo_lemoo.core.problem import Problem
+from desdeo_lemoo.core.problem import Problem, equality_names
 from desdeo_lemoo.core.space import Space
-
-EQUALITY_TOLERANCE = 1e-4
-"""An equality holds within this, in its own units, as in the CEC constrained benchmarks."""
 
 
 def is_desdeo2(candidate: Any) -> bool:
@@ -69,7 +66,7 @@ def read_outputs(problem: Any, results: Any) -> tuple[Floats, Floats | None]:
     for constraint in problem.constraints or ():
         value = column(constraint)
         equality = constraint.cons_type == "="
-        constraints += [EQUALITY_TOLERANCE - value, EQUALITY_TOLERANCE + value] if equality else [-value]
+        constraints += [-value, value] if equality else [-value]
     objectives = np.column_stack([column(objective) for objective in problem.objectives])
     return objectives, np.column_stack(constraints) if constraints else None
 
@@ -90,9 +87,9 @@ def to_problem(problem: Any) -> Problem:
         [v.variable_type != "real" for v in variables],
         _variable_names(variables),
     )
-    constraint_names = []
+    constraint_names: list[str] = []
     for c in problem.constraints or ():
-        constraint_names += [f"{c.name} (upper side)", f"{c.name} (lower side)"] if c.cons_type == "=" else [c.name]
+        constraint_names += equality_names(c.name) if c.cons_type == "=" else [c.name]
     return Problem(
         space=space,
         model=_Model(problem),

@@ -10,13 +10,16 @@ from typing import TypeVar
 
 import numpy as np
 
-from desdeo_lemoo.core.arrays import Floats, Rows
-from desdeo_lemoo.core.errors import EvaluationError
+from desdeo_lemoo.core.arrays import NO_ROWS, Floats, Rows
+from desdeo_lemoo.core.errors import InputError
 from desdeo_lemoo.evaluation.archive import Archive
-from desdeo_lemoo.evaluation.result import Crash, Evaluation
+from desdeo_lemoo.evaluation.failures import PROBES, OutageWatch, check_first_failures
+from desdeo_lemoo.evaluation.result import Evaluation
 
-FIRST_DESIGNS = 20
-"""When this many designs have failed and none has worked, the fault is in the function."""
+MOST_REPEATS = 2
+"""Of a run, to find out whether its results are random."""
+FIRST_REPEAT_AFTER = 12
+"""Evaluations, and two more per variable. Until then the models are too rough for noise to mislead them."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,10 +34,20 @@ Evaluating = Generator[Batch, list[Evaluation], Result]
 
 
 class Evaluator:
-    def __init__(self, archive: Archive, budget: int, spent: int = 0) -> None:
+    def __init__(
+        self,
+        archive: Archive,
+        budget: int,
+        spent: int = 0,
+        watch: OutageWatch | None = None,
+        notices_noise: bool = False,
+    ) -> None:
         self.archive = archive
         self.budget = budget
         self._spent_before = archive.spent - spent
+        self._watch = watch
+        self._notices_noise = notices_noise
+        self._whole = self
 
     @property
     def spent(self) -> int:
@@ -42,35 +55,80 @@ class Evaluator:
 
     @property
     def remaining(self) -> int:
-        return self.budget - self.spent
+        own = max(self.budget - self.spent, 0)
+        return own if self._whole is self else min(own, self._whole.remaining)
 
     def share(self, budget: int) -> "Evaluator":
         """An evaluator for part of what remains."""
-        return Evaluator(self.archive, min(budget, self.remaining))
+        part = Evaluator(self.archive, min(budget, self.remaining), 0, self._watch, self._notices_noise)
+        part._whole = self._whole
+        return part
 
     def evaluate(self, points: Floats) -> Evaluating[Rows]:
         """The archive rows of points in the unit cube, for as many as the budget covers."""
-        return (yield from self.evaluate_designs(self.archive.space.decode(points)))
+        return (yield from self.evaluate_designs(self.archive.space.designs_near(points)))
 
     def evaluate_designs(self, designs: Floats) -> Evaluating[Rows]:
-        """The same in the user's units. A design that the archive has costs nothing."""
-        archive, remaining = self.archive, self.remaining
-        new: dict[bytes, Floats] = {}
-        for i, design in enumerate(designs):
-            if archive.find(design) is None and design.tobytes() not in new:
+        """The same in the user's units. A design that the archive has costs nothing, unless results are noisy."""
+        archive, remaining, noisy = self.archive, self.remaining, self.archive.noisy
+        new: list[Floats] = []
+        planned: dict[bytes, int] = {}
+        rows = []
+        for design in archive.space.made_allowed(designs):
+            row = planned.get(design.tobytes(), archive.find(design))
+            if row is None or (noisy and row not in archive.failures):
                 if len(new) >= remaining:
-                    designs = designs[:i]
                     break
-                new[design.tobytes()] = design
+                planned[design.tobytes()] = row = len(archive) + len(new)
+                new.append(design)
+            rows.append(row)
         if new:
-            together = not archive.has_raised_in_batch and 2 * len(new) <= remaining
-            evaluations = yield Batch(np.array(list(new.values())), together)
-            archive.add(evaluations)
-            if not archive.any_succeeded and (len(archive) >= FIRST_DESIGNS or self.remaining <= 0):
-                raise all_failed(evaluations[0], len(archive))
-        return np.array([archive.find(design) for design in designs], dtype=int)
+            yield from self._run(np.array(new))
+            if archive.repeats == 0 and len(archive) >= FIRST_REPEAT_AFTER + 2 * archive.space.dimension:
+                yield from self.look_for_noise(rows[-1])
+        return np.array(rows, dtype=int)
 
+    def repeat(self, row: int, count: int) -> Evaluating[Rows]:
+        """Evaluate a design again, as many of `count` times as the budget covers."""
+        if (count := min(count, self.remaining)) <= 0:
+            return NO_ROWS
+        return (yield from self._run(np.tile(self.archive.designs[row], (count, 1))))
 
-def all_failed(example: Evaluation, count: int) -> EvaluationError:
-    detail = example.trace if isinstance(example, Crash) else example.failure
-    return EvaluationError(f"All of the first {count} designs failed. For {example.design.tolist()}:\n{detail}")
+    def evaluate_own(self, design: Floats) -> Evaluating[int]:
+        """The row of a user's own design, exactly as given. One that failed is tried again, as that may have passed."""
+        archive, row = self.archive, self.archive.find(design)
+        if row is not None and row not in archive.failures and not archive.noisy:
+            return row
+        if self.remaining <= 0:
+            raise InputError("The run has spent its total budget, so this design cannot be evaluated.")
+        evaluations = yield Batch(design[None], together=False)
+        if row is None or row not in archive.failures:
+            return int(archive.add(evaluations)[0])
+        archive.replace(row, evaluations[0])
+        return row
+
+    @property
+    def may_look_for_noise(self) -> bool:
+        archive = self.archive
+        is_open = archive.declared_noisy is None and not archive.noisy
+        return self._notices_noise and is_open and archive.repeats < MOST_REPEATS
+
+    def look_for_noise(self, row: int) -> Evaluating[None]:
+        """Repeat a design, if it is still unknown whether results are random."""
+        if self.may_look_for_noise and self.archive.succeeded(row) and not self.archive.outside(row):
+            yield from self.repeat(row, 1)
+
+    def _run(self, designs: Floats) -> Evaluating[Rows]:
+        archive = self.archive
+        evaluations = yield Batch(designs, not archive.has_raised_in_batch and 2 * len(designs) <= self.remaining)
+        rows = archive.add(evaluations)
+        if not archive.any_succeeded:
+            check_first_failures(archive, evaluations[0], is_last=self.remaining <= 0)
+        elif self._watch is not None and (witness := self._watch.witness()) is not None:
+            # One more failure could be chance, so a design that once worked gets two tries.
+            for _ in range(min(PROBES, self._whole.remaining)):
+                if archive.succeeded(archive.add((yield Batch(archive.designs[[witness]], together=False))))[0]:
+                    break
+            else:
+                self._watch.report(witness)
+        return rows

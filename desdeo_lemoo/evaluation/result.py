@@ -1,5 +1,6 @@
 """One design's result, and the call that makes it."""
 
+import re
 import traceback
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -8,7 +9,8 @@ import numpy as np
 
 from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.core.errors import InputError
-from desdeo_lemoo.core.problem import Model
+from desdeo_lemoo.core.problem import Model, NamedResults
+from desdeo_lemoo.evaluation.constraints import refuse_truth_values
 
 TOO_LARGE = 1e100
 """Programs return the largest float to say that they failed, and arithmetic on it overflows."""
@@ -24,6 +26,14 @@ class Evaluation:
     failure: str | None = None
     cost: int = 1
     """2 for a design that was sent again alone after its batch raised; 0 for one from an earlier run."""
+    outputs: dict[str, Any] = field(default_factory=dict)
+    """A simulation's outputs by name, which a failed run may have some of."""
+    asked: Floats | None = None
+    """For a result that was told: the design that was asked for, from which what was made may differ."""
+
+    def __post_init__(self) -> None:
+        if self.failure is not None:  # a program's message can hold bytes that are no text
+            object.__setattr__(self, "failure", self.failure.encode(errors="backslashreplace").decode())
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,8 +43,24 @@ class Crash(Evaluation):
     trace: str = ""
 
 
+class Misspelt(Evaluation):
+    """A failure for want of an output whose name is much like another."""
+
+
+def kind_of_failure(reason: str) -> str:
+    """The reason without the numbers that differ from design to design."""
+    return re.sub(r"[-+]?\d[\d.e+-]*", "", reason)
+
+
+def evaluation_of(design: Floats, results: NamedResults) -> Evaluation:
+    if results.failure is not None:
+        return (Misspelt if results.misspelt else Evaluation)(design, failure=results.failure, outputs=results.outputs)
+    return replace(evaluations_from(design[None], results.objectives, results.constraints)[0], outputs=results.outputs)
+
+
 def evaluations_from(designs: Floats, objectives: Any, constraints: Any = None) -> list[Evaluation]:
     """Check the shapes of a batch's results. A NaN or infinite result fails its design."""
+    refuse_truth_values(constraints)
     f = _table(objectives, len(designs), "objectives")
     g = np.empty((len(designs), 0)) if constraints is None else _table(constraints, len(designs), "constraints")
     if f.shape[1] == 0:
@@ -49,7 +75,7 @@ def evaluations_from(designs: Floats, objectives: Any, constraints: Any = None) 
 def call_model(model: Model, designs: Floats, vectorized: bool) -> list[Evaluation]:
     """Call the user's function once. If a batch raises, each of its designs is tried alone."""
     try:
-        objectives, constraints = model(designs if vectorized else designs[0])
+        results = model(designs if vectorized else designs[0])
     except InputError:  # an adapter found that the problem itself cannot be used
         raise
     except (Exception, SystemExit) as error:
@@ -57,7 +83,9 @@ def call_model(model: Model, designs: Floats, vectorized: bool) -> list[Evaluati
             failure = f"{type(error).__name__}: {error}"[:500]
             return [Crash(designs[0], failure=failure, trace=traceback.format_exc())]
     else:
-        return evaluations_from(designs, objectives, constraints)
+        if isinstance(results, NamedResults):
+            return [evaluation_of(designs[0], results)]
+        return evaluations_from(designs, *results)
     return [replace(call_model(model, x[None], vectorized)[0], cost=2) for x in designs]
 
 

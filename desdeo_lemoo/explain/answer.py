@@ -1,13 +1,15 @@
 """What one step found. It is plain data, so that it can be saved and shown without the problem."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from pydantic import TypeAdapter
 
 from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.core.scale import Scale
+from desdeo_lemoo.core.space import Space
+from desdeo_lemoo.evaluation.archive import Failures
 from desdeo_lemoo.explain.design import Design, objective_table
 from desdeo_lemoo.explain.explanation import RuleSetExplanation
 from desdeo_lemoo.explain.preference import LearntPreference
@@ -33,6 +35,33 @@ class Steering:
         return Steering(self.waypoint + (objectives - self.waypoint) / self.steps_left, self.steps_left - 1)
 
 
+@dataclass(frozen=True)
+class Margin:
+    """How a design stands to one constraint."""
+
+    constraint: str
+    value: float | None
+    """Of what is limited; None where the problem gives only the margin."""
+    margin: float
+    """The room that is left; negative if the constraint is broken."""
+
+
+@dataclass(frozen=True, eq=False)
+class Uncertainty:
+    """On a noisy problem, the objectives shown are the means of this many runs of the design."""
+
+    runs: int
+    standard_error: Floats
+    noise: Floats
+    """The standard deviation of one run."""
+
+
+def named_values(design: Design, space: Space, scale: Scale, outputs: dict[str, Any]) -> dict[str, Any]:
+    """A variable keeps its name if an objective has the same."""
+    variables = space.values(design.variables)
+    return variables | outputs | dict(zip(scale.names, design.objectives.tolist(), strict=True)) | variables
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Answer(Printable):
     scale: Scale
@@ -50,6 +79,27 @@ class Answer(Printable):
     preference: LearntPreference | None = None
     given: int = 0
     """The number of designs that it was chosen from, when they came from another method."""
+    number: int = 1
+    """Its place among the run's answers, from 1."""
+    outputs: dict[str, Any] = field(default_factory=dict)
+    """A simulation's outputs by name."""
+    margins: tuple[Margin, ...] = ()
+    baseline: Design | None = None
+    uncertainty: Uncertainty | None = None
+    """None unless the problem is noisy."""
+    failures: Failures = field(default_factory=Failures)
+    """Of the whole run so far."""
+    found_at: int | None = None
+    """How many of this answer's evaluations it took to find the design; 0 if it was known before."""
+    improving: bool | None = None
+    """Whether more evaluations are likely to find a better design."""
+    notes: tuple[str, ...] = ()
+    """What else the decision maker must know, such as that the estimate of the ranges has changed."""
+
+    @property
+    def values(self) -> dict[str, Any]:
+        """The design's variables and outputs by name, as the user wrote them."""
+        return named_values(self.design, self.explanation.space, self.scale, self.outputs)
 
     @property
     def variables(self) -> Floats:
@@ -66,7 +116,8 @@ class Answer(Printable):
     def to_dict(self) -> dict[str, Any]:
         """Everything but the history, as JSON types, with the design's own fields at the top level."""
         data = TypeAdapter(Answer).dump_python(self, mode="json", exclude={"history"})
-        return data.pop("design") | data
+        data["scale"]["estimated"] = self.scale.estimated
+        return data.pop("design") | {"values": self.values} | data
 
     def to_json(self) -> str:
         return json.dumps(self.to_dict())

@@ -6,7 +6,7 @@ import numpy as np
 
 from desdeo_lemoo.core.inputs import named_vector
 from desdeo_lemoo.core.scale import Scale
-from desdeo_lemoo.evaluation.evaluator import Batch, Evaluating, Evaluator
+from desdeo_lemoo.evaluation.evaluator import Evaluating, Evaluator
 from desdeo_lemoo.explain.counterfactual import Counterfactual, find_counterfactual
 from desdeo_lemoo.explain.design import Design, WhatIf
 from desdeo_lemoo.explain.front import FrontExplanation, explore_front
@@ -25,14 +25,9 @@ class AdvisingMethod(BaseMethod):
         """Evaluate the decision maker's own design, and set it beside the best. It joins the archive."""
         design, archive = self.problem.space.design(x), self.run.archive
 
-        def work(rng: np.random.Generator, stop: Stop) -> Evaluating[int]:
-            row = archive.find(design)
-            if row is not None and row in archive.failures:  # the failure may have been temporary
-                archive.add((yield Batch(design[None], together=False)))
-                return row
-            return int((yield from Evaluator(archive, 2).evaluate_designs(design[None]))[0])
-
-        row = self._complete(Task("evaluate", tuple(design.tolist())), work)
+        row = self._complete(
+            Task("evaluate", tuple(design.tolist())), lambda *_: self._evaluator().evaluate_own(design)
+        )
         scale = self.run.scale or Scale.declared(self.problem, count=max(archive.objective_count, 1))
         assert scale is not None
         if answer is None and not self.run.answers:
@@ -72,4 +67,4 @@ class AdvisingMethod(BaseMethod):
         )
 
     def _evaluator(self) -> Evaluator:
-        return self.run.evaluator(self.settings.budget or PAYOFF_BUDGET)
+        return self._step_evaluator(self.settings.budget or PAYOFF_BUDGET)

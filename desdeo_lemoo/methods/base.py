@@ -1,9 +1,9 @@
-"""What the interactive methods share: the protocol, its steps, and the run's files."""
+"""What the interactive methods share: the protocol, and its steps."""
 
 import copy
 import os
 from collections.abc import Callable
-from dataclasses import replace
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -12,29 +12,37 @@ import pandas as pd
 
 from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.core.errors import InputError, RunFileError
+from desdeo_lemoo.core.inputs import Values
 from desdeo_lemoo.core.limits import MAX_BUDGET
 from desdeo_lemoo.core.problem import Problem
 from desdeo_lemoo.core.scale import Scale
 from desdeo_lemoo.core.settings import Settings
 from desdeo_lemoo.ecosystem.convert import as_problem
-from desdeo_lemoo.evaluation.evaluator import Evaluating
+from desdeo_lemoo.evaluation.evaluator import Evaluating, Evaluator
+from desdeo_lemoo.evaluation.failures import OutageWatch
 from desdeo_lemoo.evaluation.workers import run_batch
 from desdeo_lemoo.explain.answer import Answer
-from desdeo_lemoo.explain.design import Design
 from desdeo_lemoo.methods import exchange
 from desdeo_lemoo.methods.answering import Answering
+from desdeo_lemoo.methods.completion import completed
 from desdeo_lemoo.methods.parts import Parts
 from desdeo_lemoo.methods.requests import FinalSolution, Satisfied, Unpacking, read_satisfied, unpacked
+from desdeo_lemoo.runs import checkpoint as files
 from desdeo_lemoo.runs import storage
-from desdeo_lemoo.runs.run import Run, Task, empty_archive
+from desdeo_lemoo.runs.checkpoint import Checkpoint
+from desdeo_lemoo.runs.matching import matched
+from desdeo_lemoo.runs.run import Decision, Run, Task, empty_archive
 from desdeo_lemoo.runs.step import Progress, Step, Stop, Work
 from desdeo_lemoo.search.payoff import estimate_scale
+from desdeo_lemoo.system.files import replacing
 from desdeo_lemoo.tables.writing import as_csv
 
 Method = TypeVar("Method", bound="BaseMethod")
 PathLike = str | os.PathLike[str]
 PAYOFF_BUDGET = 2000
-"""For the payoff table, unless the settings' budget is smaller."""
+"""For a task beside the answers, when the settings have no budget."""
+ESTIMATE_SHARE = 0.4
+"""Of the first answer's budget, which `start()` may spend on an unknown ideal and nadir."""
 
 
 class Population(NamedTuple):
@@ -51,9 +59,9 @@ class BaseMethod:
 
     def __init__(
         self,
-        problem: Any,
-        ideal: Any = None,
-        nadir: Any = None,
+        problem: Problem | object,
+        ideal: Values | None = None,
+        nadir: Values | None = None,
         *,
         settings: Settings | None = None,
         seed: int | None = None,
@@ -67,21 +75,17 @@ class BaseMethod:
             raise InputError(f"The seed must be a whole number from 0 to 2**64 - 1, not {seed!r}.")
         if ideal is getattr(problem, "ideal", None) and nadir is getattr(problem, "nadir", None):
             ideal = nadir = None  # the web API passes the problem's own, which may be running values
-        scale = Scale.declared(self.problem, ideal, nadir)
-        archive = empty_archive(self.problem.space, scale, self.problem.constraint_names)
-        self.run = Run(int(seed), settings, archive, scale, self.problem.constraint_names, self.problem.label)
+        own, scale = self.problem, Scale.declared(self.problem, ideal, nadir)
+        archive = empty_archive(own.space, scale, own.constraint_names, own.noisy)
+        self.run = Run(int(seed), settings, archive, scale, own.constraint_names, own.label, own.source_digest)
         if scale is not None:
             self.settings.allowed_loss(scale)  # a tolerance that names no objective is refused now
-        self.checkpoint = None if checkpoint is None else Path(checkpoint).absolute()
-        if self.checkpoint is not None:
-            if self.checkpoint.exists():
-                raise RunFileError(f"{checkpoint} exists. Resume it with load(), or choose another checkpoint.")
-            storage.write(self.checkpoint, self.run, is_checkpoint=True)
+        self._checkpoint = None if checkpoint is None else Checkpoint.new(Path(checkpoint), self.run)
 
     # The protocol
 
     def start(self) -> Any:
-        """The pending request. An unknown ideal or nadir is estimated first."""
+        """The pending request. An unknown ideal or nadir is estimated first, out of the first answer's budget."""
         while (preparation := self._preparation()) is not None:
             self._complete(*preparation)
         return self._pending()
@@ -89,9 +93,6 @@ class BaseMethod:
     def iterate(self, request: Any = None) -> Any:
         """Act on the request's response, or on a preference given directly."""
         response = self._response_to(request)
-        if self._preparation() is not None:
-            self._check_early(response)
-            self.start()
         satisfied = read_satisfied(response, len(request.shown)) if isinstance(request, Unpacking) else None
         plan = satisfied or self._plan(response)
         if isinstance(plan, Satisfied):
@@ -99,23 +100,32 @@ class BaseMethod:
         self._complete(*plan)
         return self._pending()
 
-    def choose(self, answer: Any = None) -> FinalSolution:
-        """Finish with the design of any answer."""
-        return self._choose(self.run.answer(answer).design)
+    def choose(self, answer: Any = None, alternative: int = 0) -> FinalSolution:
+        """Finish with the design of any answer, or with one of its alternatives, which are numbered from 1."""
+        found = self.run.answer(answer)
+        offered = (found.design, *found.alternatives)
+        if alternative not in range(len(offered)):
+            raise InputError(f"That answer has {len(found.alternatives)} alternatives, and no number {alternative!r}.")
+        return self._decide(Decision(offered[alternative], self.run.number_of(found)))
+
+    def reopen(self) -> None:
+        """Go on with a run that was finished. The chosen design stands until another is chosen."""
+        self.run.finished = False
 
     def end(self) -> tuple[Floats, Floats, pd.DataFrame]:
         """As in desdeo-emo: the variables and objectives of the designs on offer, best first, and the archive."""
         return *self.population, self.archive
 
     def continue_evolution(self) -> bool:
-        return self.run.chosen is None and len(self.run.answers) < self.settings.iterations
+        return not self.run.finished and len(self.run.answers) < self.settings.iterations
 
     @property
     def population(self) -> Population:
         run = self.run
-        shown = [run.chosen] if run.chosen else [d for a in run.answers[-1:] for d in (a.design, *a.alternatives)]
-        rows = [design.row for design in shown]
-        return Population(run.archive.designs[rows], run.archive.objectives[rows])
+        shown = [d for a in run.answers[-1:] for d in (a.design, *a.alternatives)]
+        shown = [run.decision.design] if run.decision and run.finished else shown
+        objectives = np.reshape([design.objectives for design in shown], (len(shown), run.archive.objective_count))
+        return Population(run.archive.designs[[design.row for design in shown]], objectives)
 
     # What the run holds
 
@@ -141,45 +151,83 @@ class BaseMethod:
 
     @property
     def answers(self) -> tuple[Answer, ...]:
+        """Every answer so far."""
         return tuple(self.run.answers)
 
     @property
+    def chosen(self) -> FinalSolution | None:
+        """The design that was chosen last, also when the search has gone on since."""
+        return FinalSolution(self.run.decision.design, self.scale, self.run.archive) if self.run.decision else None
+
+    @property
+    def spent(self) -> int:
+        """The evaluations of the whole run, which `Settings.total_budget` caps."""
+        return self.run.spent
+
+    @property
     def archive(self) -> pd.DataFrame:
+        """A row per evaluation."""
         return self.run.evaluations()
 
     @property
     def history(self) -> pd.DataFrame:
+        """A row per generation."""
         return self.run.history()
 
     # Files
 
+    @property
+    def checkpoint(self) -> Path | None:
+        """The file that is kept up to date."""
+        return self._checkpoint.path if self._checkpoint else None
+
     def save(self, path: PathLike) -> None:
-        storage.write(Path(path), self.run, is_checkpoint=Path(path).absolute() == self.checkpoint)
+        """Write the run to a file, in one move."""
+        if self.checkpoint is not None and Path(path).resolve() == self.checkpoint.resolve():
+            self._store()
+        else:
+            files.save(Path(path), self.run)
 
     @classmethod
-    def load(cls: type[Method], path: PathLike, problem: Any, *, settings: Settings | None = None) -> Method:
-        """Open a saved run or a checkpoint, which goes on being written. `settings` replace the stored ones."""
-        stored, converted = storage.read(Path(path)), as_problem(problem)
-        storage.check_same_problem(stored.run, converted, Path(path))
+    def load(
+        cls: type[Method],
+        path: PathLike,
+        problem: Problem | object,
+        *,
+        settings: Settings | None = None,
+        as_checkpoint: bool = False,
+    ) -> Method:
+        """Open a saved run, or a checkpoint, which goes on being written. `settings` replace the stored ones."""
+        checkpoint, opened = Checkpoint(Path(path)), storage.read(Path(path))
+        converted = matched(as_problem(problem), opened.run, path)
         if settings is not None:
-            stored.run.settings = settings
-        elif stored.own_code:
-            own = " and ".join(stored.own_code)
+            opened.run.settings = settings
+        elif opened.own_code:
+            own = " and ".join(opened.own_code)
             raise RunFileError(f"{path} was run with your own {own}, which a file cannot hold. Pass settings= again.")
-        return cls._around(converted, stored.run, Path(path).absolute() if stored.is_checkpoint else None)
+        opened.run.source_digest = converted.source_digest or opened.run.source_digest
+        opened.run.archive.declared_noisy = converted.noisy
+        return cls._around(converted, opened.run, checkpoint if opened.is_checkpoint or as_checkpoint else None)
 
     @classmethod
     def continuing(cls: type[Method], other: "BaseMethod", *, settings: Settings | None = None) -> Method:
         """A method of this kind that takes over the other's archive, answers and checkpoint."""
         run = copy.deepcopy(other.run)
-        run.settings, run.chosen = settings or run.settings, None
-        return cls._around(other.problem, run, other.checkpoint)
+        run.settings, run.finished = settings or run.settings, False
+        return cls._around(other.problem, run, copy.copy(other._checkpoint))
+
+    def amend(self, settings: Settings, source_digest: str | None = None) -> None:
+        """Go on with other settings, or with a problem file whose change has not touched the results."""
+        self.run.settings, self._step = self._checked(settings), None
+        self.run.source_digest = source_digest or self.run.source_digest
 
     def export_archive(self, path: PathLike) -> None:
-        Path(path).write_bytes(as_csv(self.archive))
+        """Write every evaluation to a CSV file."""
+        self._export(path, self.archive)
 
     def export_answers(self, path: PathLike) -> None:
-        Path(path).write_bytes(as_csv(exchange.answers_table(self.run)))
+        """Write a row per answer to a CSV file."""
+        self._export(path, exchange.answers_table(self.run))
 
     def __getstate__(self) -> dict[str, Any]:
         # A step in progress is rebuilt from its evaluations; a callback belongs to its process.
@@ -199,55 +247,87 @@ class BaseMethod:
         request = unpacked(request)
         return request.response if hasattr(request, "request_type") else request
 
-    def _check_early(self, response: Any) -> None:
-        """Refuse what is plainly wrong before evaluations are spent on preparing."""
-
     def _unfinished_plan(self) -> tuple[Task, Work] | None:
         """The interrupted step, if this kind of method can resume it."""
         raise NotImplementedError
 
+    def _preparation(self) -> tuple[Task, Work] | None:
+        """The step that must be done before there is a request to show."""
+        return None if self._scale_known or self.interrupted else (Task("estimate"), self._estimate)
+
     def _parts(self, settings: Settings | None = None) -> Parts:
         return Parts.chosen(settings or self.settings, self.problem.space)
 
-    def _answering(self, rng: np.random.Generator, stop: Stop, settings: Settings) -> Answering:
-        evaluator = self.run.evaluator(settings.budget or MAX_BUDGET)
+    def _step_evaluator(self, budget: int, spent: int = 0) -> Evaluator:
+        """The evaluator of a step that has just begun, and has `spent` some of its budget beforehand."""
+        run, spent = self.run, spent + self.run.spent_before_restart
+        left = (self.settings.total_budget or MAX_BUDGET + run.archive.spent) - run.archive.spent
+        watch = None if self.problem.model is None else OutageWatch(run.archive)  # a person sees an outage themselves
+        return Evaluator(run.archive, min(budget, spent + max(left, 0)), spent, watch, self._parts().notices_noise)
+
+    def _answering(self, rng: np.random.Generator, stop: Stop, settings: Settings, spent: int = 0) -> Answering:
+        evaluator = self._step_evaluator(settings.budget or MAX_BUDGET, spent)
         return Answering(evaluator, self._parts(settings), self.run.constraint_names, rng, stop)
 
-    def _estimate(self, rng: np.random.Generator, stop: Stop) -> Evaluating[None]:
-        def declared(count: int) -> Scale:
-            scale = self.run.scale or Scale.declared(self.problem, count=count)
-            assert scale is not None
-            return scale
+    def _spent_on_estimate(self, settings: Settings) -> int:
+        """What `start()` has taken from the budget of the step that comes first."""
+        run = self.run
+        is_first = run.scale is not None and not run.answers and run.question is None
+        return min(run.scale.estimation_cost, (settings.budget or MAX_BUDGET) // 2) if run.scale and is_first else 0
 
-        evaluator = self.run.evaluator(min(self.settings.budget or PAYOFF_BUDGET, PAYOFF_BUDGET))
-        # A request to stop is not heeded: every later answer would rest on the half-made table.
-        scale = yield from estimate_scale(evaluator, declared, self._parts().auxiliary, rng, Stop(stop.time_limit))
-        self.run.scale = scale
+    def _declared_scale(self) -> Scale:
+        """What is stated of the objectives, once a result has shown how many there are."""
+        scale = self.run.scale or Scale.declared(self.problem, count=max(self.run.archive.objective_count, 1))
+        assert scale is not None
+        return scale
+
+    def _from_baseline(self, evaluator: Evaluator) -> Evaluating[None]:
+        if self.problem.baseline is not None and self.run.archive.find(self.problem.baseline) is None:
+            yield from evaluator.evaluate_designs(self.problem.baseline[None])
+
+    def _estimate(self, rng: np.random.Generator, stop: Stop) -> Evaluating[None]:
+        limits = (self.settings.budget, self.settings.total_budget, PAYOFF_BUDGET / ESTIMATE_SHARE)
+        evaluator = self._step_evaluator(max(int(ESTIMATE_SHARE * min(filter(None, limits))), 1))
+        yield from self._from_baseline(evaluator)
+        parts = self._parts().auxiliary
+        self.run.scale = yield from estimate_scale(evaluator, lambda _: self._declared_scale(), parts, rng, stop)
 
     def _record(self, answer: Answer, **fields: Any) -> None:
-        self.run.chosen = self.run.question = None
-        self.run.answers.append(replace(answer, **fields))
+        run = self.run
+        run.answers.append(completed(answer, run, self.problem, **fields))
+        run.scale, run.finished, run.question = answer.scale, False, None
+
+    def _begin(self, task: Task, work: Work) -> Step:
+        run, cap = self.run, self.settings.total_budget
+        if cap is not None and run.spent >= cap and not run.archive.any_succeeded:
+            raise InputError(f"The run has spent its total budget of {cap:,} evaluations.")
+        left = None if cap is None else max(cap - run.spent + (run.spent_in_step if task == run.task else 0), 0)
+        budget = min((limit for limit in (self.settings.budget, left) if limit is not None), default=None)
+        return Step(run, task, work, self._checkpoint, budget)
 
     def _complete(self, task: Task, work: Work) -> Any:
         """Run a step to its end on the problem's own functions."""
         if self.problem.model is None and self.run.task not in (None, task):
             raise InputError("Designs still wait for their results: go on with ask() and tell().")
+        if self.problem.model is not None:
+            self.run.waiting = None
         self._step = None
-        step = Step(self.run, task, work, self.checkpoint)
-        while (batch := step.waiting()) is not None:
-            for evaluations in run_batch(self.problem, batch, self.settings.n_jobs, self.settings.timeout):
-                step.deliver(evaluations)
-                if self.progress is not None and self.progress(step.progress):
-                    step.stop.requested = True
+        with nullcontext() if self.checkpoint is None else files.locked(self.checkpoint):
+            step = self._begin(task, work)
+            while (batch := step.waiting()) is not None:
+                for evaluations in run_batch(self.problem, batch, self.settings.n_jobs, self.settings.timeout):
+                    step.deliver(evaluations)
+                    if self.progress is not None and self.progress(step.progress):
+                        step.stop.requested = True
         return step.result
 
     # Internals
 
     @classmethod
-    def _around(cls: type[Method], problem: Problem, run: Run, checkpoint: Path | None) -> Method:
+    def _around(cls: type[Method], problem: Problem, run: Run, checkpoint: Checkpoint | None) -> Method:
         method = cls.__new__(cls)
         cls._checked(run.settings)
-        method.problem, method.run, method.checkpoint = problem, run, checkpoint
+        method.problem, method.run, method._checkpoint = problem, run, checkpoint
         return method
 
     @classmethod
@@ -265,27 +345,36 @@ class BaseMethod:
     def _scale_known(self) -> bool:
         return self.run.scale is not None and self.run.scale.complete
 
-    def _preparation(self) -> tuple[Task, Work] | None:
-        """The step that must be done before there is a request to show."""
-        return None if self._scale_known else (Task("estimate"), self._estimate)
-
     def _pending(self) -> Any:
-        return self._request() if self.run.chosen is None else FinalSolution(self.run.chosen, self.scale)
+        return self.chosen if self.run.finished else self._request()
 
     def _finish(self, satisfied: Satisfied, request: Any) -> FinalSolution:
         """An earlier request still means the designs that it showed."""
-        design = (request if isinstance(request, Unpacking) else self._request()).shown[satisfied.index]
-        if self.run.archive.find(design.variables) != design.row:
+        request = request if isinstance(request, Unpacking) else self._request()
+        design, answer = request.shown[satisfied.index], getattr(request, "answer", None)
+        if not self.run.has(design):
             raise InputError("That is not a request of this run.")
-        return self._choose(design)
+        return self._decide(Decision(design, answer and self.run.number_of(answer)))
 
-    def _choose(self, design: Design) -> FinalSolution:
+    def _decide(self, decision: Decision) -> FinalSolution:
+        self._check_writable()
         self._step = None
-        self.run.settle()
-        self.run.chosen = design
+        self.run.end_step()
+        self.run.waiting = None
+        self.run.decision, self.run.finished = decision, True
         self._store()
         return self._pending()
 
+    def _export(self, path: PathLike, table: pd.DataFrame) -> None:
+        if self.checkpoint is not None and Path(path).resolve() == self.checkpoint.resolve():
+            raise InputError(f"{path} is the run's checkpoint. Export under another name.")
+        with replacing(Path(path)) as file:
+            file.write(as_csv(table))
+
+    def _check_writable(self) -> None:
+        if self._checkpoint is not None:
+            self._checkpoint.check_unchanged()
+
     def _store(self) -> None:
-        if self.checkpoint is not None:
-            self.save(self.checkpoint)
+        if self._checkpoint is not None:
+            self._checkpoint.commit(self.run)

@@ -1,8 +1,8 @@
 """Evaluations that come from outside, and tables that go out."""
 
 import os
+from collections.abc import Mapping
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,89 +11,148 @@ import pandas as pd
 from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.core.errors import InputError
 from desdeo_lemoo.core.inputs import unique_names
+from desdeo_lemoo.core.problem import Problem, in_named_order
 from desdeo_lemoo.core.space import Space
-from desdeo_lemoo.evaluation.result import Evaluation, evaluations_from
+from desdeo_lemoo.evaluation.result import Evaluation, evaluation_of, evaluations_from
 from desdeo_lemoo.runs.run import Run
-from desdeo_lemoo.tables.reading import columns_of, read_columns
+from desdeo_lemoo.tables.reading import Sheet, read_table
 
 
-def design_table(space: Space, designs: Any) -> Floats:
-    designs = _by_name(designs, space.names)
-    try:
-        table = np.atleast_2d(np.array(designs, dtype=float))
-    except (TypeError, ValueError) as error:
-        raise InputError(f"The designs must be a table of numbers: {error}") from error
-    if table.ndim != 2 or table.shape[1] != len(space.names):
-        raise InputError(f"The designs need one row each and {len(space.names)} columns, not shape {table.shape}.")
-    return table + 0.0
-
-
-def told(run: Run, waiting: Floats, designs: Any, objectives: Any, constraints: Any) -> list[Evaluation]:
-    """Match results to the designs that wait. A design may have lost digits on its way."""
-    space = run.archive.space
-    slack = 1e-6 * np.maximum(np.abs(space.lower), np.abs(space.upper)) + 1e-300
-    matched: list[int] = []
-    for design in design_table(space, designs):
-        distance = (np.abs(waiting - design) / slack).max(axis=1)
-        distance[matched] = np.inf
-        if not (distance <= 1).any():
-            raise InputError(f"{design.tolist()} is not a design that waits for a result. Keep at least seven digits.")
-        matched.append(int(distance.argmin()))
-    return _results(run, waiting[matched], objectives, constraints) if matched else []
-
-
-def earlier(run: Run, designs: Any, objectives: Any, constraints: Any, decimal: str | None) -> list[Evaluation]:
-    """Checked evaluations from arrays, a DataFrame or a CSV file. They cost this run nothing."""
-    space = run.archive.space
-    if objectives is None:
-        if run.scale is None:
-            raise InputError("To read columns by name, give the problem its objective_names.")
-        if run.constraint_names is None and run.archive.constraint_count is None:
-            raise InputError("To read columns by name, give the problem its constraint_names.")
-        names = unique_names((*space.names, *run.scale.names, *run.archive.constraint_names(run.constraint_names)))
-        size, count = len(space.names), len(run.scale.names)
-        if isinstance(designs, str | os.PathLike):
-            table = read_columns(Path(designs), names[:size], names[size:], decimal)
-        else:
-            table = columns_of(designs, names)
-        designs, objectives, constraints = np.split(table, [size, size + count], axis=1)
-    elif constraints is None and run.constraint_names != ():
-        raise InputError("The problem has constraints, so earlier evaluations need their values too.")
-    table = design_table(space, designs)
-    unusual = ~((space.lower <= table) & (table <= space.upper) & (~space.integer | (table == np.rint(table))))
-    for i in np.flatnonzero(unusual.any(axis=1)):
+def design_table(space: Space, designs: Any, places: Any = None) -> Floats:
+    """Designs from an array, a DataFrame, a dict or a list of dicts. `places` names each in an error."""
+    if isinstance(designs, Mapping | pd.Series):
+        designs = [designs]
+    elif isinstance(designs, pd.DataFrame):
+        named = set(space.names) & set(designs.columns)
+        designs = designs[[n for n in designs if n in space.names]].to_dict("records") if named else designs.to_numpy()
+    elif np.ndim(np.array(designs, dtype=object)) < 2 and not any(isinstance(d, Mapping) for d in np.ravel(designs)):
+        designs = [designs] if np.size(designs) else []
+    if isinstance(designs, np.ndarray) and designs.dtype.kind == "f" and designs.shape[1:] == space.lower.shape:
+        ordered = [variable.ordered for variable in space.variables]
+        if np.isfinite(designs).all() and all(ordered):
+            return designs + 0.0
+    table = np.empty((len(designs), len(space.names)))
+    for i, design in enumerate(designs):
         try:
-            space.design(table[i])
+            table[i] = space.numbers(design)
         except InputError as error:
-            raise InputError(f"In design {i + 1}: {error}") from None
-    return [replace(evaluation, cost=0) for evaluation in _results(run, table, objectives, constraints)]
-
-
-def _results(run: Run, designs: Floats, objectives: Any, constraints: Any) -> list[Evaluation]:
-    names = () if run.scale is None else run.scale.names
-    return evaluations_from(designs, _by_name(objectives, names), _by_name(constraints, run.constraint_names or ()))
-
-
-def _by_name(table: Any, names: tuple[str, ...]) -> Any:
-    """A DataFrame that uses the names is read by them, whatever their order."""
-    if isinstance(table, pd.DataFrame) and set(names) & set(table.columns):
-        return columns_of(table, names)
+            raise InputError(f"In {f'design {i + 1}' if places is None else places[i]}: {error}") from None
     return table
 
 
+def given(
+    run: Run, problem: Problem, designs: Any, results: Any, constraints: Any, decimal: str | None = None
+) -> list[Evaluation]:
+    """Checked evaluations from designs and their results, or from one table that holds both."""
+    if results is None:
+        return from_sheet(run, problem, read_sheet(run, problem, designs, decimal))
+    table = design_table(problem.space, designs)
+    if problem.outputs is not None:
+        if constraints is not None:
+            raise InputError("A Simulation's constraints follow from its outputs: give those by name.")
+        records = _records(results, problem.outputs.needed, len(table))
+        return [evaluation_of(x, problem.outputs.read(x, record)) for x, record in zip(table, records, strict=True)]
+    if constraints is None and run.constraint_names != () and np.isfinite(np.array(results, float)).any():
+        raise InputError("The problem has constraints, so results need their values too.")
+    objectives = _by_name(results, () if run.scale is None else run.scale.names)
+    return evaluations_from(table, objectives, _by_name(constraints, run.constraint_names or ())) if len(table) else []
+
+
+def read_sheet(run: Run, problem: Problem, source: Any, decimal: str | None = None, **options: Any) -> Sheet:
+    """A table with a column for each variable, and for each output that the problem needs."""
+    space = problem.space
+    if not isinstance(source, str | os.PathLike | pd.DataFrame):
+        raise InputError("Give a DataFrame or a file, or else the designs and their results.")
+    if problem.outputs is not None:
+        names = (*space.names, *problem.outputs.needed)
+    elif run.scale is None:
+        raise InputError("To read columns by name, give the problem its objective_names.")
+    elif run.constraint_names is None and run.archive.constraint_count is None:
+        raise InputError("To read columns by name, give the problem its constraint_names.")
+    else:
+        names = unique_names((*space.names, *run.scale.names, *run.archive.constraint_names(run.constraint_names)))
+    choices = [name for name, variable in zip(space.names, space.variables, strict=True) if not variable.ordered]
+    return read_table(source, space.names, names[len(space.names) :], text=choices, decimal=decimal, **options)
+
+
+def sheet_designs(space: Space, sheet: Sheet) -> Floats:
+    frame = sheet.frame[list(space.names)]
+    plain = all(variable.is_its_own_axis and variable.ordered for variable in space.variables)
+    return design_table(space, frame.to_numpy(float) if plain else frame, [f"line {line}" for line in sheet.lines])
+
+
+def from_sheet(run: Run, problem: Problem, sheet: Sheet) -> list[Evaluation]:
+    """The rows that have results. Those that are under way are neither results nor failures."""
+    size, done = len(problem.space.names), ~np.asarray(sheet.pending)
+    designs, results = sheet_designs(problem.space, sheet)[done], sheet.frame.iloc[done, size:]
+    if problem.outputs is not None:
+        evaluations = given(run, problem, designs, results, None)
+    elif run.scale is None or not done.any():
+        return []
+    else:
+        evaluations = evaluations_from(designs, *np.split(results.to_numpy(float), [len(run.scale.names)], axis=1))
+    return [
+        Evaluation(e.design, failure="marked as failed", outputs=e.outputs) if failed and not e.failure else e
+        for e, failed in zip(evaluations, np.asarray(sheet.failed)[done], strict=True)
+    ]
+
+
+def for_free(evaluations: list[Evaluation]) -> list[Evaluation]:
+    return [replace(evaluation, cost=0) for evaluation in evaluations]
+
+
+def _records(results: Any, needed: tuple[str, ...], count: int) -> list[Any]:
+    """A simulation's outputs, a dict per design."""
+    if isinstance(results, pd.DataFrame):
+        records = results.to_dict("records")
+    elif isinstance(results, Mapping | pd.Series):
+        records = (
+            [results]
+            if count == 1 and not any(map(np.ndim, dict(results).values()))
+            else pd.DataFrame(results).to_dict("records")
+        )
+    elif all(record is None or isinstance(record, Mapping | pd.Series) for record in results):
+        records = list(results)
+    elif np.size(results) == count * len(needed) and np.shape(results)[-1] in (len(needed), count * len(needed)):
+        records = [dict(zip(needed, row, strict=True)) for row in np.reshape(results, (count, -1))]
+    else:
+        raise InputError(f"Give each design's outputs by name, or as a row of {', '.join(needed)}.")
+    if len(records) != count:
+        raise InputError(f"There are {count} designs, but {len(records)} results.")
+    return records
+
+
+def _by_name(table: Any, names: tuple[str, ...]) -> Any:
+    """A table that uses the names is read by them, whatever their order."""
+    return in_named_order(table, names if hasattr(table, "keys") and set(names) & set(table.keys()) else None)
+
+
 def answers_table(run: Run) -> pd.DataFrame:
-    """A row per answer: what was asked, the design, and its region."""
-    variables, objectives = run.archive.space.names, () if run.scale is None else run.scale.names
+    """A row per answer: what was asked, the design, its region, and whether it was chosen."""
+    space, objectives = run.archive.space, () if run.scale is None else run.scale.names
     header = [
-        "answer", *variables, *objectives, *(f"reference: {name}" for name in objectives), "feasible",
-        "evaluations", "failed", "certified", *(f"{end}: {name}" for end in ("from", "to") for name in variables),
+        "answer", *space.names, *objectives, *(f"reference: {name}" for name in objectives), "feasible",
+        "evaluations", "failed", "certified", *(f"{end}: {name}" for end in ("from", "to") for name in space.names),
+        "chosen",
     ]  # fmt: skip
     rows = []
-    for number, answer in enumerate(run.answers, 1):
-        region = answer.explanation.region
+    for answer in run.answers:
+        region, chosen = answer.explanation.region, run.decision and run.decision.answer == answer.number
+        is_own = bool(chosen and run.decision and run.decision.design.row == answer.design.row)
         reference = np.full(len(objectives), np.nan) if answer.reference is None else answer.reference
+        ends = [
+            end if v.ordered else np.nan
+            for ends in (region.lower, region.upper)
+            for v, end in zip(space.variables, ends, strict=True)
+        ]
         rows.append([
-            number, *answer.variables, *answer.objectives, *reference, answer.feasible,
-            answer.evaluations, answer.failed, region.certified, *region.lower, *region.upper,
+            answer.number, *space.values(answer.variables).values(), *answer.objectives, *reference, answer.feasible,
+            answer.evaluations, answer.failed, region.certified, *ends, is_own,
         ])  # fmt: skip
+        if chosen and run.decision and not is_own:  # an alternative was chosen, which has no region of its own
+            design, unknown = run.decision.design, [np.nan] * len(ends)
+            values = space.values(design.variables).values()
+            rows.append(
+                [answer.number, *values, *design.objectives, *reference, design.feasible, 0, 0, False, *unknown, True]
+            )
     return pd.DataFrame(rows, columns=list(unique_names(header)))

@@ -140,7 +140,7 @@ def _implied_problem(
     if not np.isfinite(x).all():
         raise InputError(f"Design {np.argwhere(~np.isfinite(x))[0, 0] + 1} lacks a value for one of its variables.")
     if len(maximize) and isinstance(maximize[0], bool | np.bool_):
-        directions = list(maximize)
+        directions = [bool(flag) for flag in maximize]
     else:
         directions = list(np.isin(np.arange(len(names)), [position(name, names) for name in maximize]))
     count = 0 if found.constraints is None else found.constraints.shape[1]

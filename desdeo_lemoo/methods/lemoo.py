@@ -58,12 +58,6 @@ class LEMOOMethod(AdvisingMethod, AskTellMethod):
         last = self.run.answers[-1].reference if self.run.answers and not self.interrupted else None
         return last is not None and (reference is None or np.array_equal(last, self.scale.point(reference)))
 
-    def _check_early(self, response: Any) -> None:
-        if response is None:
-            raise InputError("Give a reference point first: set the request's response.")
-        if self.run.scale is not None:
-            read_reference(response, self.run.scale, 0)
-
     def _request(self) -> ReferencePointRequest:
         answers, task = self.run.answers, self.run.task
         request = SolutionResponse(answers[-1]) if answers else ReferencePointRequest(self.scale)
@@ -73,6 +67,8 @@ class LEMOOMethod(AdvisingMethod, AskTellMethod):
 
     def _plan(self, response: Any, steps: int = 0) -> tuple[Task, Work] | Satisfied:
         run = self.run
+        if not self._scale_known:
+            self.start()
         reference = read_reference(response, self.scale, 1 + len(run.answers[-1].alternatives) if run.answers else 0)
         if isinstance(reference, Satisfied):
             return reference
@@ -100,7 +96,8 @@ class LEMOOMethod(AdvisingMethod, AskTellMethod):
         if settings.fitness is not None:
             fitness = UserFitness(settings.fitness, reference, scale)
         goal = Goal(archive, scale, fitness, scale.normalise(steering.waypoint) if steering else None)
-        answering = self._answering(rng, stop, settings)
+        answering = self._answering(rng, stop, settings, self._spent_on_estimate(settings))
+        yield from self._from_baseline(answering.for_search)
         last = self._last_reference()
         searched = yield from run_search(
             answering.for_search,

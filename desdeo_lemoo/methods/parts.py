@@ -23,6 +23,8 @@ class Parts:
     """Whether a new reference point begins with a fresh population."""
     groups: Callable[[Search], tuple[Rows, Mask]] | None = None
     """The H-group and the L-group, if the rules are to describe them."""
+    notices_noise: bool = False
+    """Whether designs are repeated to see if results are random. The published methods never repeat one."""
 
     @classmethod
     def chosen(cls, settings: Settings, space: Space) -> "Parts":
@@ -31,7 +33,7 @@ class Parts:
             variation = with_users_operators(published_variation(space), settings, space)
             search = replace(search, darwinian=partial(GeneticMode, variation=variation))
         if settings.preset == "default":
-            return cls(search, search.changed(budget=settings.budget or 1, generations=None))
+            return cls(search, search.changed(budget=settings.budget or 1, generations=None), notices_noise=True)
         auxiliary = SearchParts(Settings(batch_size=settings.batch))
         if settings.preset == "paper":
             return cls(replace(search, learning=InstantiationMode), auxiliary, restarts=True, groups=high_and_low)

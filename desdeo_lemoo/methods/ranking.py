@@ -63,7 +63,7 @@ class RankingMethod(AdvisingMethod, AskTellMethod):
         return RankingRequest(self.scale, candidates)
 
     def _preparation(self) -> tuple[Task, Work] | None:
-        if self._scale_known and self.run.question is None and self.run.chosen is None:
+        if self._scale_known and self.run.question is None and not self.run.finished:
             return Task("question"), self._first_question
         return super()._preparation()
 
@@ -78,7 +78,9 @@ class RankingMethod(AdvisingMethod, AskTellMethod):
 
     def _plan(self, response: Any) -> tuple[Task, Work] | Satisfied:
         if self.run.question is None:
-            raise InputError("There are no candidates yet: call start(), or ask() until it gives no designs.")
+            raise InputError(
+                "There are no candidates to rank yet: call start() to see them, or ask() until it gives no designs."
+            )
         levels = read_ranking(response, len(self.run.question.rows), len(self._request().shown))
         if isinstance(levels, Satisfied):
             return levels
@@ -96,7 +98,8 @@ class RankingMethod(AdvisingMethod, AskTellMethod):
 
     def _first_question(self, rng: np.random.Generator, stop: Stop) -> Evaluating[None]:
         run, settings = self.run, self.settings
-        answering = self._answering(rng, stop, replace(settings, certify=False))
+        answering = self._answering(rng, stop, replace(settings, certify=False), self._spent_on_estimate(settings))
+        yield from self._from_baseline(answering.for_search)
         if settings.preset == "tree_paper":
             _, run.question, _ = yield from self._evolve(answering, None, settings.first_generations, rng)
             return

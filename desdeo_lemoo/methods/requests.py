@@ -11,7 +11,8 @@ from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.core.errors import InputError
 from desdeo_lemoo.core.scale import Scale
 from desdeo_lemoo.ecosystem.protocol import BaseRequest, ReferencePointPreference, SimplePlotRequest
-from desdeo_lemoo.explain.answer import Answer, estimation_note
+from desdeo_lemoo.evaluation.archive import Archive
+from desdeo_lemoo.explain.answer import Answer, estimation_note, named_values
 from desdeo_lemoo.explain.design import Design
 from desdeo_lemoo.explain.explanation import RuleSetExplanation
 
@@ -73,6 +74,7 @@ def answer_content(answer: Answer) -> dict[str, Any]:
         "current_solution": answer.objectives,
         "additional_solutions": objectives_of(answer.alternatives, answer.scale),
         "variables": answer.variables,
+        "values": answer.values,
         "feasible": answer.feasible,
         "evaluations": answer.evaluations,
         "failed": answer.failed,
@@ -109,6 +111,11 @@ class ShowsAnswer:
     @property
     def variables(self) -> Floats:
         return self.answer.variables
+
+    @property
+    def values(self) -> dict[str, Any]:
+        """The design's variables and outputs by name."""
+        return self.answer.values
 
     @property
     def objectives(self) -> Floats:
@@ -176,8 +183,9 @@ class SolutionResponse(ShowsAnswer, ReferencePointRequest):
 class FinalSolution(Unpacking, BaseRequest):
     """The design that the decision maker chose."""
 
-    def __init__(self, design: Design, scale: Scale) -> None:
+    def __init__(self, design: Design, scale: Scale, archive: Archive) -> None:
         self.scale, self.shown = scale, (design,)
+        self.values = named_values(design, archive.space, scale, archive.mean_outputs(design.row))
         self.variables, self.objectives = design.variables.copy(), design.objectives.copy()
         self.feasible = design.feasible
         message = "The final design." if design.feasible else "The final design. It is NOT FEASIBLE."

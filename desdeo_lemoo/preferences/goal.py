@@ -51,6 +51,7 @@ class Goal:
         if worked.any():
             violation[worked] = np.maximum(-self.constraints(rows[worked]), 0).sum(axis=1)
             fitness[worked] = self.fitness(self.objectives(rows[worked]))
+        violation[self.archive.outside(rows)] = np.inf
         return violation, fitness
 
     def order(self, rows: Rows) -> Rows:

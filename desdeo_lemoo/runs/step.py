@@ -3,17 +3,23 @@
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.core.errors import EvaluationError, InputError
+from desdeo_lemoo.evaluation.archive import Archive
+from desdeo_lemoo.evaluation.constraints import TRUTH_VALUE_SAMPLE, refuse_zeros_and_ones
 from desdeo_lemoo.evaluation.evaluator import Batch, Evaluating
-from desdeo_lemoo.evaluation.result import Evaluation
-from desdeo_lemoo.runs import storage
+from desdeo_lemoo.evaluation.failures import Outage
+from desdeo_lemoo.evaluation.result import Evaluation, Misspelt
+from desdeo_lemoo.runs.checkpoint import Checkpoint
+from desdeo_lemoo.runs.journal import Journal
 from desdeo_lemoo.runs.run import Run, Task
 from desdeo_lemoo.system.isolation import single_threaded_blas
+
+TIMED_EVALUATIONS = 3
 
 
 @dataclass
@@ -39,12 +45,16 @@ class Progress:
     evaluations: int
     """Finished in this step."""
     budget: int | None
+    seconds_left: float | None = None
+    """How long the rest of the budget will take, once a few evaluations have been timed."""
 
 
 class Step:
-    def __init__(self, run: Run, task: Task, work: Work, checkpoint: Path | None) -> None:
-        self.run, self.checkpoint = run, checkpoint
-        run.begin(task)
+    def __init__(self, run: Run, task: Task, work: Work, checkpoint: Checkpoint | None, budget: int | None) -> None:
+        self.run, self.checkpoint, self.budget = run, checkpoint, budget
+        if checkpoint is not None:
+            checkpoint.check_unchanged()
+        run.begin_step(task)
         self._store()
         self.stop = Stop(run.settings.time_limit)
         self.result: Any = None
@@ -52,57 +62,80 @@ class Step:
         self._work = self._begin()
         self._batch: Batch | None = None
         self._done = False
+        self._timed = 0
 
     @property
     def progress(self) -> Progress:
         run = self.run
-        return Progress(run.charged + len(run.archive) - run.settled + len(run.journal), run.settings.budget)
+        done = run.spent_before_restart + len(run.archive) - run.rows_before_step + len(run.journal)
+        if self.budget is None or self._timed < TIMED_EVALUATIONS:
+            return Progress(done, self.budget)
+        pace = (time.monotonic() - self.stop.started) / self._timed
+        return Progress(done, self.budget, pace * max(self.budget - done, 0))
 
     def waiting(self) -> Batch | None:
         """The designs that need results, or None when the step is done."""
         while not self._done:
             journal = self.run.journal
             if self._batch is None:
-                self._advance(None)
-            elif missing := [x for x in self._batch.designs if x.tobytes() not in journal]:
+                self._advance(self.run.archive.designs[:0])
+            elif len(missing := journal.missing(self._batch.designs)):
                 if len(journal) <= len(self._batch.designs) - len(missing):
-                    return Batch(np.array(missing), self._batch.together)
-                self.run.restart()  # results are left over that this path has not asked for
+                    return Batch(missing, self._batch.together)
+                self.run.restart_step()  # results are left over that this path has not asked for
                 self._store()
                 self._work, self._batch = self._begin(), None
             else:
-                keys = [x.tobytes() for x in self._batch.designs]
-                self._advance([journal[key] for key in keys])
-                for key in keys:
-                    journal.pop(key, None)
+                self._advance(self._batch.designs)
         return None
 
     def deliver(self, evaluations: list[Evaluation]) -> None:
-        archive, journal = self.run.archive, self.run.journal
-        for evaluation in evaluations:
-            archive.check(evaluation)
-        if not archive.any_succeeded:
-            worked = [e for e in (*journal.values(), *evaluations) if e.failure is None]
-            if len({(len(e.objectives), len(e.constraints)) for e in worked}) > 1:
-                raise InputError("The numbers of objectives and constraints must be the same for every design.")
-        journal |= {evaluation.design.tobytes(): evaluation for evaluation in evaluations}
+        check_results(self.run.archive, self.run.journal, evaluations)
+        self.run.journal.add(evaluations)
+        self._timed += len(evaluations)
         if self.checkpoint is not None:
-            storage.append(self.checkpoint, evaluations)
+            self.checkpoint.add_results(self.run, evaluations)
 
-    def _advance(self, results: Any) -> None:
+    def _advance(self, designs: Floats) -> None:
+        run, known = self.run, len(self.run.archive)
+        results: Any = run.journal.results(designs) or None
         try:
             with single_threaded_blas():
                 self._batch = self._work.send(results)
         except StopIteration as finished:
+            run.journal.remove(designs)
             self.result, self._done = finished.value, True
-            self.run.settle()
-            self.run.steps += 1
+            run.end_step()
+            run.steps += 1
             self._store()
-        except EvaluationError:
-            self.run.discard()  # once the function is fixed, these designs must be tried again
+        except EvaluationError as error:
+            # Once the function works again, these designs must be tried again.
+            run.forget_from(error.first_row if isinstance(error, Outage) else 0)
             self._store()
             raise
+        except BaseException:  # even after Ctrl-C, each result is in the archive or in the journal, and only once
+            run.journal.remove(designs[: len(run.archive) - known])
+            raise
+        else:
+            run.journal.remove(designs)
 
     def _store(self) -> None:
         if self.checkpoint is not None:
-            storage.write(self.checkpoint, self.run, is_checkpoint=True)
+            self.checkpoint.commit(self.run)
+
+
+def check_results(archive: Archive, journal: Journal, evaluations: list[Evaluation]) -> None:
+    """Refuse results that show a slip in the problem, before they are kept."""
+    for evaluation in evaluations:
+        archive.check(evaluation)
+    known = len(archive) - len(archive.failures)
+    if known >= TRUTH_VALUE_SAMPLE:
+        return
+    worked = [archive.evaluation(row) for row in archive.rows[archive.succeeded(archive.rows)]]
+    worked += [e for e in (*journal, *evaluations) if e.failure is None]
+    if not worked and (misspelt := next((e for e in evaluations if isinstance(e, Misspelt)), None)):
+        raise InputError(f"The problem cannot be evaluated: {misspelt.failure}")
+    if len({(len(e.objectives), len(e.constraints)) for e in worked}) > 1:
+        raise InputError("The numbers of objectives and constraints must be the same for every design.")
+    if len(worked) >= TRUTH_VALUE_SAMPLE and not archive.space.discrete.any():
+        refuse_zeros_and_ones(np.array([e.constraints for e in worked]))

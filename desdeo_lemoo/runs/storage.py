@@ -1,175 +1,122 @@
-"""Saved runs: JSON Lines, data only. docs/saved-runs.md describes the format."""
+"""Write and read a run's file: JSON Lines, data only. docs/saved-runs.md describes the format."""
 
-import dataclasses
 import json
-import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
-from typing import Any, BinaryIO
-
-import numpy as np
-from pydantic import NonNegativeInt, TypeAdapter
+from typing import BinaryIO
 
 from desdeo_lemoo.core.errors import RunFileError
-from desdeo_lemoo.core.limits import MAX_FILE_BYTES
-from desdeo_lemoo.core.problem import Problem
-from desdeo_lemoo.core.scale import Scale
-from desdeo_lemoo.core.settings import Settings
-from desdeo_lemoo.core.space import Space
 from desdeo_lemoo.evaluation.result import Evaluation
-from desdeo_lemoo.explain.answer import Answer
-from desdeo_lemoo.explain.design import Design
-from desdeo_lemoo.preferences.rankings import Ranking
-from desdeo_lemoo.runs.run import Question, Run, Task, empty_archive
-from desdeo_lemoo.system.files import replacing
+from desdeo_lemoo.runs.migrations import MIGRATIONS, Json
+from desdeo_lemoo.runs.run import Run, empty_archive
+from desdeo_lemoo.runs.schema.answer import StoredAnswer
+from desdeo_lemoo.runs.schema.problem import StoredEvaluation, StoredSpace
+from desdeo_lemoo.runs.schema.record import Record
+from desdeo_lemoo.runs.schema.state import StoredState
 
 FORMAT = "desdeo-lemoo-run"
-VERSION = 1
-_MAY_BE_CODE = ("learner", "fitness", "crossover", "mutation")
+VERSION = 2
+HEADER_BYTES = 160
+"""The header is padded to this, so that a checkpoint can update it in place."""
 
 
 @dataclass(frozen=True)
-class _State:
-    is_checkpoint: bool
-    seed: NonNegativeInt
-    steps: NonNegativeInt
-    settings: dict[str, Any]
-    own_code: tuple[str, ...]
-    label: str | None
-    space: Space
-    scale: Scale | None
-    constraint_names: tuple[str, ...] | None
-    answers: list[Answer]
-    rankings: list[Ranking]
-    question: Question | None
-    chosen: Design | None
-    task: Task | None
-    settled: NonNegativeInt
-    charged: NonNegativeInt
-
-
-@dataclass(frozen=True)
-class Stored:
+class Opened:
     run: Run
     is_checkpoint: bool
     own_code: tuple[str, ...]
     """The settings that held the user's own objects, which a file cannot."""
 
 
-_STATE, _EVALUATION = TypeAdapter(_State), TypeAdapter(Evaluation)
-_OWN_FIELDS = tuple(
-    f.name for f in dataclasses.fields(_State) if f.name in Run.__dataclass_fields__ and f.name != "settings"
-)
+def header(states: int, token: str | None = None) -> bytes:
+    """`token` marks a checkpoint, and changes with each of its states."""
+    fields = {"format": FORMAT, "version": VERSION, "states": states, "checkpoint": token}
+    return json.dumps(fields).ljust(HEADER_BYTES - 1).encode() + b"\n"
 
 
-def write(path: Path, run: Run, *, is_checkpoint: bool = False) -> None:
-    try:
-        with replacing(path) as file:
-            file.writelines(lines(run, is_checkpoint))
-    except OSError as error:
-        raise RunFileError(f"Cannot write {path}: {error.strerror}.") from error
+def lines(run: Run, token: str | None = None) -> Iterator[bytes]:
+    """A whole file."""
+    yield header(1, token)
+    yield _line("space", StoredSpace.store(run.archive.space))
+    yield from change_lines(run, 0, 0)
 
 
-def lines(run: Run, is_checkpoint: bool = False) -> Iterator[bytes]:
-    settings = dict(vars(run.settings))
-    own_code = tuple(name for name in _MAY_BE_CODE if not isinstance(settings[name], str | None))
-    state = _State(
-        is_checkpoint=is_checkpoint,
-        settings={name: value for name, value in settings.items() if name not in own_code},
-        own_code=own_code,
-        space=run.archive.space,
-        **{name: getattr(run, name) for name in _OWN_FIELDS},
-    )
-    waiting = [evaluation for evaluation in run.journal.values() if run.archive.find(evaluation.design) is None]
-    header = {"format": FORMAT, "version": VERSION, "evaluations": len(run.archive) + len(waiting)}
-    yield json.dumps(header).encode() + b"\n" + _STATE.dump_json(state) + b"\n"
-    yield from _lines(map(run.archive.evaluation, range(len(run.archive))))
-    yield from _lines(waiting)
+def change_lines(run: Run, rows: int, answers: int) -> Iterator[bytes]:
+    """What a file that holds so many rows and answers lacks. None of it counts until its last line is whole."""
+    yield from evaluation_lines("evaluation", map(run.archive.evaluation, range(rows, run.rows_before_step)))
+    yield from (_line("answer", StoredAnswer.store(answer)) for answer in run.answers[answers:])
+    yield _line("state", StoredState.store(run))
 
 
-def append(path: Path, evaluations: Iterable[Evaluation]) -> None:
-    with path.open("ab") as file:
-        file.writelines(_lines(evaluations))
+def evaluation_lines(kind: str, evaluations: Iterable[Evaluation]) -> Iterator[bytes]:
+    return (_line(kind, StoredEvaluation.store(e), exclude_none=True) for e in evaluations)
 
 
-def _lines(evaluations: Iterable[Evaluation]) -> Iterator[bytes]:
-    return (_EVALUATION.dump_json(evaluation) + b"\n" for evaluation in evaluations)
+def waiting_line(run: Run) -> bytes:
+    return json.dumps({"waiting": None if run.waiting is None else run.waiting.tolist()}).encode() + b"\n"
 
 
-def read(path: Path) -> Stored:
+def _line(kind: str, record: Record, exclude_none: bool = False) -> bytes:
+    return f'{{"{kind}":{record.model_dump_json(exclude_none=exclude_none)}}}\n'.encode()
+
+
+def read(path: Path) -> Opened:
     try:
         with path.open("rb") as file:
-            if os.fstat(file.fileno()).st_size > MAX_FILE_BYTES:
-                raise RunFileError(f"{path} is larger than the limit of {MAX_FILE_BYTES:,} bytes.")
-            return _parse(file, _promised_evaluations(file, path))
+            return parse(file, str(path))
     except OSError as error:
         raise RunFileError(f"Cannot read {path}: {error.strerror}.") from error
-    except RunFileError:
-        raise
-    except (ValueError, TypeError, LookupError) as error:
-        raise RunFileError(f"{path} is truncated or damaged: {str(error)[:300]}") from error
 
 
-def _promised_evaluations(file: BinaryIO, path: Path) -> int:
-    line = file.readline(1000)
-    if FORMAT.encode() not in line:
-        raise RunFileError(f"{path} is not a saved run of desdeo_lemoo.")
-    header = json.loads(line)
-    if header["version"] != VERSION:
-        raise RunFileError(
-            f"{path} has format version {header['version']}, and this release reads up to {VERSION}. "
-            "Upgrade desdeo_lemoo to open a newer file."
-        )
-    return int(header["evaluations"])
+def parse(file: BinaryIO, name: str) -> Opened:
+    first = file.readline(1000)
+    if FORMAT.encode() not in first:
+        raise RunFileError(f"{name} is not a saved run of desdeo_lemoo.")
+    try:
+        head = json.loads(first)
+        if (version := head["version"]) == VERSION:
+            # A kill can tear the last line of a checkpoint; what it held had not been stored yet.
+            return _assembled(head, (json.loads(line) for line in file if line.endswith(b"\n")))
+        if version in MIGRATIONS:
+            return _assembled(head, MIGRATIONS[version](head, file))
+    except (ValueError, TypeError, LookupError, AttributeError) as error:
+        raise RunFileError(f"{name} is truncated or damaged: {str(error)[:300]}") from error
+    raise RunFileError(
+        f"{name} has format version {version}, and this release reads up to {VERSION}. "
+        "Upgrade desdeo_lemoo to open a newer file."
+    )
 
 
-def _parse(file: BinaryIO, promised: int) -> Stored:
-    state = _STATE.validate_json(file.readline())
-    space = Space.checked(state.space.lower, state.space.upper, state.space.integer, state.space.names)
-    archive = empty_archive(space, state.scale, state.constraint_names)
-    run = Run(settings=Settings(**state.settings), archive=archive, **{n: getattr(state, n) for n in _OWN_FIELDS})
+def _assembled(head: Json, entries: Iterator[Json]) -> Opened:
+    space = StoredSpace.model_validate(next(entries, {})["space"]).restore()
+    evaluations, answers, results = [], [], []
+    states, rows, answered = 0, 0, 0
+    last: Json = {}
+    for entry in entries:
+        ((kind, content),) = entry.items()
+        match kind:
+            case "evaluation":
+                evaluations.append(StoredEvaluation.model_validate(content).restore(space))
+            case "answer":
+                answers.append(StoredAnswer.model_validate(content).restore(space))
+            case "result":
+                results.append(content)
+                if (answered_design := content.get("asked") or content["design"]) in (last["waiting"] or ()):
+                    last["waiting"].remove(answered_design)
+            case "waiting":
+                last["waiting"] = content
+            case "state":
+                states, last, rows, answered, results = states + 1, content, len(evaluations), len(answers), []
+            case _:
+                raise ValueError(f"it has an entry of the unknown kind {kind!r}")
+    if not last or states < head.get("states", 1):
+        raise ValueError("its end is missing")
 
-    def evaluations() -> Iterator[Evaluation]:
-        # A kill can tear the last line of a checkpoint; that evaluation had not been stored yet.
-        for line in filter(lambda line: line.endswith(b"\n"), file):
-            evaluation = _EVALUATION.validate_json(line)
-            numbers = np.concatenate([evaluation.design, evaluation.objectives, evaluation.constraints])
-            if evaluation.design.shape != space.lower.shape or not np.isfinite(numbers).all():
-                raise ValueError("an evaluation does not fit the problem")
-            yield evaluation
-
-    stream = evaluations()
-    archive.add(islice(stream, state.settled))
-    run.journal = {evaluation.design.tobytes(): evaluation for evaluation in stream}
-    if len(archive) < state.settled or len(archive) + len(run.journal) < promised:
-        raise ValueError(f"it holds {len(archive) + len(run.journal)} of its {promised} evaluations")
-    if any(not 0 <= answer.design.row < len(archive) for answer in run.answers):
+    state = StoredState.model_validate(last | {"results": last["results"] + results})
+    archive = empty_archive(space, state.scale.restore() if state.scale else None, state.constraint_names, state.noisy)
+    archive.add(evaluations[:rows])
+    run = state.restore(archive, answers[:answered])
+    if not all(run.has(answer.design) for answer in run.answers):
         raise ValueError("an answer's design is missing")
-    return Stored(run, state.is_checkpoint, state.own_code)
-
-
-def check_same_problem(run: Run, problem: Problem, path: Path) -> None:
-    """Compare all that can be compared without calling the problem."""
-    saved, given, scale = run.archive.space, problem.space, run.scale
-    pairs: dict[str, tuple[Any, Any]] = {
-        "variables": (saved.names, given.names),
-        "lower bounds": (saved.lower, given.lower),
-        "upper bounds": (saved.upper, given.upper),
-        "integer variables": (saved.integer, given.integer),
-        "objectives": (scale and scale.names, problem.objective_names),
-        "maximised objectives": (
-            scale and np.flatnonzero(scale.maximize),
-            [] if problem.maximize is None else np.flatnonzero(problem.maximize),
-        ),
-        "constraints": (run.constraint_names, problem.constraint_names),
-        "having constraints": (run.constraint_names != (), problem.constraint_names != ()),
-        "label": (run.label or "", problem.label or ""),
-    }
-    for what, (old, new) in pairs.items():
-        if old is not None and new is not None and not np.array_equal(old, new):
-            old, new = (np.asarray(values).tolist() for values in (old, new))
-            raise RunFileError(
-                f"{path} is a run of a different problem. They differ in {what}: {old!r} there, {new!r} here."
-            )
+    return Opened(run, bool(head["checkpoint"]), state.own_code)

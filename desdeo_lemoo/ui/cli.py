@@ -34,6 +34,8 @@ Paper = Annotated[bool, typer.Option("--paper", help="Use the published method."
 Save = Annotated[Path | None, typer.Option(help="Keep the run in this new file, as it goes.")]
 Resume = Annotated[Path | None, typer.Option(help="Continue the run in this file.")]
 Trust = Annotated[bool, typer.Option("--trust", help="Let a .json problem run code, unpickle models or fetch URLs.")]
+SameResults = Annotated[bool, typer.Option("--same-results", help="Resume though the problem's file has changed.")]
+TotalBudget = Annotated[int | None, typer.Option(help="The most evaluations of the whole run.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the answer as JSON.")]
 
 
@@ -52,6 +54,8 @@ def solve(
     paper: Paper = False,
     save: Save = None,
     resume: Resume = None,
+    same_results: SameResults = False,
+    total_budget: TotalBudget = None,
     trust: Trust = False,
 ) -> None:
     """Find the best design for a reference point. Without one, hold a dialogue."""
@@ -59,8 +63,14 @@ def solve(
     from desdeo_lemoo.ui.dialogue import reference_dialogue
     from desdeo_lemoo.ui.terminal import Options, chatter_to_stderr, numbers, opened, progress_bar
 
-    settings = {"budget": budget, "tolerance": tolerance, "n_jobs": jobs, "timeout": timeout}
-    options = Options(problem, paper, ideal, nadir, seed, save, resume, trust, settings)
+    settings = {
+        "budget": budget,
+        "total_budget": total_budget,
+        "tolerance": tolerance,
+        "n_jobs": jobs,
+        "timeout": timeout,
+    }
+    options = Options(problem, paper, ideal, nadir, seed, save, resume, trust, settings, same_results)
     if reference is None and not as_json:
         with opened(LEMOOMethod, options) as method:
             return reference_dialogue(method)
@@ -86,6 +96,8 @@ def rank(
     paper: Paper = False,
     save: Save = None,
     resume: Resume = None,
+    same_results: SameResults = False,
+    total_budget: TotalBudget = None,
     trust: Trust = False,
 ) -> None:
     """Steer by ranking a few designs at a time."""
@@ -93,8 +105,16 @@ def rank(
     from desdeo_lemoo.ui.dialogue import ranking_dialogue
     from desdeo_lemoo.ui.terminal import Options, opened
 
-    settings = {"budget": budget, "tolerance": tolerance, "n_jobs": jobs, "timeout": timeout}
-    with opened(RankingMethod, Options(problem, paper, ideal, nadir, seed, save, resume, trust, settings)) as method:
+    settings = {
+        "budget": budget,
+        "total_budget": total_budget,
+        "tolerance": tolerance,
+        "n_jobs": jobs,
+        "timeout": timeout,
+    }
+    with opened(
+        RankingMethod, Options(problem, paper, ideal, nadir, seed, save, resume, trust, settings, same_results)
+    ) as method:
         ranking_dialogue(method)
 
 
@@ -196,14 +216,22 @@ def serve(
     timeout: Timeout = None,
     save: Save = None,
     resume: Resume = None,
+    same_results: SameResults = False,
+    total_budget: TotalBudget = None,
     trust: Trust = False,
 ) -> None:
     """Open a page for the decision maker. The same command later continues the same run."""
     from desdeo_lemoo.ui.page.server import serve_page
     from desdeo_lemoo.ui.terminal import Options
 
-    settings = {"budget": budget, "tolerance": tolerance, "n_jobs": jobs, "timeout": timeout}
-    serve_page(Options(problem, False, ideal, nadir, seed, save, resume, trust, settings), port, browser)
+    settings = {
+        "budget": budget,
+        "total_budget": total_budget,
+        "tolerance": tolerance,
+        "n_jobs": jobs,
+        "timeout": timeout,
+    }
+    serve_page(Options(problem, False, ideal, nadir, seed, save, resume, trust, settings, same_results), port, browser)
 
 
 def main() -> None:

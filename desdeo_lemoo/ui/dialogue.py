@@ -47,7 +47,7 @@ def _ranking(line: str) -> list[list[int | str]]:
 
 
 def _begin(method: AdvisingMethod) -> Any:
-    method.run.chosen = None  # a finished run that is resumed goes on
+    method.reopen()
     with progress_bar(method):
         return method.iterate() if method.interrupted else method.start()
 

@@ -24,14 +24,13 @@ def report_html(run: Run) -> str:
     """About the answer that was chosen, or else the latest."""
     if not run.answers:
         raise InputError("The run has no answer to report yet.")
-    chosen = run.chosen
-    offering = [a for a in run.answers if chosen and chosen.row == a.design.row]
-    answer = (offering or run.answers)[-1]
+    chosen = run.decision.design if run.decision else None
+    answer = run.answers[run.decision.answer - 1 if run.decision and run.decision.answer else -1]
     final: list[Block] = []
     if chosen is not None:
         final = [
             "The rest of this report is about this design."
-            if offering
+            if chosen.row == answer.design.row
             else "It is an alternative to the design that is explained below.",
             *([] if chosen.feasible else ["It is NOT FEASIBLE."]),
             variable_table(run.archive.space, {"Value": chosen.variables}),

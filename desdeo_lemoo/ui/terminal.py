@@ -1,9 +1,7 @@
 """A method as the terminal commands hold it: checkpointed, with a progress bar."""
 
-import hashlib
 import os
 import sys
-import tempfile
 import threading
 import time
 import uuid
@@ -13,7 +11,6 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
 from rich import progress
 from rich.console import Console
 
@@ -21,6 +18,7 @@ from desdeo_lemoo.core.errors import InputError, RunFileError
 from desdeo_lemoo.core.settings import Settings
 from desdeo_lemoo.explain.wording.document import plain
 from desdeo_lemoo.methods.base import BaseMethod, Method
+from desdeo_lemoo.runs.checkpoint import locked
 from desdeo_lemoo.runs.step import Progress
 from desdeo_lemoo.ui.loading import file_stem, load_problem
 
@@ -67,6 +65,7 @@ class Options:
     resume: Path | None = None
     trust: bool = False
     settings: dict[str, Any] = field(default_factory=dict)
+    same_results: bool = False
 
 
 @contextmanager
@@ -76,11 +75,13 @@ def opened(kind: type[Method], options: Options, *, quiet: bool = False) -> Iter
     changes = {name: value for name, value in options.settings.items() if value is not None}
     stamp = f"{time.strftime('%Y%m%d-%H%M%S')}-{uuid.uuid4().hex[:4]}"
     path = options.resume or options.save or Path(f"{file_stem(options.problem)}-{stamp}.lemoo")
-    with _only_writer(path):
+    with locked(path):
         if options.resume:
-            method = kind.load(path, problem)
+            method = kind.load(
+                path, problem.changed(source_digest=None) if options.same_results else problem, as_checkpoint=True
+            )
             _refuse_changes(method, options)
-            method.run.settings, method.checkpoint = replace(method.settings, **changes), path.absolute()
+            method.amend(replace(method.settings, **changes), problem.source_digest)
         else:
             if path.exists():
                 raise RunFileError(f"{path} exists. Continue it with --resume, or choose another name.")
@@ -105,20 +106,6 @@ def _refuse_changes(method: BaseMethod, options: Options) -> None:
             changed[f"--{end}"] = scale is None or (scale.point(numbers(text), end) != getattr(scale, end)).any()
     if names := [name for name, differs in changed.items() if differs]:
         raise InputError(f"{options.resume} was begun otherwise: leave out {' and '.join(names)}, or start a new run.")
-
-
-@contextmanager
-def _only_writer(path: Path) -> Iterator[None]:
-    name = hashlib.sha256(bytes(path.resolve())).hexdigest()[:24]
-    lock = FileLock(Path(tempfile.gettempdir()) / f"lemoo-{name}.lock")
-    try:
-        lock.acquire(timeout=0)
-    except Timeout:
-        raise RunFileError(f"{path} is in use by another lemoo command.") from None
-    try:
-        yield
-    finally:
-        lock.release()
 
 
 @contextmanager

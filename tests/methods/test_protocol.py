@@ -194,7 +194,6 @@ def test_a_penalty_on_most_of_the_space_does_not_set_the_range(penalty):
         lambda x: np.where(x[:, 1:] > 0.3, penalty, (x[:, :1] - [0, 1]) ** 2 + x[:, 1:]), [0, 0], [1, 1]
     )
     for seed in range(3):
-        method = method_for(problem, seed, budget=130)
-        method.progress = lambda progress, method=method: method.run.scale is None  # the estimate goes on regardless
+        method = method_for(problem, seed, budget=325)
         assert method.iterate([0, 0]).variables == pytest.approx([0.5, 0], abs=0.02)
         assert [*method.scale.ideal, *method.scale.nadir] == pytest.approx([0, 0, 1, 1], abs=0.05)

@@ -89,7 +89,6 @@ def _add_reads(router: APIRouter, workspace: Workspace, title: str) -> None:
         run, version, doing = workspace.view()
         archive, space, scale = run.archive, run.archive.space, run.scale
         axes = zip(scale.names, scale.ideal, scale.nadir, strict=True) if scale and scale.complete else ()
-        chosen = [i for i, answer in enumerate(run.answers, 1) if run.chosen and run.chosen.row == answer.design.row]
         return schemas.State(
             version=version,
             title=title,
@@ -109,7 +108,7 @@ def _add_reads(router: APIRouter, workspace: Workspace, title: str) -> None:
                 schemas.Candidate(objectives=archive.objectives[row].tolist(), feasible=bool(archive.feasible(row)))
                 for row in (run.question.rows if run.question else ())
             ],
-            chosen=max(chosen, default=None),
+            chosen=run.decision.answer if run.decision else None,
             what_if=workspace.what_if,
         )
 

@@ -1,0 +1,177 @@
+"""Constraints as people write them, such as `ribs * diameter <= 200`. They are parsed, and never run as code."""
+
+import ast
+import re
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass
+from functools import reduce
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from desdeo_lemoo.core.arrays import Floats
+from desdeo_lemoo.core.errors import InputError
+from desdeo_lemoo.core.inputs import not_one_of
+from desdeo_lemoo.core.variables import Choice, Variable
+
+MAX_LENGTH = 20_000
+ROUNDING = 1e-12
+"""Two sides that differ by less than this share of their size are equal, so that 3 * 0.1 <= 0.3 holds."""
+
+_OPERATORS = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.Pow: "**"}
+_RELATIONS = {ast.LtE: "<=", ast.Lt: "<", ast.GtE: ">=", ast.Gt: ">", ast.Eq: "==", ast.NotEq: "!="}
+_ARITHMETIC: dict[str, Callable[..., Any]] = {
+    "+": np.add, "-": np.subtract, "*": np.multiply, "/": np.divide, "**": np.power, "negative": np.negative,
+    "==": np.equal, "!=": np.not_equal,
+}  # fmt: skip
+_FUNCTIONS: dict[str, Callable[..., Any]] = {
+    "abs": np.abs, "sqrt": np.sqrt, "exp": np.exp, "log": np.log, "log10": np.log10,
+    "sin": np.sin, "cos": np.cos, "tan": np.tan,
+    "min": lambda *terms: reduce(np.minimum, terms), "max": lambda *terms: reduce(np.maximum, terms),
+}  # fmt: skip
+_SPELLINGS = {"≤": "<=", "≥": ">=", "≠": "!=", "\u2212": "-", "\u00d7": "*", "·": "*", "^": "**"}
+
+Term = float | str | tuple[str, int]
+Expression = tuple[Term, ...]
+"""In postfix order: a number, a name, or an operation with its number of operands."""
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """One relation between two expressions. A chain such as `1 <= a <= 3` is two of these."""
+
+    text: str
+    left: Expression
+    relation: str
+    right: Expression
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(term for term in self.left + self.right if isinstance(term, str)))
+
+    def value(self, values: Mapping[str, Any]) -> Floats:
+        """The value of the side that is being limited."""
+        return _compute(self.left if any(isinstance(term, str) for term in self.left) else self.right, values)
+
+    def residual(self, values: Mapping[str, Any]) -> Floats:
+        """The left side less the right."""
+        left, right = _compute(self.left, values), _compute(self.right, values)
+        with np.errstate(all="ignore"):
+            residual = left - right
+            return np.where(np.abs(residual) < ROUNDING * np.abs(right), 0.0, residual)
+
+    def margin(self, values: Mapping[str, Any]) -> Floats:
+        """How far it is from being broken. It holds at >= 0, and NaN means that it cannot be computed."""
+        residual = self.residual(values)
+        margin = {"<": -residual, ">": residual, "=": -np.abs(residual), "!": np.abs(residual)}[self.relation[0]]
+        return np.where(margin == 0, -ROUNDING if self.relation in ("<", ">", "!=") else 0.0, margin)
+
+
+def parse_constraint(text: str, variables: Mapping[str, Variable], outputs: Collection[str] = ()) -> list[Comparison]:
+    """Any name that is not a variable's is an output's. `outputs` are those that may have spaces or signs in them."""
+    if not isinstance(text, str):
+        raise InputError(f"A constraint is text, such as 'stress <= 250', not {text!r}.")
+    try:
+        if len(text) > MAX_LENGTH:
+            raise InputError(f"it is longer than {MAX_LENGTH:,} characters")
+        return _Parser(variables, outputs).comparisons(" ".join(text.split()))
+    except InputError as error:
+        cause = str(error).rstrip(".")
+    except (SyntaxError, ValueError):
+        cause = "write two sides with <=, >= or == between them, * for products, and `backticks` around odd names"
+    except (RecursionError, MemoryError, OverflowError):
+        cause = "it is nested too deeply, or a number is too large"
+    raise InputError(f"Cannot read the constraint {text[:200]!r}: {cause}{'' if cause.endswith('?') else '.'}")
+
+
+def _compute(expression: Expression, values: Mapping[str, Any]) -> Floats:
+    stack: list[Any] = []
+    with np.errstate(all="ignore"):
+        for term in expression:
+            if isinstance(term, tuple):
+                operation = _ARITHMETIC.get(term[0]) or _FUNCTIONS[term[0]]
+                stack[-term[1] :] = [np.asarray(operation(*stack[-term[1] :]), float)]
+            else:
+                stack.append(values[term] if isinstance(term, str) else term)
+    return np.asarray(stack[0], float)
+
+
+class _Parser:
+    def __init__(self, variables: Mapping[str, Variable], outputs: Collection[str]) -> None:
+        self.variables, self.declared = variables, sorted({*variables, *outputs}, key=lambda name: (-len(name), name))
+        self.aliases: dict[str, str] = {}
+
+    def comparisons(self, text: str) -> list[Comparison]:
+        # Every name gets an alias, so that one with spaces, or a keyword such as `yield`, can be parsed too.
+        names = [rf"(?<![\w.]){re.escape(name)}(?![\w(])" for name in self.declared if name in text]
+        token = "|".join([r"\"[^\"]*\"|'[^']*'|`[^`]+`", *names, r"(?<![\w.])[^\W\d]\w*"])
+        source = re.sub(token, self._aliased, text).translate(str.maketrans(_SPELLINGS))
+        tree = ast.parse(re.sub(r"(?<![<>=!])=(?![=<>])", "==", source), mode="eval").body
+        if not isinstance(tree, ast.Compare) or not all(type(op) in _RELATIONS for op in tree.ops):
+            raise SyntaxError
+        found = []
+        for op, (left, right) in zip(tree.ops, pairwise([tree.left, *tree.comparators]), strict=True):
+            link = ast.Compare(left, [op], [right])
+            own, (first, second) = text if len(tree.ops) == 1 else self._text(link), self._sides(link)
+            found.append(Comparison(own, first, _RELATIONS[type(op)], second))
+            if not found[-1].names:
+                raise InputError("it names no variable or output")
+        return found
+
+    def _text(self, link: ast.Compare) -> str:
+        return re.sub(r"_\d+_", lambda alias: self.aliases.get(alias[0], alias[0]), ast.unparse(link))
+
+    def _aliased(self, token: re.Match[str]) -> str:
+        if token[0][0] in "\"'":
+            self.aliases[alias := f"_{len(self.aliases)}_"] = token[0][1:-1]
+            return repr(alias)
+        self.aliases[alias := f"_{len(self.aliases)}_"] = token[0].strip("`")
+        return alias
+
+    def _sides(self, link: ast.Compare) -> tuple[Expression, Expression]:
+        """A choice is compared by the index of the value that it is compared with."""
+        left, right = link.left, link.comparators[0]
+        for named, other in ((left, right), (right, left)):
+            if isinstance(named, ast.Name) and isinstance(choice := self.variables.get(self._name(named)), Choice):
+                if not isinstance(link.ops[0], ast.Eq | ast.NotEq) or not isinstance(other, ast.Constant | ast.Name):
+                    break
+                label = self._name(other) if isinstance(other, ast.Name) else other.value
+                try:
+                    return (self._name(named),), (choice.number(self.aliases.get(str(label), label)),)
+                except InputError as error:
+                    raise InputError(f"the choice {error}") from None
+        return self._postfix(left), self._postfix(right)
+
+    def _name(self, node: ast.Name) -> str:
+        return self.aliases.get(node.id, node.id)
+
+    def _postfix(self, node: ast.expr) -> Expression:
+        # A long sum is a deep tree along its left side, which is walked without recursion.
+        rest: list[Expression] = []
+        while isinstance(node, ast.BinOp) and type(node.op) in _OPERATORS:
+            rest.append((*self._postfix(node.right), (_OPERATORS[type(node.op)], 2)))
+            node = node.left
+        return (*self._operand(node), *(term for part in reversed(rest) for term in part))
+
+    def _operand(self, node: ast.expr) -> Expression:
+        match node:
+            case ast.Constant(value=int() | float() as number):
+                return (float(number),)
+            case ast.Name():
+                if isinstance(self.variables.get(name := self._name(node)), Choice):
+                    raise InputError(f"{name!r} is a choice, which can only be compared to a value with == or !=")
+                constants = {"pi": np.pi, "True": 1.0, "true": 1.0, "False": 0.0, "false": 0.0}
+                return (name if name in self.declared else constants.get(name, name),)
+            case ast.UnaryOp(op=ast.USub() | ast.UAdd() as sign, operand=operand):
+                return (*self._postfix(operand), *([("negative", 1)] if isinstance(sign, ast.USub) else []))
+            case ast.Compare(ops=[ast.Eq() | ast.NotEq() as op]):
+                left, right = self._sides(node)
+                return (*left, *right, (_RELATIONS[type(op)], 2))
+            case ast.Call(func=ast.Name() as function, args=[_, *_] as arguments, keywords=[]):
+                if (name := self._name(function)) not in _FUNCTIONS:
+                    raise InputError(f"the function {not_one_of(name, _FUNCTIONS)}")
+                if len(arguments) > 1 and name not in ("min", "max"):
+                    raise InputError(f"{name} takes one value")
+                return (*(term for argument in arguments for term in self._postfix(argument)), (name, len(arguments)))
+        raise SyntaxError

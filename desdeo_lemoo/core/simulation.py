@@ -1,0 +1,187 @@
+"""A problem whose one function takes the variables by name, and gives every output by name."""
+
+import difflib
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pydantic_core import to_jsonable_python
+
+from desdeo_lemoo.core.arrays import Floats
+from desdeo_lemoo.core.errors import InputError
+from desdeo_lemoo.core.formulas import Comparison, parse_constraint
+from desdeo_lemoo.core.inputs import Values, as_number, listed, unique_names
+from desdeo_lemoo.core.problem import NamedResults, Problem, equality_names
+from desdeo_lemoo.core.space import Space
+from desdeo_lemoo.core.variables import Label, Variable
+
+
+@dataclass(frozen=True, eq=False)
+class Outputs:
+    """Turns a run's outputs by name into objectives and constraints."""
+
+    space: Space
+    objectives: tuple[str, ...]
+    constraints: tuple[Comparison, ...]
+    """All but the equalities that the space solves."""
+
+    @property
+    def needed(self) -> tuple[str, ...]:
+        """The outputs that a run must give."""
+        names = [*self.objectives, *(name for constraint in self.constraints for name in constraint.names)]
+        return tuple(name for name in dict.fromkeys(names) if name not in self.space.names)
+
+    @property
+    def constraint_names(self) -> tuple[str, ...]:
+        sides = (equality_names(c.text) if self._has_two_sides(c) else [c.text] for c in self.constraints)
+        return unique_names(name for names in sides for name in names)
+
+    def read(self, design: Floats, outputs: Any) -> NamedResults:
+        if isinstance(outputs, pd.Series):
+            outputs = outputs.to_dict()
+        if outputs is None:
+            return NamedResults({}, failure="the function returned nothing")
+        if not isinstance(outputs, Mapping):
+            raise InputError(f"The function must return a dict with {listed(self.needed)}, not {str(outputs)[:80]}.")
+        kept = {str(name): _as_json(value) for name, value in outputs.items() if name not in self.space.names}
+        values = self._numbers(design, kept)
+        if lacking := [name for name in self.needed if not math.isfinite(values[name])]:
+            return self._incomplete(kept, lacking)
+        margins: list[Floats] = []
+        for constraint in self.constraints:
+            residual = constraint.residual(values)
+            margins += [-residual, residual] if self._has_two_sides(constraint) else [constraint.margin(values)]
+        return NamedResults(kept, np.array([values[name] for name in self.objectives]), np.array(margins, float))
+
+    def limited_values(self, design: Floats, outputs: Mapping[str, Any]) -> list[float]:
+        """For each constraint column, the value of what it limits."""
+        values = self._numbers(design, outputs)
+        return [float(c.value(values)) for c in self.constraints for _ in range(1 + self._has_two_sides(c))]
+
+    def _numbers(self, design: Floats, outputs: Mapping[str, Any]) -> dict[str, float]:
+        numbers = {name: as_number(outputs.get(name)) for name in self.needed}
+        return numbers | dict(zip(self.space.names, design.tolist(), strict=True))
+
+    def _has_two_sides(self, constraint: Comparison) -> bool:
+        return constraint.relation == "==" and constraint not in self.space.constraints
+
+    def _incomplete(self, kept: dict[str, Any], lacking: list[str]) -> NamedResults:
+        name = lacking[0]
+        if name in kept:
+            return NamedResults(kept, failure=f"{name!r} is {str('nan' if kept[name] is None else kept[name])[:80]}")
+        known = {other.casefold(): other for other in (*self.space.names, *kept)}
+        failure = f"there is no variable or output {name!r}; the run gave {listed(kept) or 'no outputs'}"
+        # Another output that is needed too, such as f2 beside f1, is no misspelling of this one.
+        for alike in difflib.get_close_matches(name.casefold(), known, cutoff=0.7):
+            if name not in self.objectives or known[alike] not in self.needed:
+                return NamedResults(kept, failure=f"{failure}. Did you mean {known[alike]!r}?", misspelt=True)
+        return NamedResults(kept, failure=failure)
+
+
+@dataclass(frozen=True, eq=False)
+class _CallByName:
+    function: Callable[..., Any]
+    outputs: Outputs
+
+    def __call__(self, design: Floats) -> NamedResults:
+        return self.outputs.read(design, self.function(**self.outputs.space.values(design)))
+
+
+class Simulation(Problem):
+    """A simulation or an experiment: one run per design, with variables by name in and outputs by name out.
+
+    `function` gets the variables as keyword arguments and returns a dict. It is None for a laboratory, whose results
+    come through `tell` or `suggest`. `variables` maps each name to a `Real`, `Integer`, `Levels` or `Choice`.
+    The objectives are the outputs in `minimize` and then those in `maximize`; `ideal` and `nadir` follow that order.
+    `constraints` are written as in `"stress <= 250"`. The search starts from the `baseline`, and answers are compared
+    with it. `noisy` says whether a design's results differ from run to run; by default we find that out. A saved run
+    opens only with a problem of the same `label`.
+    """
+
+    def __init__(
+        self,
+        function: Callable[..., Mapping[str, Any]] | None,
+        variables: Mapping[str, Variable],
+        *,
+        minimize: Sequence[str] = (),
+        maximize: Sequence[str] = (),
+        constraints: Sequence[str] = (),
+        baseline: Mapping[str, Label] | None = None,
+        noisy: bool | None = None,
+        ideal: Values | None = None,
+        nadir: Values | None = None,
+        label: str | None = None,
+    ) -> None:
+        if function is not None and not callable(function):
+            raise InputError(f"`function` must be a function or None, not a {type(function).__name__}.")
+        if noisy not in (None, True, False):
+            raise InputError(f"`noisy` is True, False or None, not {noisy!r}.")
+        _check_variables(variables)
+        minimize, maximize, constraints = (
+            [g] if isinstance(g, str) else list(g) for g in (minimize, maximize, constraints)
+        )
+        objectives = _checked_objectives([*minimize, *maximize], variables)
+        parsed = [part for text in constraints for part in parse_constraint(text, variables, objectives)]
+        space = Space(
+            tuple(variables), tuple(variables.values()), tuple(c for c in parsed if {*c.names} <= {*variables})
+        )
+        if space.constraints:
+            space.anchors  # noqa: B018 - constraints that nothing meets are refused now
+        outputs = Outputs(space, objectives, tuple(c for c in parsed if c.text not in space.derived.values()))
+        super().__init__(
+            space=space,
+            model=None if function is None else _CallByName(function, outputs),
+            vectorized=False,
+            objective_names=objectives,
+            constraint_names=outputs.constraint_names,
+            maximize=np.arange(len(objectives)) >= len(minimize),
+            ideal=ideal,
+            nadir=nadir,
+            label=label,
+            outputs=outputs,
+            baseline=None if baseline is None else _checked_baseline(space, baseline),
+            noisy=noisy,
+        )
+
+
+def _checked_baseline(space: Space, baseline: Mapping[str, Label]) -> Floats:
+    try:
+        return space.design(baseline)
+    except InputError as error:
+        raise InputError(f"In the baseline: {error}") from None
+
+
+def _check_variables(variables: Any) -> None:
+    if not isinstance(variables, Mapping):
+        raise InputError("`variables` is a dict by name, as in {'width': Real(1, 5)}.")
+    Space.check_size(len(variables))
+    for name, variable in variables.items():
+        if not isinstance(name, str) or not name.strip():
+            raise InputError(f"A variable's name must be text, not {name!r}.")
+        if not isinstance(variable, Variable):
+            raise InputError(f"The variable {name!r} must be a Real, Integer, Levels or Choice, not {variable!r}.")
+
+
+def _checked_objectives(names: list[str], variables: Mapping[str, Variable]) -> tuple[str, ...]:
+    if not names:
+        raise InputError("Name at least one output in `minimize` or `maximize`.")
+    for name in names:
+        if not isinstance(name, str) or names.count(name) > 1:
+            raise InputError(f"Each objective is named once, as text, unlike {name!r}.")
+        if name in variables and not variables[name].ordered:
+            raise InputError(f"{name!r} is a choice, which has no order to be minimised or maximised in.")
+    return tuple(names)
+
+
+def _as_json(value: Any) -> Any:
+    """An output as a saved run can hold it."""
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.item() if value.size == 1 else value.tolist()
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    if isinstance(value, str | bytes):
+        return str(value).encode(errors="backslashreplace").decode()
+    return to_jsonable_python(value, fallback=str)

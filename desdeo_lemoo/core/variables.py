@@ -1,0 +1,231 @@
+"""The kinds of variable. Each lays its values out along an axis, on which the search and the models work."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+
+from desdeo_lemoo.core.arrays import Floats
+from desdeo_lemoo.core.errors import InputError
+from desdeo_lemoo.core.inputs import as_number, not_one_of
+
+Label = str | int | float | bool
+"""A value as the user writes it."""
+
+
+class Variable:
+    """The base of the kinds. In a design, which is an array, each variable is one number from `lower` to `upper`."""
+
+    kind: ClassVar[str]
+    discrete: ClassVar[bool] = True
+    """Whether the values lie at the whole numbers of the axis."""
+    ordered: ClassVar[bool] = True
+    lower: float
+    upper: float
+    unit: str | None
+    log: bool = False
+
+    @property
+    def is_its_own_axis(self) -> bool:
+        return True
+
+    def to_axis(self, numbers: Floats) -> Floats:
+        return numbers
+
+    def from_axis(self, places: Floats) -> Floats:
+        return places
+
+    def spacing(self, places: Floats) -> Floats:
+        """Places on the axis, moved to the distances that their values really have."""
+        return places
+
+    def label(self, number: float) -> Label:
+        """A design's number as the user writes it."""
+        return float(number)
+
+    def number(self, label: Any) -> float:
+        """The reverse of `label`. The bounds are not checked."""
+        if not math.isfinite(number := as_number(label)):
+            raise InputError(f"must be a finite number, not {label}")
+        return number
+
+    def fault(self, number: float) -> str | None:
+        """Why the variable cannot take this number."""
+        if self.lower <= number <= self.upper:
+            return None
+        return f"is outside its bounds, {self.lower:g} to {self.upper:g}"
+
+
+@dataclass(frozen=True)
+class Real(Variable):
+    """Any number from `lower` to `upper`. With `log=True`, each decade gets an equal share of attention."""
+
+    kind: ClassVar[str] = "real"
+    discrete: ClassVar[bool] = False
+    lower: float
+    upper: float
+    _: KW_ONLY
+    log: bool = False
+    unit: str | None = None
+
+    def __post_init__(self) -> None:
+        _set_bounds(self, *_checked_bounds(self.lower, self.upper))
+        if self.log and self.lower <= 0:
+            raise InputError(f"The bounds of a log scale must be above 0, unlike {self.lower:g}.")
+
+    @property
+    def is_its_own_axis(self) -> bool:
+        return not self.log
+
+    def to_axis(self, numbers: Floats) -> Floats:
+        return np.log(np.maximum(numbers, np.finfo(float).tiny)) if self.log else numbers
+
+    def from_axis(self, places: Floats) -> Floats:
+        return np.exp(places) if self.log else places
+
+
+@dataclass(frozen=True)
+class Integer(Variable):
+    """A whole number from `lower` to `upper`, both included."""
+
+    kind: ClassVar[str] = "integer"
+    lower: float
+    upper: float
+    _: KW_ONLY
+    unit: str | None = None
+
+    def __post_init__(self) -> None:
+        lower, upper = _checked_bounds(self.lower, self.upper)
+        if math.ceil(lower) > math.floor(upper):
+            raise InputError(f"The bounds, {lower:g} to {upper:g}, hold no integer.")
+        _set_bounds(self, math.ceil(lower), math.floor(upper))
+
+    def label(self, number: float) -> Label:
+        return int(number) if float(number).is_integer() else float(number)
+
+    def fault(self, number: float) -> str | None:
+        return super().fault(number) or (None if float(number).is_integer() else "must be an integer")
+
+
+@dataclass(frozen=True)
+class Levels(Variable):
+    """One number from a catalogue, such as the diameters that a supplier stocks."""
+
+    kind: ClassVar[str] = "levels"
+    levels: Sequence[float]
+    _: KW_ONLY
+    unit: str | None = None
+
+    def __post_init__(self) -> None:
+        levels = _distinct_labels(self.levels, "Levels")
+        if wrong := [level for level in levels if isinstance(level, str | bool) or not math.isfinite(level)]:
+            raise InputError(f"Levels are finite numbers, unlike {wrong[0]!r}. For names, use a Choice.")
+        object.__setattr__(self, "levels", tuple(sorted(levels)))
+        _set_bounds(self, self.levels[0], self.levels[-1])
+
+    @property
+    def is_its_own_axis(self) -> bool:
+        return False
+
+    def to_axis(self, numbers: Floats) -> Floats:
+        levels = np.array(self.levels, float)
+        beyond = (numbers - np.clip(numbers, self.lower, self.upper)) / self._mean_step
+        return np.interp(numbers, levels, np.arange(len(levels))) + beyond
+
+    def from_axis(self, places: Floats) -> Floats:
+        return np.array(self.levels, float)[np.clip(places, 0, len(self.levels) - 1).astype(int)]
+
+    def spacing(self, places: Floats) -> Floats:
+        levels, last = np.array(self.levels, float), len(self.levels) - 1
+        # A catalogue such as 1, 10, 100 is meant on a log scale, where its steps are the more even.
+        if self.lower > 0 and _unevenness(np.log(levels)) < _unevenness(levels):
+            levels = np.log(levels)
+        spaced = last * (levels - levels[0]) / np.ptp(levels)
+        return np.interp(places, np.arange(last + 1), spaced) + places - np.clip(places, 0, last)
+
+    def label(self, number: float) -> Label:
+        return next((level for level in self.levels if level == number), float(number))
+
+    def number(self, label: Any) -> float:
+        number = super().number(label)  # arithmetic or a file may have changed the last digits
+        return float(next((level for level in self.levels if math.isclose(level, number)), number))
+
+    def fault(self, number: float) -> str | None:
+        return None if number in self.levels else f"is not one of its levels, {', '.join(map(str, self.levels))}"
+
+    @property
+    def _mean_step(self) -> float:
+        return (self.upper - self.lower) / max(len(self.levels) - 1, 1) or 1.0
+
+
+@dataclass(frozen=True)
+class Choice(Variable):
+    """One of several things that have no order, such as materials. In an array of designs, it is its index."""
+
+    kind: ClassVar[str] = "choice"
+    ordered: ClassVar[bool] = False
+    choices: Sequence[Label]
+    _: KW_ONLY
+    unit: str | None = None
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "choices", _distinct_labels(self.choices, "Choices"))
+        _set_bounds(self, 0, len(self.choices) - 1)
+
+    def label(self, number: float) -> Label:
+        return self.choices[round(number)]
+
+    def number(self, label: Any) -> float:
+        if label in self.choices:
+            return float(self.choices.index(label))
+        # A terminal or a spreadsheet gives text, in whichever case it was typed.
+        text = str(label).strip().casefold()
+        alike = [
+            i
+            for i, choice in enumerate(self.choices)
+            if str(choice).strip().casefold() == text or as_number(choice) == as_number(text)
+        ]
+        if len(alike) != 1:
+            raise InputError(f"is wrong: {not_one_of(label, self.choices)}")
+        return float(alike[0])
+
+    def fault(self, number: float) -> str | None:
+        return None if number in range(len(self.choices)) else "is not the index of one of its choices"
+
+
+KINDS: dict[str, type[Variable]] = {kind.kind: kind for kind in (Real, Integer, Levels, Choice)}
+
+
+def _checked_bounds(lower: Any, upper: Any) -> tuple[float, float]:
+    low, high = as_number(lower), as_number(upper)
+    if not (math.isfinite(low) and math.isfinite(high)):
+        raise InputError(f"The bounds must be finite numbers, not {lower!r} and {upper!r}.")
+    if low > high:
+        raise InputError(f"The bounds are reversed: lower {low:g} is above upper {high:g}.")
+    if not math.isfinite(high - low):
+        raise InputError(f"The bounds are too far apart: {low:g} to {high:g}.")
+    return low, high
+
+
+def _set_bounds(variable: Variable, lower: float, upper: float) -> None:
+    object.__setattr__(variable, "lower", float(lower))
+    object.__setattr__(variable, "upper", float(upper))
+
+
+def _distinct_labels(given: Any, what: str) -> tuple[Any, ...]:
+    if isinstance(given, str | set | frozenset) or not isinstance(given, Iterable):  # a set has no lasting order
+        raise InputError(f"{what} come as a list, not as {given!r}.")
+    labels = tuple(label.item() if isinstance(label, np.generic) else label for label in given)
+    if not labels:
+        raise InputError(f"{what} cannot be an empty list.")
+    if wrong := [label for label in labels if not isinstance(label, Label)]:
+        raise InputError(f"{what} are numbers or text, unlike {wrong[0]!r}. Give it a name, and look that up.")
+    if len(set(labels)) < len(labels):
+        raise InputError(f"{what} must differ, but {max(labels, key=labels.count)!r} is there twice.")
+    return labels
+
+
+def _unevenness(levels: Floats) -> float:
+    return float(np.diff(levels).std() / np.ptp(levels))

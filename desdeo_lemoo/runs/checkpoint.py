@@ -1,0 +1,147 @@
+"""A run's file on disk: written whole by `save`, or kept up to date as a checkpoint. No writer can harm another."""
+
+import hashlib
+import json
+import os
+import tempfile
+import threading
+import uuid
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from desdeo_lemoo.core.errors import RunFileError
+from desdeo_lemoo.evaluation.result import Evaluation
+from desdeo_lemoo.runs import storage
+from desdeo_lemoo.runs.run import Run
+from desdeo_lemoo.system.files import replacing
+
+_one_thread = threading.RLock()
+
+
+@contextmanager
+def locked(path: Path) -> Iterator[None]:
+    """Keep other processes from writing the file. The system lifts the lock when its holder dies."""
+    name = hashlib.sha256(bytes(path.resolve())).hexdigest()[:24]
+    lock = FileLock(Path(tempfile.gettempdir()) / f"lemoo-{name}.lock", thread_local=False, is_singleton=True)
+    try:
+        with _one_thread:
+            lock.acquire(timeout=0)
+    except Timeout:
+        raise RunFileError(f"{path} is in use by another program.") from None
+    try:
+        yield
+    finally:
+        with _one_thread:
+            lock.release()
+
+
+def save(path: Path, run: Run) -> None:
+    with _writing(path):
+        if _is_checkpoint(_fingerprint(path)[0]):
+            raise RunFileError(f"{path} is the checkpoint of another run or copy. Save under another name.")
+        with replacing(path) as file:
+            file.writelines(storage.lines(run))
+
+
+class Checkpoint:
+    """It appends what has changed, so a step costs the same however long the run is.
+
+    It writes only a file that is as it last saw it: two methods that were loaded from one file cannot both go on.
+    """
+
+    def __init__(self, path: Path) -> None:
+        self.path = path.absolute()
+        self._seen = _fingerprint(self.path)
+        self._stored: tuple[int, int, int] | None = None
+        """The rows, answers and states in the file; None if the next write must be a whole one."""
+        self._edits = 0
+
+    @classmethod
+    def new(cls, path: Path, run: Run) -> "Checkpoint":
+        checkpoint = cls(path)
+        if path.exists():
+            raise RunFileError(f"{path} exists. Resume it with load(), or choose another checkpoint.")
+        checkpoint.commit(run)
+        return checkpoint
+
+    def check_unchanged(self) -> None:
+        if (now := _fingerprint(self.path)) == _NO_FILE:
+            self._seen, self._stored = now, None  # nothing is lost by writing it again
+        elif now != self._seen:
+            raise RunFileError(
+                f"{self.path} has been written by another method or program since this one read it. "
+                "Load it again to go on from there, or save this run under another name."
+            )
+
+    def commit(self, run: Run) -> None:
+        with self._changing() as stored:
+            token = uuid.uuid4().hex
+            if stored is None or run.archive.edits != self._edits:
+                states = 1
+                with replacing(self.path) as file:
+                    file.writelines(storage.lines(run, token))
+            else:
+                states = stored[2] + 1
+                with self.path.open("r+b") as file:
+                    file.seek(0, os.SEEK_END)
+                    file.writelines(storage.change_lines(run, *stored[:2]))
+                    file.flush()
+                    os.fsync(file.fileno())  # the header may promise only what is on the disk
+                    file.seek(0)
+                    file.write(storage.header(states, token))
+            self._stored, self._edits = (run.rows_before_step, len(run.answers), states), run.archive.edits
+
+    def add_results(self, run: Run, evaluations: Iterable[Evaluation]) -> None:
+        """Results have just joined the run's journal."""
+        self._append(run, storage.evaluation_lines("result", evaluations))
+
+    def add_waiting(self, run: Run) -> None:
+        """Designs have just been handed out."""
+        self._append(run, [storage.waiting_line(run)])
+
+    def _append(self, run: Run, lines: Iterable[bytes]) -> None:
+        with self._changing() as stored:
+            if stored is not None:
+                with self.path.open("ab") as file:
+                    file.writelines(lines)
+                self._stored = stored
+        if stored is None:
+            self.commit(run)
+
+    @contextmanager
+    def _changing(self) -> Iterator[tuple[int, int, int] | None]:
+        """A write that fails may leave a torn line, so nothing is appended after it."""
+        with _writing(self.path):
+            self.check_unchanged()
+            stored, self._stored = self._stored, None
+            try:
+                yield stored
+            finally:
+                self._seen = _fingerprint(self.path)
+
+
+_NO_FILE = (b"", -1)
+
+
+def _fingerprint(path: Path) -> tuple[bytes, int]:
+    with suppress(OSError), path.open("rb") as file:
+        return file.readline(storage.HEADER_BYTES), os.fstat(file.fileno()).st_size
+    return _NO_FILE
+
+
+def _is_checkpoint(header: bytes) -> bool:
+    with suppress(ValueError, AttributeError):
+        return storage.FORMAT.encode() in header and bool(json.loads(header).get("checkpoint"))
+    return False
+
+
+@contextmanager
+def _writing(path: Path) -> Iterator[None]:
+    try:
+        with _one_thread, locked(path):
+            yield
+    except OSError as error:
+        raise RunFileError(f"Cannot write {path}: {error.strerror}.") from error

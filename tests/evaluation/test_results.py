@@ -1,0 +1,77 @@
+"""What the user's function returns is read rightly, or refused with its cause."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from desdeo_lemoo import EvaluationError, InputError, LEMOOMethod
+from tests.helpers import Counter, method_for, two_wells, wells
+
+
+@pytest.mark.parametrize(
+    ("constraints", "vectorized"),
+    [
+        (lambda x: x[:, 1] >= 0.5, True),
+        (lambda x: pd.DataFrame({"a": x[:, 0], "b": x[:, 1] >= 0.5}), True),
+        (lambda x: np.column_stack([x[:, 0], x[:, 1] >= 0.5]), True),
+        (lambda x: [x[0], bool(x[1] >= 0.5)], False),
+    ],
+)
+def test_a_constraint_that_is_true_or_false_is_refused_with_how_to_write_it(constraints, vectorized):
+    problem = wells(lambda x: two_wells(np.atleast_2d(x)), constraints=constraints, vectorized=vectorized)
+    with pytest.raises(InputError, match=r"write x\[:, 1\] - 0.5"):
+        method_for(problem).iterate([0, 0])
+
+
+@pytest.mark.parametrize(
+    ("function", "vectorized"),
+    [
+        (lambda x: pd.DataFrame({"drag": 1 - x[:, 0], "note": "ok", "mass": x[:, 0]}), True),
+        (lambda x: {"drag": 1 - x[:, 0], "mass": x[:, 0]}, True),
+        (lambda x: pd.Series({"drag": 1 - x[0], "mass": x[0]}), False),
+        (lambda x: pd.DataFrame(np.column_stack([x[:, 0], 1 - x[:, 0]])), True),
+    ],
+)
+def test_labelled_results_are_read_by_name(function, vectorized):
+    method = method_for(wells(function, objective_names=["mass", "drag"], vectorized=vectorized), budget=5)
+    method.iterate([0, 0])
+    assert method.archive.mass.equals(method.archive.x1)
+
+
+def test_labels_that_are_not_the_names_are_refused():
+    problem = wells(lambda x: pd.DataFrame({"Drag": x[:, 0], "mass": x[:, 1]}), objective_names=["mass", "drag"])
+    with pytest.raises(InputError, match="one column for 'drag'"):
+        method_for(problem).iterate([0, 0])
+
+
+@pytest.mark.parametrize("begins", [10, 25])
+@pytest.mark.parametrize("fault", [lambda: 1 / 0, lambda: np.full((1, 2), np.nan)], ids=["raises", "nan"])
+def test_an_outage_stops_the_step_costs_no_budget_and_teaches_nothing(tmp_path, begins, fault):
+    counter = Counter(lambda x: fault() if begins < len(counter.designs) < ends else two_wells(x[None]))
+    problem, ends = wells(counter, vectorized=False), np.inf
+    with pytest.raises(EvaluationError, match=r"(?s)seems to be down.*(ZeroDivision|is nan)"):
+        method_for(problem, checkpoint=tmp_path / "run").iterate([0, 0])
+    assert len(counter.designs) < begins + 15
+    ends, expected = 0, method_for(wells(lambda x: two_wells(x[None]), vectorized=False))
+    expected.iterate([0, 0])
+    resumed = LEMOOMethod.load(tmp_path / "run", problem)
+    assert resumed.iterate().failed == 0 and resumed.archive.equals(expected.archive)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_problem_that_works_on_8_per_cent_of_its_space_is_neither_broken_nor_down(seed):
+    problem = wells(lambda x: np.where(np.abs(x[:, :1] - 0.5) < 0.04, two_wells(x), np.nan))
+    answer = method_for(problem, seed, budget=100, certify=False).iterate([0, 0])
+    assert answer.feasible and answer.answer.failures.count == answer.failed > 0
+
+
+def test_a_message_that_is_no_text_can_be_saved(tmp_path):
+    def function(x):
+        if x[0] > 0.7:
+            raise OSError(b"cannot open \xff.dat".decode(errors="surrogateescape"))
+        return two_wells(x[None])
+
+    method = method_for(wells(function, vectorized=False), budget=12, checkpoint=tmp_path / "run")
+    method.iterate([0, 0])
+    method.export_archive(tmp_path / "archive.csv")
+    assert "cannot open" in LEMOOMethod.load(tmp_path / "run", method.problem).answers[0].failures.reason
