@@ -5,6 +5,7 @@ no thread but the main one. A terminal sends the signal to the whole process gro
 shows that it came. Windows has neither the habit nor the program.
 """
 
+import atexit
 import os
 import shutil
 import signal
@@ -38,13 +39,23 @@ _listeners: dict[int, _Listener] = {}
 """By process id, since a forked child needs its own."""
 
 
+@atexit.register
+def _stop_listening() -> None:
+    if listener := _listeners.pop(os.getpid(), None):
+        with listener.process as process:
+            process.kill()
+
+
 def _listen() -> Callable[[], bool]:
     """A function that tells whether Ctrl-C has been pressed since this call."""
     if _CAT is None:
         return lambda: False
     listener = _listeners.get(os.getpid())
     if listener is None or listener.process.poll() is not None:
-        listener = _listeners[os.getpid()] = _Listener(_CAT)
+        try:
+            listener = _listeners[os.getpid()] = _Listener(_CAT)
+        except OSError:  # where no process can be started, Ctrl-C has none to hit
+            return lambda: False
     return listener.was_interrupted
 
 
