@@ -6,6 +6,7 @@ from desdeo_lemoo.core.errors import InputError
 from desdeo_lemoo.core.limits import MAX_OBJECTIVES, MAX_VARIABLES, check_limit
 from desdeo_lemoo.core.problem import Problem
 from desdeo_lemoo.problems import awkward, engineering
+from desdeo_lemoo.problems.mount import machine_mount
 from desdeo_lemoo.problems.scalable import dtlz, zdt
 
 _NAMED = {
@@ -15,6 +16,7 @@ _NAMED = {
     "clutch-brake": engineering.clutch_brake,
     "river-pollution": engineering.river_pollution,
     "welded-beam": engineering.welded_beam,
+    "machine-mount": machine_mount,
     "mixed-integer": awkward.mixed_integer,
     "stepped": awkward.stepped,
     "tiny-feasible": awkward.tiny_feasible,

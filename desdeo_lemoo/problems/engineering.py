@@ -1,9 +1,20 @@
-"""Published engineering problems. Each ideal and nadir is from a payoff table, rounded outward."""
+"""Published engineering problems. Each ideal and nadir is from a payoff table, rounded outward.
+
+Saved runs are matched by these names, so they must not change.
+"""
+
+from dataclasses import replace
 
 import numpy as np
 
 from desdeo_lemoo.core.arrays import Floats
-from desdeo_lemoo.core.problem import FunctionProblem
+from desdeo_lemoo.core.problem import FunctionProblem, Problem
+
+
+def _with_units(problem: Problem, units: list[str | None]) -> Problem:
+    pairs = zip(problem.space.variables, units, strict=True)
+    variables = tuple(replace(variable, unit=unit) for variable, unit in pairs)  # type: ignore[type-var]
+    return problem.changed(space=replace(problem.space, variables=variables))
 
 
 def _crash(x: Floats) -> Floats:
@@ -20,9 +31,12 @@ def _crash(x: Floats) -> Floats:
     return np.column_stack([mass, acceleration, intrusion])
 
 
-def crash() -> FunctionProblem:
-    """Vehicle crashworthiness (Liao et al. 2008), with the ideal and nadir behind the XLEMOO paper's Table 2."""
-    return FunctionProblem(
+def crash() -> Problem:
+    """Vehicle crashworthiness (Liao et al. 2008), with the ideal and nadir behind the XLEMOO paper's Table 2.
+
+    x1 to x5 are the thicknesses of five members that reinforce the front of the car.
+    """
+    problem = FunctionProblem(
         _crash,
         [1] * 5,
         [3] * 5,
@@ -30,6 +44,7 @@ def crash() -> FunctionProblem:
         ideal=[1600, 6, 0.038],
         nadir=[1700, 12, 0.2],
     )
+    return _with_units(problem, ["mm"] * 5)
 
 
 _SIDE_PARTS = [
@@ -75,9 +90,9 @@ def _side_objectives_with_violation(x: Floats) -> Floats:
     return np.column_stack([_side_objectives(x), np.maximum(-_side_constraints(x), 0).sum(axis=1)])
 
 
-def side_impact() -> FunctionProblem:
+def side_impact() -> Problem:
     """Car side impact (Jain and Deb 2014): three objectives and ten constraints."""
-    return FunctionProblem(
+    problem = FunctionProblem(
         _side_objectives,
         *_SIDE_BOUNDS,
         constraints=_side_constraints,
@@ -87,11 +102,12 @@ def side_impact() -> FunctionProblem:
         ideal=[23.5, 3.58, 10.6],
         nadir=[43, 4, 12.5],
     )
+    return _with_units(problem, ["mm"] * 7)
 
 
-def side_impact_4() -> FunctionProblem:
+def side_impact_4() -> Problem:
     """Car side impact with the total violation as a fourth objective (Tanabe and Ishibuchi 2020)."""
-    return FunctionProblem(
+    problem = FunctionProblem(
         _side_objectives_with_violation,
         *_SIDE_BOUNDS,
         variable_names=_SIDE_PARTS,
@@ -99,6 +115,7 @@ def side_impact_4() -> FunctionProblem:
         ideal=[15.5, 3.58, 10.6, 0],
         nadir=[43, 4.43, 13.1, 9.5],
     )
+    return _with_units(problem, ["mm"] * 7)
 
 
 def _brake_physics(x: Floats) -> tuple[Floats, Floats, Floats, Floats]:
@@ -125,9 +142,9 @@ def _brake_constraints(x: Floats) -> Floats:
     ])  # fmt: skip
 
 
-def clutch_brake() -> FunctionProblem:
+def clutch_brake() -> Problem:
     """Multiple-disc clutch brake (Osyczka 2002), with desdeo-problem's limits and one integer variable."""
-    return FunctionProblem(
+    problem = FunctionProblem(
         _brake_objectives,
         [55, 75, 1.5, 300, 2],
         [80, 110, 3, 1000, 9],
@@ -141,6 +158,7 @@ def clutch_brake() -> FunctionProblem:
         ideal=[0.38, 4.13, 3, 75, 300],
         nadir=[1.4, 15, 9, 98, 1000],
     )  # fmt: skip
+    return _with_units(problem, ["mm", "mm", "mm", "N", None])
 
 
 def _river(x: Floats) -> Floats:
@@ -184,9 +202,9 @@ def _beam_constraints(x: Floats) -> Floats:
     return np.column_stack([13_600 - shear, 30_000 - 504_000 / (t**2 * b), b - h, buckling_load - 6000])
 
 
-def welded_beam() -> FunctionProblem:
+def welded_beam() -> Problem:
     """Welded beam (Ray and Liew 2002): strongly curved constraints."""
-    return FunctionProblem(
+    problem = FunctionProblem(
         _beam_objectives,
         [0.125, 0.1, 0.1, 0.125],
         [5, 10, 10, 5],
@@ -197,3 +215,4 @@ def welded_beam() -> FunctionProblem:
         ideal=[1.7, 0.0004],
         nadir=[36, 0.016],
     )
+    return _with_units(problem, ["in"] * 4)

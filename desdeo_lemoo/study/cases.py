@@ -84,5 +84,5 @@ AWKWARD = (
 )
 # The example's own ideal and nadir are the paper's round numbers. These are the ends of the true front.
 _CRASH_FRONT = example("crash").changed(ideal=[1661.707, 6.1428, 0.0394], nadir=[1695.2, 10.7454, 0.264])
-_OTHERS = (Case("crash-front", _CRASH_FRONT, (1665, 7, 0.06), 0.106385),)
+_OTHERS = (Case("crash-front", _CRASH_FRONT, (1665, 7, 0.06), 0.106385), _case("machine-mount", (15, 2), 0.09392))
 CASES = {case.name: case for case in (*STANDARD, *AWKWARD, *_OTHERS)}

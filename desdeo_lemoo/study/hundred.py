@@ -31,7 +31,9 @@ USEFUL_BOUND = 0.85
 """What 19 good samples of 19 show: the test that a budget of 100 should afford."""
 REGION_SAMPLES = 4000
 """These measure a good share of 85% with a standard error of 0.6%."""
-_CASES = ("crash-front", "side-impact", "welded-beam", "coupled", "basins", "dtlz2", "zdt1", "zdt3-n10")
+_CASES = (
+    "crash-front", "side-impact", "welded-beam", "machine-mount", "coupled", "basins", "dtlz2", "zdt1", "zdt3-n10",
+)  # fmt: skip
 """The ideal and nadir of each are those of its true front."""
 
 
@@ -87,9 +89,12 @@ def whole_answer(case: Case, seed: int) -> Record:
 def _good_share(truth: Trial, answer: Answer, solution: Floats) -> float:
     space, region = truth.space, answer.explanation.region
     corners = space.encode(np.array([region.lower, region.upper]))
-    box = Box(corners[0] - space.cell / 2, corners[1] + space.cell / 2).clipped()
-    designs = space.decode(box.sample(REGION_SAMPLES, np.random.default_rng([truth.seed, 1])))
-    objectives, constraints = truth.outputs(designs)
+    reach = np.where(space.unordered, 1, space.cell / 2)  # a region's choices need not be neighbours
+    box = Box(corners[0] - reach, corners[1] + reach).clipped()
+    designs = space.decode(space.sample(REGION_SAMPLES, np.random.default_rng([truth.seed, 1]), box))
+    # Decoding may round a design just past a bound of the region.
+    designs = np.where(space.discrete, designs, np.clip(designs, region.lower, region.upper))
+    objectives, constraints = truth.outputs(designs[region.contains(designs)])
     near = objectives <= solution + region.tolerance / truth.scale.range
     return float(np.mean(near.all(axis=1) & (constraints >= 0).all(axis=1)))
 

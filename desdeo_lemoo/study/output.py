@@ -12,8 +12,8 @@ from desdeo_lemoo.study.runner import Runner
 from desdeo_lemoo.system.extras import require
 from desdeo_lemoo.tables.writing import as_csv
 
-# Okabe and Ito's colours, which colour-blind readers can tell apart.
-COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#888888")
+# Okabe and Ito's colours, which colour-blind readers can tell apart, and then grey and wine.
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#888888", "#882255")
 DASHES = ("-", "--", "-.", ":")
 
 

@@ -57,7 +57,9 @@ class Trial:
     def evaluate(self, designs: Floats) -> tuple[Floats, Floats]:
         """Objectives and constraints (held at >= 0), a row per design; NaN where a design failed."""
         x = np.clip(np.atleast_2d(designs), self.lower, self.upper)
-        x, asked = np.where(self.integer, np.rint(x), x)[: self.budget - self.spent], len(x)
+        if self.space.discrete.any():
+            x = np.where(self.space.discrete, self.space.decode(self.space.encode(x)), x)
+        x, asked = x[: self.budget - self.spent], len(x)
         objectives, constraints = self.outputs(x)
         self.spent += len(x)
         feasible = np.isfinite(objectives).all(axis=1) & (constraints >= 0).all(axis=1)

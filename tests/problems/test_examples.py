@@ -1,4 +1,5 @@
 from functools import partial
+from itertools import product
 
 import numpy as np
 import pytest
@@ -7,7 +8,8 @@ from desdeo_lemoo import InputError
 from desdeo_lemoo.core.pareto import nondominated
 from desdeo_lemoo.problems import NAMES, example
 from desdeo_lemoo.problems.awkward import _offsets
-from desdeo_lemoo.study import CASES, Trial
+from desdeo_lemoo.problems.mount import mount_outputs
+from desdeo_lemoo.study import CASES, Case, Trial
 from desdeo_lemoo.study.optimisers import slsqp
 from desdeo_lemoo.study.trial import run_step
 
@@ -16,10 +18,8 @@ from desdeo_lemoo.study.trial import run_step
 def test_no_feasible_design_beats_the_stated_ideal(name):
     problem = example(name)
     points = np.clip(np.random.default_rng(0).uniform(-0.3, 1.3, (5000, problem.space.dimension)), 0, 1)
-    f, g = problem.model(problem.space.decode(points))
-    z = (f - problem.ideal) / np.subtract(problem.nadir, problem.ideal)
-    feasible = True if g is None else (g.reshape(len(f), -1) >= 0).all(axis=1)
-    assert not (z[np.isfinite(z).all(axis=1) & feasible] < -1e-6).any()
+    z, g = Trial(Case(name, problem, problem.ideal), 0, seed=0).outputs(problem.space.decode(points))
+    assert not (z[(g >= 0).all(axis=1)] < -1e-6).any()
 
 
 @pytest.mark.parametrize(
@@ -79,3 +79,28 @@ def test_the_best_value_of_dtlz1_and_the_awkward_problems_is_attained():
 def test_an_unknown_example_is_refused(name):
     with pytest.raises(InputError):
         example(name)
+
+
+def test_the_machine_mounts_ideal_nadir_and_best_design_by_brute_force():
+    problem, case = example("machine-mount"), CASES["machine-mount"]
+    wires, _, _, _, materials = problem.space.variables
+    coil, designs, objectives = np.linspace(25, 100, 7501), [], []
+    for wire, turns, material in product(wires.levels, range(3, 15), materials.choices):
+        # Damping is dear and passes vibration on, so the best is the least that keeps the resonance at 5.
+        damping = np.sqrt((mount_outputs(wire, coil, turns, 1, material)["resonance"] ** 2 - 1) / 24) * (1 + 1e-9)
+        out, more = (mount_outputs(wire, coil, turns, c, material) for c in (damping, 1.01 * damping))
+        ok = (wire * (turns + 2) <= 80) & (out["safety"] >= 1.5) & (out["sag"] <= 100) & (out["resonance"] <= 5)
+        isolates = ok & (out["transmitted"] < 100)
+        assert (more["cost"] > out["cost"]).all() and (more["transmitted"] > out["transmitted"])[isolates].all()
+        designs += [(wire, d, turns, c, material) for d, c in zip(coil[ok], damping[ok], strict=True)]
+        objectives.append(np.column_stack([out["cost"], out["transmitted"]])[ok])
+    z = (np.vstack(objectives) - problem.ideal) / np.subtract(problem.nadir, problem.ideal)
+    # Many springs reach the limit on the sag, and transmit the same. The cheapest of them ends the front.
+    assert z[(z @ (np.eye(2) + 2e-3)).argmin(axis=0)] == pytest.approx(1 - np.eye(2), abs=2e-3) and z.min() >= 0
+
+    trial = Trial(case, 1, seed=0)
+    best = designs[trial.achievement(z).argmin()]
+    assert best == pytest.approx((6.3, 65.63, 5, 151.7, "carbon steel"), abs=0.05)
+    trial.evaluate(problem.space.design(best))
+    assert trial.improvements[-1][1] == pytest.approx(case.best, abs=1e-4)
+    assert (trial.outputs(problem.baseline[None])[1] >= 0).all()

@@ -25,10 +25,9 @@ def least(trial, cost, generations=400):
 
     bounds = list(zip(trial.lower, trial.upper, strict=True))
     corners = np.array(list(product(*bounds)))
+    best_corner = corners[penalised(corners.T).argmin()]
     options = {"vectorized": True, "updating": "deferred", "tol": 0, "polish": False, "strategy": "rand1bin"}
-    found = differential_evolution(
-        penalised, bounds, maxiter=generations, x0=corners[penalised(corners.T).argmin()], seed=0, **options
-    )
+    found = differential_evolution(penalised, bounds, maxiter=generations, x0=best_corner, seed=0, **options)
     return trial.outputs(found.x[None])[0]
 
 
