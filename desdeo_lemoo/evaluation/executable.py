@@ -43,12 +43,12 @@ class Executable:
                 'The command is a list of the program and its arguments, as in ["./solver", "{input}", "{output}"].'
             )
         self.folder = Path(folder).absolute()
-        self.command = tuple(map(str, command))
+        self.command, self._here = tuple(map(str, command)), {"here": str(self.folder)}
         for name in _PLACEHOLDER.findall(" ".join(self.command)):
             meant = difflib.get_close_matches(name.lower(), ("input", "output", "here"), 1, cutoff=0.8)
             if meant and meant != [name]:
                 raise InputError(f"The command has {{{name}}}. Did you mean {{{meant[0]}}}?")
-        self._program = self._find_program(_filled(self.command[0], {"here": str(self.folder)}))
+        self._program = self._find_program(_filled(self.command[0], self._here))
         # Decided once, so that a file that appears later does not change the command in the middle of a run.
         self._files = {word: str(self.folder / word) for word in self.command[1:] if self._names_a_path(word)}
 
@@ -58,10 +58,10 @@ class Executable:
             removed_if_killed(folder),
             tempfile.TemporaryFile() as errors,
         ):
-            paths = {"input": Path(folder, "input.json"), "output": Path(folder, "output.json"), "here": self.folder}
+            paths = {"input": Path(folder, "input.json"), "output": Path(folder, "output.json")}
             text = json.dumps(variables, ensure_ascii=False, default=lambda number: number.item())
             paths["input"].write_text(text, encoding="utf-8")
-            places = {name: str(path) for name, path in paths.items()}
+            places = {name: str(path) for name, path in paths.items()} | self._here
             arguments = [self._files.get(word) or _filled(word, places) for word in self.command[1:]]
             try:
                 _run([self._program, *arguments], folder, errors)
@@ -71,13 +71,20 @@ class Executable:
                 said = _last_words(errors).replace(folder + os.sep, "")
                 raise CommandFailed(f"{failure}: {said}" if said else str(failure)) from None
 
+    @property
+    def own_files(self) -> list[Path]:
+        """The files in `folder` that the command names: its program, script or data."""
+        named = [_filled(word[word.index("{here}") :], self._here) for word in self.command if "{here}" in word]
+        paths = map(Path, dict.fromkeys([self._program, *self._files.values(), *named]))
+        return [path for path in paths if path.is_relative_to(self.folder) and os.path.isfile(path)]
+
     def __repr__(self) -> str:
         return f"Executable({list(self.command)!r}, {str(self.folder)!r})"
 
     def _find_program(self, name: str) -> str:
         own = self.folder / name
         if found := shutil.which(own) or (None if os.path.dirname(name) else shutil.which(name)):
-            return os.path.abspath(found)
+            return str(Path(found).absolute())
         if os.path.isfile(own):
             raise InputError(f"{own} is not executable. Run chmod +x on it, or put its interpreter before it.")
         hint = " No shell is used, so give each argument as an item of its own." if " " in name else ""

@@ -4,12 +4,12 @@ import os
 import signal
 import subprocess
 import sys
-import time
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 
 import psutil
 import pytest
 
+from tests.evaluation.processes import alive, soon
 from tests.helpers import ROOT
 
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(sys.platform == "win32", reason="uses POSIX signals")]
@@ -52,22 +52,9 @@ else:
 """
 
 
-def soon(condition, seconds=60):
-    deadline = time.monotonic() + seconds
-    while not condition() and time.monotonic() < deadline:
-        time.sleep(0.05)
-    return condition()
-
-
-def alive(process):
-    with suppress(psutil.NoSuchProcess):
-        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
-    return False
-
-
 @contextmanager
 def hanging(folder, kind, script, n_jobs=1, timeout=None, threaded=False):
-    """The main process, once its simulators hang, and every process that it has caused."""
+    """The main process, once its simulators hang, and the id of every process that it has caused."""
     ready, pids = folder / "ready", folder / "pids"
     ready.touch(), pids.touch()
     main = subprocess.Popen(
@@ -78,14 +65,15 @@ def hanging(folder, kind, script, n_jobs=1, timeout=None, threaded=False):
         start_new_session=True,
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a background job inherits "ignore"
     )
-    family = [psutil.Process(main.pid)]
+    family = [main.pid]
     try:
         assert soon(lambda: len(ready.read_text().splitlines()) == n_jobs)
-        family += [*family[0].children(recursive=True), *map(psutil.Process, map(int, pids.read_text().split()))]
+        family += [child.pid for child in psutil.Process(main.pid).children(recursive=True)]
+        family += map(int, pids.read_text().split())
         yield main, family
     finally:
-        for process in filter(alive, family):
-            process.kill()
+        for pid in filter(alive, family):
+            os.kill(pid, signal.SIGKILL)
         main.communicate()
 
 
@@ -101,7 +89,7 @@ def hanging(folder, kind, script, n_jobs=1, timeout=None, threaded=False):
 def test_nothing_outlives_a_killed_main_process(tmp_path, kind, options, how):
     with hanging(tmp_path, kind, HANG, **options) as (main, family):
         main.send_signal(getattr(signal, how))
-        assert soon(lambda: not any(map(alive, family)), 20), [p.cmdline() for p in family if alive(p)]
+        assert soon(lambda: not any(map(alive, family)), 20)
     if kind == "executable":
         assert soon(lambda: not any(map(os.path.exists, (tmp_path / "ready").read_text().splitlines())), 20)
 
