@@ -33,7 +33,8 @@ class Failures:
     def __str__(self) -> str:
         if not self.count:
             return ""
-        return f"In all, {self.count:,} of {self.evaluations:,} evaluations failed, most often with: {self.reason}"
+        reason = " ".join(str(self.reason).split()).rstrip(".")
+        return f"In all, {self.count:,} of {self.evaluations:,} evaluations failed, most often with: {reason}."
 
 
 class Archive:

@@ -4,6 +4,7 @@ import json
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
 from pydantic import TypeAdapter
 
 from desdeo_lemoo.core.arrays import Floats
@@ -13,7 +14,8 @@ from desdeo_lemoo.evaluation.archive import Failures
 from desdeo_lemoo.explain.design import Design, objective_table
 from desdeo_lemoo.explain.explanation import RuleSetExplanation
 from desdeo_lemoo.explain.preference import LearntPreference
-from desdeo_lemoo.explain.wording.document import Block, Printable
+from desdeo_lemoo.explain.wording.document import Block, Printable, Table
+from desdeo_lemoo.explain.wording.numbers import number, rough
 from desdeo_lemoo.search.history import Generation
 
 _ENDINGS = {
@@ -21,6 +23,11 @@ _ENDINGS = {
     "time": " The search stopped at the time limit.",
     "request": " The search was stopped early.",
     "exhaustion": " The search ran out of new designs to try.",
+}
+_OUTLOOKS = {
+    None: ".",
+    True: ", and more evaluations may well find a better one.",
+    False: ", and more evaluations are unlikely to gain much.",
 }
 
 
@@ -128,25 +135,73 @@ class Answer(Printable):
     def headline(self) -> str:
         cost = f"the {self.given:,} designs given" if self.given else f"{self.evaluations:,} evaluations"
         cost += f", of which {self.failed:,} failed" if self.failed else ""
-        text = f"Your likely favourite, after {cost}." if self.preference else f"The best design found in {cost}."
         if not self.feasible:
-            text = (
-                f"NOT FEASIBLE: no feasible design was found in {cost}. "
-                f"This one violates the constraints least, and breaks {', '.join(self.violated)}."
-            )
+            broken = f", and breaks {', '.join(self.violated)}" if self.violated else ""
+            text = f"NOT FEASIBLE: no feasible design was found in {cost}. This one comes closest{broken}."
+        elif self.preference is None:
+            text = f"The best design found in {cost}."
+        elif self.preference.rules:
+            text = f"Your likely favourite, after {cost}."
+        else:
+            text = f"A balanced design, after {cost}."
         if self.steering is not None:
             text += f" Steps left: {self.steering.steps_left}."
-        return text + _ENDINGS.get(self.ended_by, "")
+        return text + self._outlook() + _ENDINGS.get(self.ended_by, "")
+
+    def remarks(self) -> list[str]:
+        """Sentences on how the numbers came about."""
+        remarks = [estimation_note(self.scale)] if self.scale.estimated else []
+        if self.uncertainty is not None:
+            runs = "one run" if self.uncertainty.runs == 1 else f"the mean of {self.uncertainty.runs} runs"
+            remarks.append(f"Results differ from run to run, and each value is {runs} of this design.")
+        return [*remarks, *self.notes, *([str(self.failures)] if self.failures.count else [])]
 
     def summary_blocks(self) -> list[Block]:
         columns = {"Value": self.design.objectives}
+        if self.uncertainty is not None:
+            columns["Standard error"] = np.array([float(f"{error:.2g}") for error in self.uncertainty.standard_error])
         if self.reference is not None:
             columns["Reference"] = self.reference
+        if self.baseline is not None and self.baseline.failure is None:
+            columns["Baseline"] = self.baseline.objectives
         if self.steering is not None:
             columns["Waypoint"] = self.steering.waypoint
         columns |= {"Ideal": self.scale.ideal, "Nadir": self.scale.nadir}
-        notes = [estimation_note(self.scale)] if self.scale.estimated else []
-        return [self.headline(), objective_table(self.scale, columns), *notes]
+        remarks = " ".join([*self._against_baseline(), *self.remarks()])
+        return [self.headline(), objective_table(self.scale, columns), *self._margin_blocks(), *filter(None, [remarks])]
+
+    def _outlook(self) -> str:
+        if self.found_at is None:
+            return ""
+        when = f" It came at evaluation {self.found_at:,}" if self.found_at else " It was known before"
+        return when + _OUTLOOKS[self.improving]
+
+    def _margin_blocks(self) -> list[Block]:
+        rows = [
+            [m.constraint, "" if m.value is None else number(m.value), rough(m.margin) + " (BROKEN)" * (m.margin < 0)]
+            for m in self.margins
+        ]
+        if any(margin.value is not None for margin in self.margins):
+            return [Table(["Constraint", "Value", "Margin"], rows)]
+        return [Table(["Constraint", "Margin"], [row[::2] for row in rows])] if rows else []
+
+    def _against_baseline(self) -> list[str]:
+        if self.baseline is None:
+            return []
+        if self.baseline.failure is not None:
+            return [f"The baseline failed: {self.baseline.failure}."]
+        gains = self.scale.sign * (self.baseline.objectives - self.design.objectives)
+        # On a noisy problem the baseline may be one run, so a smaller difference could be chance.
+        clear = np.abs(gains) > (1e-6 * self.scale.range if self.uncertainty is None else 2 * self.uncertainty.noise)
+        changes = [
+            f"{verb} {' and '.join(f'{rough(abs(gains[i]))} in {self.scale.names[i]}' for i in np.flatnonzero(which))}"
+            for verb, which in (("gains", clear & (gains > 0)), ("loses", clear & (gains < 0)))
+            if which.any()
+        ]
+        which = "" if self.baseline.feasible else ", which is not feasible"
+        return [
+            f"Against the baseline{which}, it {', and '.join(changes) or 'neither gains nor loses anything clear'}."
+        ]
 
     def blocks(self) -> list[Block]:
         learnt = [] if self.preference is None else self.preference.blocks()

@@ -253,7 +253,8 @@ class BaseMethod:
 
     def _preparation(self) -> tuple[Task, Work] | None:
         """The step that must be done before there is a request to show."""
-        return None if self._scale_known or self.interrupted else (Task("estimate"), self._estimate)
+        # A first answer that was interrupted is estimating them already.
+        return None if self._scale_known else self._unfinished_plan() or (Task("estimate"), self._estimate)
 
     def _parts(self, settings: Settings | None = None) -> Parts:
         return Parts.chosen(settings or self.settings, self.problem.space)

@@ -12,12 +12,12 @@ from desdeo_lemoo.evaluation.evaluator import Evaluating
 from desdeo_lemoo.explain.answer import Steering
 from desdeo_lemoo.methods.advice import AdvisingMethod
 from desdeo_lemoo.methods.ask_tell import AskTellMethod
-from desdeo_lemoo.methods.requests import ReferencePointRequest, Satisfied, SolutionResponse, read_reference
+from desdeo_lemoo.methods.requests import ReferencePointRequest, Satisfied, SolutionResponse, read_reference, size_of
+from desdeo_lemoo.methods.solving import solve
 from desdeo_lemoo.preferences.fitness import Achievement, Fitness, UserFitness
 from desdeo_lemoo.preferences.goal import Goal
 from desdeo_lemoo.runs.run import Task
 from desdeo_lemoo.runs.step import Stop, Work
-from desdeo_lemoo.search.loop import run_search
 
 
 class LEMOOMethod(AdvisingMethod, AskTellMethod):
@@ -60,16 +60,21 @@ class LEMOOMethod(AdvisingMethod, AskTellMethod):
 
     def _request(self) -> ReferencePointRequest:
         answers, task = self.run.answers, self.run.task
-        request = SolutionResponse(answers[-1]) if answers else ReferencePointRequest(self.scale)
+        request = (
+            SolutionResponse(answers[-1])
+            if answers
+            else ReferencePointRequest(self.scale, self.run.archive.failure_summary())
+        )
         if task is not None and task.kind == "reference":
             request.response = np.array(task.values[1:])
         return request
 
     def _plan(self, response: Any, steps: int = 0) -> tuple[Task, Work] | Satisfied:
         run = self.run
-        if not self._scale_known:
-            self.start()
-        reference = read_reference(response, self.scale, 1 + len(run.answers[-1].alternatives) if run.answers else 0)
+        # A plain function has not shown yet how many objectives it has, so the reference point says.
+        scale = run.scale or Scale.declared(self.problem, count=run.archive.objective_count or size_of(response))
+        assert scale is not None
+        reference = read_reference(response, scale, 1 + len(run.answers[-1].alternatives) if run.answers else 0)
         if isinstance(reference, Satisfied):
             return reference
         if reference is None:
@@ -89,25 +94,21 @@ class LEMOOMethod(AdvisingMethod, AskTellMethod):
         return next((a.reference for a in reversed(self.run.answers) if a.reference is not None), None)
 
     def _search(self, reference: Floats, steps: int, rng: np.random.Generator, stop: Stop) -> Evaluating[None]:
-        settings, archive, scale = self.settings, self.run.archive, self.scale
-        settings.allowed_loss(scale)  # refuse a wrong tolerance before the search, not after it
-        settings, steering = (settings.divided(steps), self._steering(scale, steps)) if steps else (settings, None)
-        fitness: Fitness = Achievement.toward(reference, scale)
-        if settings.fitness is not None:
-            fitness = UserFitness(settings.fitness, reference, scale)
-        goal = Goal(archive, scale, fitness, scale.normalise(steering.waypoint) if steering else None)
+        settings = self.settings.divided(steps) if steps else self.settings
+        steering = self._steering(self.scale, steps) if steps else None
+
+        def goal_for(scale: Scale) -> Goal:
+            settings.allowed_loss(scale)  # refuse a wrong tolerance before the search, not after it
+            fitness: Fitness = Achievement.toward(scale.point(reference), scale)
+            if settings.fitness is not None:
+                fitness = UserFitness(settings.fitness, reference, scale)
+            return Goal(self.run.archive, scale, fitness, scale.normalise(steering.waypoint) if steering else None)
+
         answering = self._answering(rng, stop, settings, self._spent_on_estimate(settings))
         yield from self._from_baseline(answering.for_search)
         last = self._last_reference()
-        searched = yield from run_search(
-            answering.for_search,
-            goal,
-            answering.parts.search,
-            rng,
-            reuse_archive=not answering.parts.restarts or last is None or np.array_equal(reference, last),
-            should_stop=answering.should_stop_search,
-        )
-        answer = yield from answering.explain(goal, searched)
+        goes_on = not answering.parts.restarts or last is None or np.array_equal(reference, last)
+        answer = yield from solve(answering, self._declared_scale, goal_for, reuse_archive=goes_on)
         self._record(answer, reference=reference, steering=steering and steering.toward(answer.design.objectives))
 
     def _steering(self, scale: Scale, steps: int) -> Steering:

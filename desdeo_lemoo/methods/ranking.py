@@ -60,7 +60,7 @@ class RankingMethod(AdvisingMethod, AskTellMethod):
         candidates = tuple(Design.at(run.archive, row) for row in run.question.rows)
         if run.answers and run.answers[-1].preference is not None:
             return RankingResponse(run.answers[-1], candidates)
-        return RankingRequest(self.scale, candidates)
+        return RankingRequest(self.scale, run.archive.failure_summary(), candidates)
 
     def _preparation(self) -> tuple[Task, Work] | None:
         if self._scale_known and self.run.question is None and not self.run.finished:

@@ -8,6 +8,7 @@ import numpy as np
 from desdeo_lemoo.core.errors import InputError
 from desdeo_lemoo.core.scale import Scale
 from desdeo_lemoo.ecosystem.protocol import BaseRequest
+from desdeo_lemoo.evaluation.archive import Failures
 from desdeo_lemoo.explain.answer import Answer
 from desdeo_lemoo.explain.design import Design, objective_table
 from desdeo_lemoo.explain.preference import LearntPreference
@@ -18,6 +19,7 @@ from desdeo_lemoo.methods.requests import (
     Unpacking,
     answer_content,
     dimensions_data,
+    failure_content,
     objectives_of,
     read_satisfied,
     scale_content,
@@ -55,15 +57,18 @@ def read_ranking(response: Any, count: int, choices: int) -> tuple[int, ...] | S
 class RankingRequest(Printable, Unpacking, BaseRequest):
     """Set `response` to the candidates' indices, best first, and pass the request to `iterate`."""
 
-    def __init__(self, scale: Scale, candidates: tuple[Design, ...], shown: tuple[Design, ...] = ()) -> None:
-        self.scale, self.candidates, self.shown = scale, candidates, shown or candidates
+    def __init__(
+        self, scale: Scale, failures: Failures, candidates: tuple[Design, ...], shown: tuple[Design, ...] = ()
+    ) -> None:
+        self.scale, self.failures, self.candidates, self.shown = scale, failures, candidates, shown or candidates
         content = {
-            "message": "Rank the candidates by their indices, best first. A nested list is a tie.",
+            "message": f"Rank the candidates by their indices, best first. A nested list is a tie. {failures}".strip(),
             "objectives": objectives_of(candidates, scale),
             "candidate_variables": np.array([design.variables for design in candidates]),
             "candidate_feasible": [design.feasible for design in candidates],
             "dimensions_data": dimensions_data(scale),
             **scale_content(scale),
+            **failure_content(failures),
         }
         super().__init__("preferred_solution_preference", "required", content)
 
@@ -79,7 +84,8 @@ class RankingRequest(Printable, Unpacking, BaseRequest):
     def blocks(self) -> list[Block]:
         titles = [f"{i}" if design.feasible else f"{i} (NOT FEASIBLE)" for i, design in enumerate(self.candidates)]
         columns = dict(zip(titles, self.content["objectives"], strict=True))
-        return ["The candidates to rank:", objective_table(self.scale, columns)]
+        said = [str(self.failures)] if self.failures.count and not isinstance(self, ShowsAnswer) else []
+        return [*said, "The candidates to rank:", objective_table(self.scale, columns)]
 
     def __repr__(self) -> str:
         return str(self)
@@ -90,7 +96,7 @@ class RankingResponse(RankingRequest, ShowsAnswer):
 
     def __init__(self, answer: Answer, candidates: tuple[Design, ...]) -> None:
         self.answer = answer
-        super().__init__(answer.scale, candidates, (answer.design, *answer.alternatives))
+        super().__init__(answer.scale, answer.failures, candidates, (answer.design, *answer.alternatives))
         self.content.update(answer_content(answer), preference=list(self.preference.rules))
 
     @property

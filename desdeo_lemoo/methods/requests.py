@@ -11,7 +11,7 @@ from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.core.errors import InputError
 from desdeo_lemoo.core.scale import Scale
 from desdeo_lemoo.ecosystem.protocol import BaseRequest, ReferencePointPreference, SimplePlotRequest
-from desdeo_lemoo.evaluation.archive import Archive
+from desdeo_lemoo.evaluation.archive import Archive, Failures
 from desdeo_lemoo.explain.answer import Answer, estimation_note, named_values
 from desdeo_lemoo.explain.design import Design
 from desdeo_lemoo.explain.explanation import RuleSetExplanation
@@ -44,6 +44,13 @@ def read_reference(response: Any, scale: Scale, choices: int) -> Floats | Satisf
     return None if response is None else scale.point(response)
 
 
+def size_of(response: Any) -> int:
+    """How many objectives a reference point is for; at least 1."""
+    if isinstance(response, Mapping) and ("reference_point" in response or "satisfied" in response):
+        response = response.get("reference_point")
+    return max(len(response) if isinstance(response, Mapping) else np.array(response, dtype=object).size, 1)
+
+
 def validate_reference_point(reference_point: Any, dimensions_data: pd.DataFrame) -> None:
     """DESDEO's validator, except that a point may lie beyond the ideal or the nadir."""
     maximize, ideal, nadir = (dimensions_data.loc[row].to_numpy(float) for row in ("minimize", "ideal", "nadir"))
@@ -63,6 +70,10 @@ def scale_content(scale: Scale) -> dict[str, Any]:
         "estimated": scale.estimated,
         "estimation_cost": scale.estimation_cost,
     }
+
+
+def failure_content(failures: Failures) -> dict[str, Any]:
+    return {"failed_in_all": failures.count, "commonest_failure": failures.reason}
 
 
 def objectives_of(designs: tuple[Design, ...], scale: Scale) -> Floats:
@@ -152,13 +163,14 @@ class ShowsAnswer:
 class ReferencePointRequest(Unpacking, ReferencePointPreference):
     """Set `response` to a reference point, and pass the request to `iterate`."""
 
-    def __init__(self, scale: Scale, shown: tuple[Design, ...] = ()) -> None:
+    def __init__(self, scale: Scale, failures: Failures, shown: tuple[Design, ...] = ()) -> None:
         self.scale, self.shown = scale, shown  # first: the base class freezes the attributes
         message = f"Give a reference point: the value you hope for in each of {', '.join(scale.names)}."
         if scale.estimated:
             message += f" {estimation_note(scale)}"
+        message = f"{message} {failures}".strip()
         super().__init__(dimensions_data(scale), message, preference_validator=validate_reference_point)
-        self.content.update(scale_content(scale))
+        self.content.update(scale_content(scale), **failure_content(failures))
 
     @property
     def response(self) -> Any:
@@ -175,8 +187,10 @@ class SolutionResponse(ShowsAnswer, ReferencePointRequest):
 
     def __init__(self, answer: Answer) -> None:
         self.answer = answer
-        super().__init__(answer.scale, (answer.design, *answer.alternatives))
-        message = f"{answer.headline()} Give a new reference point, or set 'satisfied' to finish."
+        super().__init__(answer.scale, answer.failures, (answer.design, *answer.alternatives))
+        message = " ".join(
+            [answer.headline(), *answer.remarks(), "Give a new reference point, or set 'satisfied' to finish."]
+        )
         self.content.update(answer_content(answer), message=message)
 
 

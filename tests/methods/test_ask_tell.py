@@ -40,7 +40,7 @@ def test_a_laboratory_asks_for_any_number_and_tells_what_it_really_made(tmp_path
         if len(made) < 15:
             method = LEMOOMethod.load(tmp_path / "run", wells(None))
         designs = method.ask(count=count)
-    assert sorted(method.archive[VARIABLES].to_numpy().tolist()) == sorted(made) and len(made) == 33
+    assert sorted(method.archive[VARIABLES].to_numpy().round(5).tolist()) == sorted(made) and len(made) == 33
     assert two_wells(method.start().variables[None]).max() <= 0.09 + 0.01 * 0.36
 
 
