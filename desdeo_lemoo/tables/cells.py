@@ -77,8 +77,7 @@ def numbers_in(column: pd.Series, mark: str) -> Floats:
         cells = column.to_numpy(dtype=object)
         values = _plain_numbers(cells, mark)
         rest = np.isnan(values)
-        codes, distinct = pd.factorize(cells[rest])
-        values[rest] = np.array([*(_number(cell, mark) for cell in distinct), np.nan])[codes]
+        values[rest] = [_number(cell, mark) for cell in cells[rest]]
     return np.where(np.isinf(values), np.nan, values)
 
 

@@ -129,6 +129,14 @@ def test_every_source_follows_the_same_rules(tmp_path, kind, first_line, text):
     assert sheet.summary() == f"Read 6 rows (3 failed, 2 pending) and skipped 0.{note}"
 
 
+def test_a_frame_may_hold_anything_in_its_other_columns():
+    frame = pd.DataFrame({"x": pd.array([1, 2], dtype="Int64"), "mass": pd.Categorical(["1,5", None])})
+    sheet = read_table(
+        frame.assign(mesh=[[1, 2], np.ones(3)], day=pd.to_datetime(["2024-01-02", None])), ["x"], ["mass"]
+    )
+    np.testing.assert_array_equal(sheet.frame, [[1, 1.5], [2, np.nan]])
+
+
 def test_formulas_without_results_are_pointed_out(tmp_path):
     pd.DataFrame({"x": [1, 2], "mass": [3, "=A3*2"]}).to_excel(tmp_path / "a.xlsx", index=False, engine="openpyxl")
     assert "never calculated" in read_table(tmp_path / "a.xlsx", ["x"], ["mass"]).summary()
