@@ -2,6 +2,7 @@
 
 import csv
 import io
+import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
@@ -36,9 +37,13 @@ def text_grid(content: bytes, wanted: Wanted, decimal: str | None) -> Grid | Non
     as_text = [i for i, name in enumerate(header.names) if mark == delimiter or (name and i not in numeric)]
     numbered = delimiter.join(map(str, range(width))).encode()
     body = b"\n".join([numbered, memoryview(lines.content)[lines.offsets[start] :]])
-    cells = _parse(body, delimiter, mark, range(width), as_text)
-    if truths := [i for i in numeric if pd.api.types.infer_dtype(cells[i]) == "boolean"]:
-        cells[truths] = _parse(body, delimiter, mark, truths, truths)
+    # pandas is quickest when it guesses a type for each block of rows, but a row of units would make the guesses
+    # differ. A column in which they do is read again as typed.
+    in_blocks = any(map(marks_that_fit, next(lines.reader(start, delimiter))))
+    cells = _parse(body, delimiter, mark, range(width), as_text, in_blocks)
+    kinds = {i: pd.api.types.infer_dtype(cells[i]) for i in cells}
+    if again := [i for i, kind in kinds.items() if kind.startswith("mixed") or (kind == "boolean" and i in numeric)]:
+        cells[again] = _parse(body, delimiter, mark, again, again, in_blocks)
     layout = Layout(header.titles, header.names, delimiter, mark, lines.encoding)
     return Grid(cells, starts + 1, layout, widths, header.notes)
 
@@ -77,19 +82,23 @@ def _telling_cells(lines: Lines, start: int, delimiter: str, columns: list[int])
             yield from ((start + reader.line_num, row[i]) for i in columns if i < len(row))
 
 
-def _parse(body: bytes, delimiter: str, mark: str, columns: Iterable[int], as_text: list[int]) -> pd.DataFrame:
-    cells = pd.read_csv(
-        io.BytesIO(body),
-        sep=r"\s+" if delimiter == " " else delimiter,
-        decimal="." if mark == delimiter else mark,
-        usecols=list(columns),
-        index_col=False,
-        dtype=dict.fromkeys(map(str, as_text), object),
-        keep_default_na=False,
-        na_values=[""],
-        skipinitialspace=True,
-        skip_blank_lines=False,
-        low_memory=False,
-        **_EXACT_FLOATS,
-    )
-    return cells.rename(columns=int)
+def _parse(
+    body: bytes, delimiter: str, mark: str, columns: Iterable[int], as_text: list[int], in_blocks: bool
+) -> pd.DataFrame:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", pd.errors.DtypeWarning)
+        cells = pd.read_csv(
+            io.BytesIO(body),
+            sep=r"\s+" if delimiter == " " else delimiter,
+            decimal="." if mark == delimiter else mark,
+            usecols=list(columns),
+            index_col=False,
+            dtype=dict.fromkeys(map(str, as_text), object),
+            keep_default_na=False,
+            na_values=[""],
+            skipinitialspace=True,
+            skip_blank_lines=False,
+            low_memory=in_blocks,
+            **_EXACT_FLOATS,
+        )
+    return cells.set_axis(list(columns), axis=1)

@@ -1,7 +1,7 @@
 """Find the header, and the wanted columns in it."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
 from typing import Any, TypeVar
@@ -41,7 +41,8 @@ class Wanted:
         """The columns that each name found in the row may mean, by the strictest match that there is."""
         free = [(i, title) for i, title in enumerate(map(tidy, row)) if title]
         found: dict[str, list[int]] = {}
-        for without_unit, without_sign, case in product((False, True), (False, True), (str.strip, str.casefold)):
+        for without_unit, without_sign, any_case in product((False, True), repeat=3):
+            case: Callable[[str], str] = str.casefold if any_case else str
             columns: dict[str, list[int]] = {}
             for i, title in free:
                 if without_sign and i == 0:  # NumPy and Dakota write the header as a comment
