@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from desdeo_lemoo.core.scale import Scale
+
 if TYPE_CHECKING or find_spec("desdeo_tools") is None:
 
     class BaseRequest:
@@ -32,4 +34,10 @@ if TYPE_CHECKING or find_spec("desdeo_tools") is None:
 else:
     from desdeo_tools.interaction.request import BaseRequest, ReferencePointPreference, SimplePlotRequest
 
-__all__ = ["BaseRequest", "ReferencePointPreference", "SimplePlotRequest"]
+__all__ = ["BaseRequest", "ReferencePointPreference", "SimplePlotRequest", "dimensions_data"]
+
+
+def dimensions_data(scale: Scale) -> pd.DataFrame:
+    """The objectives as desdeo-tools' requests describe them."""
+    rows = [scale.sign, scale.ideal, scale.nadir]
+    return pd.DataFrame(rows, index=["minimize", "ideal", "nadir"], columns=list(scale.names))

@@ -5,12 +5,11 @@ import os
 from collections.abc import Callable
 from contextlib import nullcontext
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
 
-from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.core.errors import InputError, RunFileError
 from desdeo_lemoo.core.inputs import Values
 from desdeo_lemoo.core.limits import MAX_BUDGET
@@ -25,8 +24,9 @@ from desdeo_lemoo.explain.answer import Answer
 from desdeo_lemoo.methods import exchange
 from desdeo_lemoo.methods.answering import Answering
 from desdeo_lemoo.methods.completion import completed
+from desdeo_lemoo.methods.evolver import EvolverManners, Unpacking, unpacked
 from desdeo_lemoo.methods.parts import Parts
-from desdeo_lemoo.methods.requests import FinalSolution, Satisfied, Unpacking, read_satisfied, unpacked
+from desdeo_lemoo.methods.requests import FinalSolution, Satisfied, read_satisfied
 from desdeo_lemoo.runs import checkpoint as files
 from desdeo_lemoo.runs import storage
 from desdeo_lemoo.runs.checkpoint import Checkpoint
@@ -45,12 +45,7 @@ ESTIMATE_SHARE = 0.4
 """Of the first answer's budget, which `start()` may spend on an unknown ideal and nadir."""
 
 
-class Population(NamedTuple):
-    individuals: Floats
-    objectives: Floats
-
-
-class BaseMethod:
+class BaseMethod(EvolverManners):
     presets: tuple[str, ...] = ("default", "paper")
     progress: Callable[[Progress], bool | None] | None = None
     """Called as evaluations finish. When it returns True, the step ends with the best design so far."""
@@ -111,21 +106,6 @@ class BaseMethod:
     def reopen(self) -> None:
         """Go on with a run that was finished. The chosen design stands until another is chosen."""
         self.run.finished = False
-
-    def end(self) -> tuple[Floats, Floats, pd.DataFrame]:
-        """As in desdeo-emo: the variables and objectives of the designs on offer, best first, and the archive."""
-        return *self.population, self.archive
-
-    def continue_evolution(self) -> bool:
-        return not self.run.finished and len(self.run.answers) < self.settings.iterations
-
-    @property
-    def population(self) -> Population:
-        run = self.run
-        shown = [d for a in run.answers[-1:] for d in (a.design, *a.alternatives)]
-        shown = [run.decision.design] if run.decision and run.finished else shown
-        objectives = np.reshape([design.objectives for design in shown], (len(shown), run.archive.objective_count))
-        return Population(run.archive.designs[[design.row for design in shown]], objectives)
 
     # What the run holds
 

@@ -1,6 +1,7 @@
 """The reference point method."""
 
 from functools import partial
+from types import MappingProxyType
 from typing import Any
 
 import numpy as np
@@ -27,15 +28,7 @@ class LEMOOMethod(AdvisingMethod, AskTellMethod):
     `checkpoint` path, every evaluation is stored as it finishes, and `load` resumes the run.
     """
 
-    allowable_interaction_types = property(lambda self: {"Reference point": "The values that you hope for."})
-
-    def set_interaction_type(self, interaction_type: str | None) -> dict[str, str] | None:
-        """As in desdeo-emo: None lists the choices."""
-        if interaction_type is None:
-            return self.allowable_interaction_types
-        if interaction_type not in self.allowable_interaction_types:
-            raise InputError(f"LEMOOMethod takes a 'Reference point', not {interaction_type!r}.")
-        return None
+    _interaction_types = MappingProxyType({"Reference point": "The values that you hope for."})
 
     def steer(self, request: Any = None, steps: int = 5) -> SolutionResponse:
         """Take one of `steps` small steps from the nadir, in the manner of NAUTILUS.

@@ -15,8 +15,9 @@ from desdeo_lemoo.explain.preference import describe_preference
 from desdeo_lemoo.methods.advice import AdvisingMethod
 from desdeo_lemoo.methods.answering import Answering
 from desdeo_lemoo.methods.ask_tell import AskTellMethod
+from desdeo_lemoo.methods.evolver import unpacked
 from desdeo_lemoo.methods.ranking_requests import RankingRequest, RankingResponse, read_ranking
-from desdeo_lemoo.methods.requests import Satisfied, unpacked
+from desdeo_lemoo.methods.requests import Satisfied
 from desdeo_lemoo.preferences.fitness import Achievement, WeightedSum
 from desdeo_lemoo.preferences.goal import Goal
 from desdeo_lemoo.preferences.rankings import PreferenceModel, Ranking

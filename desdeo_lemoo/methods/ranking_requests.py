@@ -7,18 +7,17 @@ import numpy as np
 
 from desdeo_lemoo.core.errors import InputError
 from desdeo_lemoo.core.scale import Scale
-from desdeo_lemoo.ecosystem.protocol import BaseRequest
+from desdeo_lemoo.ecosystem.protocol import BaseRequest, dimensions_data
 from desdeo_lemoo.evaluation.archive import Failures
 from desdeo_lemoo.explain.answer import Answer
 from desdeo_lemoo.explain.design import Design, objective_table
 from desdeo_lemoo.explain.preference import LearntPreference
 from desdeo_lemoo.explain.wording.document import Block, Printable
+from desdeo_lemoo.methods.evolver import Unpacking
 from desdeo_lemoo.methods.requests import (
     Satisfied,
     ShowsAnswer,
-    Unpacking,
     answer_content,
-    dimensions_data,
     failure_content,
     objectives_of,
     read_satisfied,

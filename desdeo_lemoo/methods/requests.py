@@ -1,6 +1,6 @@
 """The requests and answers of DESDEO's protocol. Their content is safe for the web API's JSON encoder."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,11 +10,12 @@ import pandas as pd
 from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.core.errors import InputError
 from desdeo_lemoo.core.scale import Scale
-from desdeo_lemoo.ecosystem.protocol import BaseRequest, ReferencePointPreference, SimplePlotRequest
+from desdeo_lemoo.ecosystem.protocol import BaseRequest, ReferencePointPreference, dimensions_data
 from desdeo_lemoo.evaluation.archive import Archive, Failures
 from desdeo_lemoo.explain.answer import Answer, estimation_note, named_values
 from desdeo_lemoo.explain.design import Design
 from desdeo_lemoo.explain.explanation import RuleSetExplanation
+from desdeo_lemoo.methods.evolver import Unpacking
 
 
 @dataclass(frozen=True)
@@ -57,11 +58,6 @@ def validate_reference_point(reference_point: Any, dimensions_data: pd.DataFrame
     Scale(tuple(dimensions_data.columns), maximize < 0, ideal, nadir).point(reference_point)
 
 
-def dimensions_data(scale: Scale) -> pd.DataFrame:
-    rows = [scale.sign, scale.ideal, scale.nadir]
-    return pd.DataFrame(rows, index=["minimize", "ideal", "nadir"], columns=list(scale.names))
-
-
 def scale_content(scale: Scale) -> dict[str, Any]:
     return {
         "ideal": scale.ideal.copy(),
@@ -92,26 +88,6 @@ def answer_content(answer: Answer) -> dict[str, Any]:
         "explanation": answer.explanation.to_dict(),
         "explanation_text": str(answer.explanation),
     }
-
-
-class Unpacking:
-    """desdeo-emo's scripts unpack a request as `pref, plot`."""
-
-    scale: Scale
-    shown: tuple[Design, ...]
-
-    def __iter__(self) -> Iterator[Any]:
-        data = pd.DataFrame(objectives_of(self.shown, self.scale), columns=list(self.scale.names))
-        plot = SimplePlotRequest(data, "The designs to choose from", dimensions_data=dimensions_data(self.scale))
-        return iter((self, plot))
-
-    def __getitem__(self, index: int) -> Any:
-        return tuple(self)[index]
-
-
-def unpacked(request: Any) -> Any:
-    """The request itself, also from the pair `(pref, plot)`."""
-    return request[0] if isinstance(request, tuple) and request and isinstance(request[0], Unpacking) else request
 
 
 class ShowsAnswer:

@@ -1,0 +1,83 @@
+"""The manners that desdeo-emo's scripts expect of an evolver and of its requests."""
+
+from collections.abc import Iterator, Mapping
+from types import MappingProxyType
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from desdeo_lemoo.core.arrays import Floats
+from desdeo_lemoo.core.errors import InputError
+from desdeo_lemoo.core.inputs import listed
+from desdeo_lemoo.core.scale import Scale
+from desdeo_lemoo.ecosystem.protocol import SimplePlotRequest, dimensions_data
+from desdeo_lemoo.explain.design import Design
+from desdeo_lemoo.runs.run import Run
+
+
+class Population(NamedTuple):
+    """The designs on offer, one per row, best first."""
+
+    individuals: Floats
+    objectives: Floats
+
+
+class EvolverManners:
+    """Lets a method stand where a script has `RVEA` or `NSGAIII`."""
+
+    run: Run
+    _interaction_types: Mapping[str, str] = MappingProxyType({})
+    _interaction_type: str | None = None
+
+    @property
+    def allowable_interaction_types(self) -> dict[str, str]:
+        """The kinds of preference that `set_interaction_type` takes, each with what to give."""
+        return dict(self._interaction_types)
+
+    def set_interaction_type(self, interaction_type: str | None) -> dict[str, str] | None:
+        """Say what kind of preference the next responses are. None lists the kinds."""
+        if interaction_type is None:
+            return self.allowable_interaction_types
+        if interaction_type not in self._interaction_types:
+            kinds = listed(list(self._interaction_types))
+            raise InputError(f"{type(self).__name__} takes {kinds or 'only rankings'}, not {interaction_type!r}.")
+        self._interaction_type = interaction_type
+        return None
+
+    def continue_evolution(self) -> bool:
+        """True until a design is chosen, or there are `Settings.iterations` answers."""
+        return not self.run.finished and len(self.run.answers) < self.run.settings.iterations
+
+    @property
+    def population(self) -> Population:
+        """The designs on offer."""
+        run = self.run
+        shown = [d for a in run.answers[-1:] for d in (a.design, *a.alternatives)]
+        shown = [run.decision.design] if run.decision and run.finished else shown
+        objectives = np.reshape([design.objectives for design in shown], (len(shown), run.archive.objective_count))
+        return Population(run.archive.designs[[design.row for design in shown]], objectives)
+
+    def end(self) -> tuple[Floats, Floats, pd.DataFrame]:
+        """The variables and objectives of the designs on offer, best first, and the archive."""
+        return *self.population, self.run.evaluations()
+
+
+class Unpacking:
+    """A request that unpacks as `pref, plot`."""
+
+    scale: Scale
+    shown: tuple[Design, ...]
+
+    def __iter__(self) -> Iterator[Any]:
+        data = pd.DataFrame([design.objectives for design in self.shown], columns=list(self.scale.names), dtype=float)
+        plot = SimplePlotRequest(data, "The designs to choose from", dimensions_data=dimensions_data(self.scale))
+        return iter((self, plot))
+
+    def __getitem__(self, index: int) -> Any:
+        return tuple(self)[index]
+
+
+def unpacked(request: Any) -> Any:
+    """The request itself, also from the pair `(pref, plot)`."""
+    return request[0] if isinstance(request, tuple) and request and isinstance(request[0], Unpacking) else request
