@@ -77,7 +77,9 @@ def test_two_clicks_make_one_answer_and_stop_keeps_the_best_so_far():
 
 def test_the_router_mounts_in_another_app(tmp_path):
     app = FastAPI()
-    app.include_router(create_router(method_for(wells()), origins=["http://gui.example"]), prefix="/lemoo")
+    app.include_router(
+        create_router(method_for(wells()), login="none", origins=["http://gui.example"]), prefix="/lemoo"
+    )
     client = TestClient(app, headers={"Origin": "http://gui.example"})
     client.post("/lemoo/reference", json={"version": settled(client, "/lemoo")["version"], "reference": [0, 0]})
     settled(client, "/lemoo")

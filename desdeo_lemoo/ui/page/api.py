@@ -1,9 +1,10 @@
 """The JSON API, as a router that any FastAPI app can mount."""
 
+import warnings
 from collections.abc import Callable, Coroutine, Sequence
-from typing import Any
+from typing import Any, Literal
 
-from fastapi import APIRouter, HTTPException, Request, Response
+from fastapi import APIRouter, Depends, HTTPException, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.routing import APIRoute
 
@@ -27,6 +28,10 @@ from desdeo_lemoo.ui.report import report_html
 from desdeo_lemoo.ui.sections import figure_data, sections
 
 MAX_REQUEST_BYTES = 100_000
+_NO_LOGIN = (
+    "This run is closed to everyone, since create_router() was given no login. "
+    'Pass login= a dependency that checks the user, or login="none" to open it to all who can reach the app.'
+)
 
 
 def _guarded_route(origins: Sequence[str]) -> type[APIRoute]:
@@ -61,14 +66,33 @@ def _guarded_route(origins: Sequence[str]) -> type[APIRoute]:
     return Guarded
 
 
-def create_router(method: BaseMethod, *, title: str | None = None, origins: Sequence[str] = ()) -> APIRouter:
-    """The API of one run, which it takes over from `method`. `origins` are other sites that may call it."""
+def create_router(
+    method: BaseMethod,
+    *,
+    login: Callable[..., Any] | Literal["none"] | None = None,
+    title: str | None = None,
+    origins: Sequence[str] = (),
+) -> APIRouter:
+    """The API of one run, which it takes over from `method`. `origins` are other sites that may call it.
+
+    `login` is the app's FastAPI dependency that raises for those who may not use this run, or "none" to let
+    everyone in. Without it, every request is refused.
+    """
+    if login is None:
+        warnings.warn(_NO_LOGIN, stacklevel=2)
+    elif login != "none" and not callable(login):
+        raise InputError(f'`login` must be a FastAPI dependency or "none", not {login!r}.')
+    guards = [] if login == "none" else [Depends(login or _refuse_everyone)]
     workspace = Workspace(method)
-    router = APIRouter(route_class=_guarded_route(origins), tags=["LEMOO"])
+    router = APIRouter(route_class=_guarded_route(origins), dependencies=guards, tags=["LEMOO"])
     _add_reads(router, workspace, title or method.run.label or "LEMOO")
     _add_changes(router, workspace)
     _add_downloads(router, workspace)
     return router
+
+
+def _refuse_everyone() -> None:
+    raise HTTPException(403, _NO_LOGIN)
 
 
 def _numbered(run: Run, number: int) -> Answer:

@@ -39,7 +39,7 @@ def create_app(method: BaseMethod, title: str | None = None) -> FastAPI:
     # FastAPI's documentation pages load scripts from the network; /openapi.json stays.
     app = FastAPI(title="LEMOO", docs_url=None, redoc_url=None)
     app.add_middleware(TrustedHostMiddleware, allowed_hosts=["127.0.0.1", "localhost"])
-    app.include_router(create_router(method, title=title), prefix="/api")
+    app.include_router(create_router(method, login="none", title=title), prefix="/api")
 
     @app.middleware("http")
     async def add_headers(request: Request, call_next: Callable[[Request], Awaitable[Response]]) -> Response:
