@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from desdeo_lemoo.methods.lemoo import LEMOOMethod as LEMOOMethod
     from desdeo_lemoo.methods.ranking import RankingMethod as RankingMethod
     from desdeo_lemoo.methods.requests import SolutionResponse as SolutionResponse
+    from desdeo_lemoo.tables.problem import TableProblem as TableProblem
     from desdeo_lemoo.ui.report import write_report as write_report
 
 # Loaded at first use, so that `lemoo --help` and worker processes start at once.
@@ -42,6 +43,7 @@ _HOMES = {
     "Settings": "core.settings",
     "Simulation": "core.simulation",
     "SolutionResponse": "methods.requests",
+    "TableProblem": "tables.problem",
     "compare": "explain.comparison",
     "explain_results": "methods.external",
     "write_report": "ui.report",

@@ -3,7 +3,7 @@
 import difflib
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -98,7 +98,7 @@ class Simulation(Problem):
     The objectives are the outputs in `minimize` and then those in `maximize`; `ideal` and `nadir` follow that order.
     `constraints` are written as in `"stress <= 250"`. The search starts from the `baseline`, and answers are compared
     with it. `noisy` says whether a design's results differ from run to run; by default we find that out. A saved run
-    opens only with a problem of the same `label`.
+    opens only with a problem of the same `label`. `candidates` lists the only designs on offer, if there are such.
     """
 
     def __init__(
@@ -114,22 +114,23 @@ class Simulation(Problem):
         ideal: Values | None = None,
         nadir: Values | None = None,
         label: str | None = None,
+        candidates: pd.DataFrame | Sequence[Mapping[str, Label]] | None = None,
     ) -> None:
         if function is not None and not callable(function):
             raise InputError(f"`function` must be a function or None, not a {type(function).__name__}.")
         if noisy not in (None, True, False):
             raise InputError(f"`noisy` is True, False or None, not {noisy!r}.")
         _check_variables(variables)
-        minimize, maximize, constraints = (
-            [g] if isinstance(g, str) else list(g) for g in (minimize, maximize, constraints)
-        )
-        objectives = _checked_objectives([*minimize, *maximize], variables)
+        minimize, maximize, constraints = as_list(minimize), as_list(maximize), as_list(constraints)
+        objectives = checked_objectives([*minimize, *maximize], variables)
         parsed = [part for text in constraints for part in parse_constraint(text, variables, objectives)]
         space = Space(
             tuple(variables), tuple(variables.values()), tuple(c for c in parsed if {*c.names} <= {*variables})
         )
         if space.constraints:
             space.anchors  # noqa: B018 - constraints that nothing meets are refused now
+        if candidates is not None:
+            space = replace(space, table=_checked_candidates(space, candidates))
         outputs = Outputs(space, objectives, tuple(c for c in parsed if c.text not in space.derived.values()))
         super().__init__(
             space=space,
@@ -145,6 +146,26 @@ class Simulation(Problem):
             baseline=None if baseline is None else _checked_baseline(space, baseline),
             noisy=noisy,
         )
+
+
+def as_list(names: Sequence[str]) -> list[str]:
+    return [names] if isinstance(names, str) else list(names)
+
+
+def _checked_candidates(space: Space, candidates: pd.DataFrame | Sequence[Mapping[str, Label]]) -> Floats:
+    """Each once, without those that a constraint on the variables rules out."""
+    rows = candidates.filter(space.names).to_dict("records") if isinstance(candidates, pd.DataFrame) else candidates
+    unconstrained, designs = replace(space, constraints=()), {}
+    for number, row in enumerate(rows, 1):
+        try:
+            design = unconstrained.design(row)
+        except InputError as error:
+            raise InputError(f"In candidate {number}: {error}") from None
+        designs[design.tobytes()] = design
+    table = np.reshape(list(designs.values()), (-1, len(space.names)))
+    if not (allowed := space.holds(table) & space.allows(space.encode(table))).any():
+        raise InputError("`candidates` needs at least one design, by the variables' names, that meets the constraints.")
+    return table[allowed]
 
 
 def _checked_baseline(space: Space, baseline: Mapping[str, Label]) -> Floats:
@@ -165,7 +186,7 @@ def _check_variables(variables: Any) -> None:
             raise InputError(f"The variable {name!r} must be a Real, Integer, Levels or Choice, not {variable!r}.")
 
 
-def _checked_objectives(names: list[str], variables: Mapping[str, Variable]) -> tuple[str, ...]:
+def checked_objectives(names: list[str], variables: Mapping[str, Variable]) -> tuple[str, ...]:
     if not names:
         raise InputError("Name at least one output in `minimize` or `maximize`.")
     for name in names:

@@ -1,6 +1,7 @@
 """Evaluations that are made outside Python, or were made earlier."""
 
 import copy
+from functools import wraps
 from typing import Any
 
 import numpy as np
@@ -15,11 +16,19 @@ from desdeo_lemoo.methods.requests import Satisfied
 from desdeo_lemoo.methods.telling import credited, merge
 from desdeo_lemoo.runs.journal import Journal
 from desdeo_lemoo.runs.step import check_results
+from desdeo_lemoo.tables.problem import LookUp
 
 MOST_ASKED = 10_000
 
 
 class AskTellMethod(BaseMethod):
+    @wraps(BaseMethod.__init__)
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        if isinstance(self.problem.model, LookUp):  # a table's results are there already
+            merge(self.run, list(self.problem.model.evaluations), corrects=False)
+            self._store()
+
     def ask(self, request: Any = None, *, count: int | None = None) -> Floats:
         """The designs that wait for results, one per row. With a request or a preference, a new step begins.
 
