@@ -45,7 +45,7 @@ class Lemoo:
     def __call__(self, trial: Trial) -> None:
         if "method" not in trial.state:
             size = len(trial.reference)
-            problem = Problem(trial.space, trial.evaluate)
+            problem = Problem(trial.space, trial.evaluate, baseline=trial.problem.baseline)
             settings = replace(self.settings, budget=trial.budget, generations=None)
             trial.state["method"] = LEMOOMethod(
                 problem, np.zeros(size), np.ones(size), settings=settings, seed=trial.seed
@@ -59,11 +59,13 @@ def _without_nan(trial: Trial, designs: Floats) -> tuple[Floats, Floats]:
 
 
 def _starts(trial: Trial) -> Iterator[Floats]:
-    """Points of the unit cube to start from: the best design of earlier steps, then random ones."""
+    """Points of the unit cube to start from: the best design of earlier steps or the baseline, then random ones."""
     rng = trial.state.setdefault("rng", np.random.default_rng(trial.seed))
     designs, objectives = trial.feasible
     if len(designs):
         yield trial.space.encode(designs[trial.achievement(objectives).argmin()])
+    elif trial.problem.baseline is not None:
+        yield trial.space.encode(trial.problem.baseline)
     while True:
         yield rng.random(trial.space.dimension)
 
