@@ -6,6 +6,9 @@ from desdeo_lemoo.core.arrays import Floats
 
 STEEPER = 5  # tuned
 """A jump rises this many times as steeply as any slope nearby."""
+FLAT, HUGE = 0.3, 100  # tuned
+"""Penalties differ by less than the first share of the empty band under them, or that is the second times as wide as
+all other values. A steep function leaves wide bands too, but neither of these."""
 
 
 def penalty_level(heights: Floats) -> float:
@@ -14,7 +17,8 @@ def penalty_level(heights: Floats) -> float:
     Many simulations report a huge number instead of failing. It shows as a wide, empty band of values.
     """
     heights = np.sort(heights)
-    wide = np.flatnonzero(np.diff(heights) > np.maximum(heights[:-1] - heights[:1], 1))
+    bands, below, above = np.diff(heights), np.maximum(heights[:-1] - heights[:1], 1), heights[-1:] - heights[1:]
+    wide = np.flatnonzero((bands > below) & ((above < FLAT * bands) | (bands > HUGE * below)))
     wide = wide[(wide >= 2) & (wide < len(heights) - 3)]
     return float(heights[wide[-1] : wide[-1] + 2].mean()) if len(wide) else np.inf
 

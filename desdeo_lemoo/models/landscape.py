@@ -1,17 +1,28 @@
 """The one owner of what is known about the function: which designs can be trusted, and the models fitted to them."""
 
+from collections import defaultdict
 from collections.abc import Callable
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from desdeo_lemoo.core.arrays import Floats, Mask, Rows
 from desdeo_lemoo.models.discontinuities import jump_height, penalty_level
+from desdeo_lemoo.models.features import Features
+from desdeo_lemoo.models.gaussian_process import GaussianProcess
 from desdeo_lemoo.models.local_model import ResponseModel, neighbourhood_size, neighbours
 from desdeo_lemoo.models.model import Outputs
 from desdeo_lemoo.models.thresholds import Thresholds
+from desdeo_lemoo.models.tuning import Tuning
 
 LEAST_FITNESS_JUMP = 0.01  # tuned
 """Smaller steps, as a share of the fitness's range, are left for the models to smooth out like noise."""
+MOST_DESIGNS = 200
+"""A Gaussian process sees no more designs than this, since its cost grows with their cube."""
+MOST_COMPARED = 1500
+"""Designs that are compared with each other to spread a selection out."""
+VOTE_POWER = 6  # tuned
+"""A design's say in whether a point works falls with this power of their distance."""
 
 
 class Landscape:
@@ -21,8 +32,11 @@ class Landscape:
     model. `Barriers` says where the others begin, and `Neighbourhood` models a whole box around a design.
     """
 
-    def __init__(self, outputs: Outputs) -> None:
+    def __init__(self, outputs: Outputs, earlier: "Landscape | None" = None) -> None:
+        """`earlier` is the landscape of another goal in the same step. Its Gaussian processes are not tuned anew."""
+        self._tunings: dict[str, Tuning] = defaultdict(Tuning) if earlier is None else earlier._tunings
         self.outputs, self.archive = outputs, outputs.archive
+        self.features = Features(self.archive.space)
         self.penalty_level = np.inf
         """A normalised objective this high is a penalty."""
 
@@ -91,13 +105,77 @@ class Landscape:
         `lengths` says how far on each axis counts as the same distance.
         """
         rows = rows[self.archive.succeeded(rows)]
-        points = self.archive.points[rows]
-        near = neighbours(points / lengths, centre / lengths, spacing, neighbourhood_size(len(centre)))
+        offsets = self.features.around(centre, lengths)(self.archive.points[rows])
+        near = neighbours(offsets, np.zeros(offsets.shape[1]), spacing, neighbourhood_size(len(centre)))
         return self.fit_exactly(rows[near], centre, lengths)
 
     def fit_exactly(self, rows: Rows, centre: Floats, lengths: Floats | float = 1.0) -> ResponseModel:
         """A local model of all these rows."""
-        return ResponseModel.fit(self.archive.points[rows], self.values(rows), centre, lengths)
+        return ResponseModel.fit(self.archive.space, self.archive.points[rows], self.values(rows), centre, lengths)
+
+    def gaussian_process(self, rows: Rows | None = None, purpose: str = "whole") -> GaussianProcess:
+        """A model of `values` that knows its doubt, fitted to `rows`, or else to designs from the whole space.
+
+        Fits with the same `purpose` start from each other's hyperparameters.
+        """
+        rows = self._representative() if rows is None else rows
+        objectives, constraints = self.outputs.objectives(rows), self.outputs.constraints(rows)
+        return self._process(rows, objectives, constraints, np.ones(objectives.shape[1]), purpose)
+
+    def posterior(self) -> GaussianProcess:
+        """The Gaussian process of the whole space, for the archive's objectives and constraints in their own units."""
+        rows, archive = self._representative(), self.archive
+        return self._process(
+            rows, archive.objectives[rows], archive.constraints[rows], self.outputs.scale.sign, "whole"
+        )
+
+    def chance_to_work(self, points: Floats, rows: Rows, keep: int) -> Floats:
+        """A rough chance that each point gives a trusted result, by a vote of these designs."""
+        trusted = self.trusted(rows, keep)
+        if trusted.all():
+            return np.ones(len(points))
+        distance = cdist(self.features(points), self.features(self.archive.points[rows])) + 1e-12
+        votes = (distance.min(axis=1, keepdims=True) / distance) ** VOTE_POWER
+        return votes @ trusted / votes.sum(axis=1)
+
+    def nearest(self, rows: Rows, centre: Floats, count: int) -> Rows:
+        distance = cdist(self.features(centre[None]), self.features(self.archive.points[rows]))[0]
+        return rows[np.argsort(distance, kind="stable")[:count]]
+
+    def spaced(self, rows: Rows, spacing: float) -> Rows:
+        """The rows that have no earlier one of the result within `spacing` on every axis."""
+        features = self.features(self.archive.points[rows])
+        crowded, kept = cdist(features, features, "chebyshev") < spacing, np.ones(len(rows), dtype=bool)
+        for i in range(len(rows)):
+            if kept[i]:
+                kept[i + 1 :] &= ~crowded[i, i + 1 :]
+        return rows[kept]
+
+    def _representative(self) -> Rows:
+        """All trusted designs. Of too many, the best, and then each time the farthest from those taken."""
+        rows = self.archive.rows
+        # The best of noisy results are the lucky ones. The latest lie in the same place, and are a fair sample.
+        rows = rows[::-1] if self.archive.noisy else rows[np.lexsort(self.outputs.scores(rows)[::-1])]
+        rows = rows[self.trusted(rows, keep=rows[0])]
+        if len(rows) <= MOST_DESIGNS:
+            return rows
+        best = MOST_DESIGNS * (3 if self.archive.noisy else 1) // 4
+        rows = np.append(rows[:best], rows[best :: len(rows) // MOST_COMPARED + 1])
+        features, taken = self.features(self.archive.points[rows]), list(range(best))
+        distance = cdist(features[:best], features).min(axis=0)
+        while len(taken) < MOST_DESIGNS:
+            distance[taken] = -1
+            taken.append(int(distance.argmax()))
+            distance = np.minimum(distance, cdist(features[taken[-1:]], features)[0])
+        return rows[taken]
+
+    def _process(
+        self, rows: Rows, objectives: Floats, constraints: Floats, signs: Floats, purpose: str
+    ) -> GaussianProcess:
+        outputs = np.hstack([objectives, constraints])
+        noisy = self.archive.noisy & (np.arange(outputs.shape[1]) < len(signs))
+        signs = np.append(signs, -np.ones(constraints.shape[1]))  # a constraint's long tail is its violations
+        return self._tunings[purpose].fit(self.archive, rows, outputs, signs, noisy)
 
     def _fitness_rises(self, centre: int, rows: Rows) -> Floats:
         fitness = self.outputs.scores(np.append(centre, rows))[1]

@@ -1,12 +1,14 @@
 """Local models of the objectives and constraints, which are smooth where the fitness is not."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.linalg import lapack
 from scipy.spatial.distance import cdist
 
 from desdeo_lemoo.core.arrays import Floats, Rows, first_of_each
+from desdeo_lemoo.core.space import Space
+from desdeo_lemoo.models.features import Features
 
 # Each output takes the kernel that predicts it best: (weight of squares, weight of products, ridge).
 # They are a cubic spline; near-quadratics, separable or not; and one that smooths noise out.
@@ -17,8 +19,8 @@ _KERNELS = ((0.0, 0.0, 1e-11), (1e4, 0.0, 1e-9), (0.0, 1e4, 1e-9), (1e2, 0.0, 1e
 class ResponseModel:
     """Cubic radial basis functions plus a quadratic, one of each per output."""
 
-    centre: Floats
-    reach: Floats
+    features: Features
+    """They put the centre at zero, and the farthest design at a distance of one."""
     knots: Floats
     radial: Floats
     squares: Floats
@@ -31,12 +33,15 @@ class ResponseModel:
     """The range of each output over the designs fitted."""
 
     @classmethod
-    def fit(cls, points: Floats, outputs: Floats, centre: Floats, lengths: Floats | float = 1.0) -> "ResponseModel":
+    def fit(
+        cls, space: Space, points: Floats, outputs: Floats, centre: Floats, lengths: Floats | float = 1.0
+    ) -> "ResponseModel":
         """`lengths` says how far on each axis counts as the same distance."""
-        distance = np.linalg.norm((points - centre) / lengths, axis=1)
+        features = Features(space).around(centre, lengths)
+        distance = np.linalg.norm(features(points), axis=1)
         farthest = distance.max() or 1.0
-        reach = np.broadcast_to(farthest * lengths, centre.shape)
-        knots = (points - centre) / reach
+        features = replace(features, unit=farthest * features.unit)
+        knots = features(points)
         count, size = knots.shape
         nearest = outputs[distance.argmin()]
         values = np.vstack([outputs - nearest, np.zeros((size + 1, outputs.shape[1]))])
@@ -61,12 +66,12 @@ class ResponseModel:
             weights[:, better], mix[better], error[better] = solution[:, better], (a, b), missed[better]
         radial = weights[:count]
         return cls(
-            centre, reach, knots, radial, knots.T**2 @ radial * mix[:, 0], radial * mix[:, 1],
+            features, knots, radial, knots.T**2 @ radial * mix[:, 0], radial * mix[:, 1],
             weights[count + 1 :], weights[count] + nearest, error, np.ptp(outputs, axis=0),
         )  # fmt: skip
 
     def __call__(self, points: Floats) -> Floats:
-        x = (points - self.centre) / self.reach
+        x = self.features(points)
         distance = cdist(x, self.knots)
         return (
             (distance * distance * distance) @ self.radial
@@ -78,19 +83,21 @@ class ResponseModel:
 
     def gradients(self, points: Floats, outputs: Rows) -> Floats:
         """The gradient of one output at each point."""
-        x = (points - self.centre) / self.reach
+        x = self.features(points)
         radial = 3 * cdist(x, self.knots) * self.radial.T[outputs]
         products = 2 * (x @ self.knots.T) * self.products.T[outputs]
         own = radial.sum(axis=1, keepdims=True) + 2 * self.squares.T[outputs]
-        return (own * x + (products - radial) @ self.knots + self.linear.T[outputs]) / self.reach
+        return self.features.along_axes(own * x + (products - radial) @ self.knots + self.linear.T[outputs], points)
 
     def jacobian(self, point: Floats) -> Floats:
         """One row per output."""
-        x = (point - self.centre) / self.reach
+        x = self.features(point[None])[0]
         offset = x - self.knots
         radial = 3 * (offset * np.sqrt((offset * offset).sum(axis=1))[:, None]).T @ self.radial
         products = 2 * (self.knots * (self.knots @ x)[:, None]).T @ self.products
-        return (radial + products + 2 * x[:, None] * self.squares + self.linear).T / self.reach
+        return self.features.along_axes(
+            (radial + products + 2 * x[:, None] * self.squares + self.linear).T, point[None]
+        )
 
 
 def neighbourhood_size(dimension: int) -> int:

@@ -3,6 +3,7 @@
 from typing import Protocol
 
 from desdeo_lemoo.core.arrays import Floats, Rows
+from desdeo_lemoo.core.scale import Scale
 from desdeo_lemoo.evaluation.archive import Archive
 
 
@@ -10,6 +11,7 @@ class Outputs(Protocol):
     """The archive's results as a goal reads them."""
 
     archive: Archive
+    scale: Scale
 
     def objectives(self, rows: Rows) -> Floats:
         """Normalised, and all to be minimised."""

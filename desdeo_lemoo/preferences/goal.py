@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from desdeo_lemoo.core.arrays import Floats, Rows
+from desdeo_lemoo.core.arrays import NO_ROWS, Floats, Rows
 from desdeo_lemoo.core.scale import Scale
 from desdeo_lemoo.evaluation.archive import Archive
 from desdeo_lemoo.preferences.fitness import Fitness
@@ -27,6 +27,10 @@ class Goal:
     def objectives(self, rows: Rows) -> Floats:
         """What the fitness is computed from."""
         return self.scale.normalise(self.archive.objectives[rows])
+
+    @cached_property
+    def objective_count(self) -> int:
+        return self.objectives(NO_ROWS).shape[1]
 
     def constraints(self, rows: Rows) -> Floats:
         constraints = self.archive.constraints[rows]
@@ -72,6 +76,6 @@ class Goal:
     @cached_property
     def unit(self) -> float:
         """The fitness between ideal and nadir, which makes thresholds independent of its scale."""
-        size = self.objectives(self.archive.rows[:1]).shape[1]
+        size = self.objective_count
         ideal, nadir = self.fitness(np.array([np.zeros(size), np.ones(size)])).tolist()
         return abs(nadir - ideal) if 0 < abs(nadir - ideal) < np.inf else 1.0

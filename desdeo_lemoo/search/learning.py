@@ -1,89 +1,77 @@
-"""The default learning mode: rules say where good designs lie, and models say which to evaluate."""
-
-import numpy as np
+"""The default learning mode: rules say where good designs can lie, and models say which to evaluate."""
 
 from desdeo_lemoo.evaluation.evaluator import Evaluating
-from desdeo_lemoo.search.descent import Descent
-from desdeo_lemoo.search.scout import Scout
-from desdeo_lemoo.search.state import Search
+from desdeo_lemoo.search.bayesian import BayesianSearch
+from desdeo_lemoo.search.multistart import RESUMING_RADIUS, Multistart
+from desdeo_lemoo.search.state import WORTHWHILE, Search
 
-ROUGH, FINE = 2e-4, 1e-7
-"""The precisions, in ranges, to which every valley and the best one are followed down."""
+MOST_AXES, MOST_OUTPUTS = 40, 40
+"""Beyond these, Gaussian processes cost too much time, and the cheap local models work alone."""
+LEAST_DESIGNS = 3
+
+# All tuned.
+FAR_EVERY = 4
+"""While near steps go on, a far one comes after so many generations without gain."""
+FAR_SHARE_DESCENDING, FAR_SHARE = 0.3, 0.75
+"""The far steps' share of the generations while a descent is still improving the best design, and after that."""
+FAR_PATIENCE = 60
+"""After so many far steps in vain, their share falls with the square of that number."""
+NO_HOPE, NO_HOPE_COUNT = 1e-7, 10
+"""A far step that expected less than the first counts as the second number of steps in vain."""
+SUSPECT_NOISE = 1e-3
+"""When near steps stall with this much unexplained, one repeat shows whether the function is noisy."""
 
 
 class LearningMode:
-    """Descend from the best design; when that settles, scout the rules' boxes for another valley."""
+    """Gaussian processes lead while their near steps gain. Then descents and far steps share the rest."""
 
     name = "learning"
 
     def __init__(self, search: Search) -> None:
         self.search = search
-        self.scout = Scout(search)
-        self.descent: Descent | None = None
-        self.unpolished: Descent | None = None
-        self.scouted_since = 0
-        self.settled: list[int] = []
-        """Where descents ended."""
-        self.record: int | None = None
-        """The best of those."""
-        self.stretch = np.ones(search.space.dimension)
+        self.bayesian = BayesianSearch(search)
+        self.multistart = Multistart(search)
+        self._idle = 0
+        self._far_in_vain = 0.0
+        self._far_owed = 0.0
 
     def step(self) -> Evaluating[None]:
-        if self.search.settings.models and self.search.archive.succeeded(self.search.best):
-            self._choose_descent()
-        if self.descent is None:
-            return self._scout()
-        return self.descent.step(self.search.batch())
+        search, best = self.search, self.search.best
+        yield from self._next()
+        self._idle = 0 if search.goal.gain(best, search.best) > WORTHWHILE else self._idle + 1
 
-    def _choose_descent(self) -> None:
-        search, descent = self.search, self.descent
-        if descent is not None and (descent.finished() or self._is_futile(descent)):
-            self._settle(descent)
-            self.descent = descent = None
-
-        leader = search.best if self.record is None else self.record
-        if descent is not None and search.goal.gain(leader, descent.centre) >= 0:
-            leader = descent.centre
-        if self.record is None and descent is None:
+    def _next(self) -> Evaluating[None]:
+        search, bayesian = self.search, self.bayesian
+        if not self._can_model():
+            return self.multistart.step()
+        if search.archive.noisy:
+            return bayesian.step_noisy(search.batch())
+        if not bayesian.stalled:
             search.find_penalties()
-            self.descent = Descent(search, search.best, 0.3, ROUGH)
-        elif leader != search.best and search.goal.gain(leader, search.best) > ROUGH / 10:
-            self.descent = Descent(search, search.best, 0.05, ROUGH)  # Darwinian mode found a better place
-            self.descent.stretch = self.stretch
-        elif self.unpolished is not None:
-            # A better valley is worth more than the last digits of this one, so scouting comes first.
-            running_out = search.evaluator.remaining < 3 * search.space.dimension + 10 * search.settings.batch
-            if running_out or (descent is None and self.scouted_since >= 3):
-                self.descent = Descent(search, search.best, max(self.unpolished.radius, 1e-3), FINE)
-                self.descent.stretch, self.unpolished = self.stretch, None
+            return self._far() if self._idle % FAR_EVERY == FAR_EVERY - 1 else bayesian.step_near(search.batch())
+        if (
+            bayesian.unexplained > SUSPECT_NOISE
+            and search.archive.declared_noisy is None
+            and not search.archive.repeats
+        ):
+            return search.repeat(search.best)
 
-    def _settle(self, descent: Descent) -> None:
+        is_far = self._far_owed > 0
+        share = FAR_SHARE if self.multistart.has_converged else FAR_SHARE_DESCENDING
+        self._far_owed += min(share, (FAR_PATIENCE / (self._far_in_vain + 1)) ** 2) - is_far
+        self.multistart.first_radius = max(bayesian.radius, RESUMING_RADIUS)
+        return self._far() if is_far else self.multistart.step()
+
+    def _can_model(self) -> bool:
         search = self.search
-        self.settled = [*self.settled[-200:], descent.centre]
-        if descent.centre == search.best:
-            if descent.precision == ROUGH and (
-                self.record is None or search.goal.gain(self.record, search.best) > ROUGH / 10
-            ):
-                self.unpolished, self.scouted_since = descent, 0
-            self.record, self.stretch = search.best, descent.stretch
+        outputs = search.archive.objective_count + (search.archive.constraint_count or 0)
+        small = search.space.dimension <= MOST_AXES and outputs <= MOST_OUTPUTS
+        return small and len(search.trusted_memory()) >= LEAST_DESIGNS
 
-    def _revisits(self, descent: Descent) -> bool:
-        distance = np.abs(self.search.archive.points[self.settled] - descent.point).max(axis=1)
-        return bool((distance < max(descent.first_radius / 6, 0.02)).any())
-
-    def _is_futile(self, descent: Descent) -> bool:
-        """Whether it is heading for a valley that is known, or has slowed far above the best."""
-        behind = self.search.goal.gain(descent.centre, self.search.best)
-        if descent.centre == self.search.best or not self.settled:
-            return False
-        return self._revisits(descent) or descent.finished(max(ROUGH, 0.1 * behind))
-
-    def _scout(self) -> Evaluating[None]:
-        search = self.search
-        search.find_penalties()
-        points, radius = self.scout.propose(search.archive.points[self.settled])
-        rows = yield from search.evaluate(points)
-        self.scouted_since += 1
-        rows = rows[search.trusted(rows)]
-        if len(rows) and search.settings.models:
-            self.descent = Descent(search, int(search.goal.order(rows)[0]), radius, ROUGH)
+    def _far(self) -> Evaluating[None]:
+        search, best = self.search, self.search.best
+        yield from self.bayesian.step_far(search.batch())
+        if search.goal.gain(best, search.best) > WORTHWHILE:
+            self._far_in_vain /= 2
+        else:
+            self._far_in_vain += NO_HOPE_COUNT if self.bayesian.expected_far < NO_HOPE else 1

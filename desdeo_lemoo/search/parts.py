@@ -7,7 +7,12 @@ from typing import Any
 from desdeo_lemoo.core.settings import Settings
 from desdeo_lemoo.search.darwinian import DarwinianMode
 from desdeo_lemoo.search.learning import LearningMode
+from desdeo_lemoo.search.rule_sampling import RuleSampling
 from desdeo_lemoo.search.state import Mode, Search
+
+
+def _default_learning(search: Search) -> Mode:
+    return LearningMode(search) if search.settings.models else RuleSampling(search)
 
 
 @dataclass(frozen=True)
@@ -16,7 +21,7 @@ class SearchParts:
 
     settings: Settings
     darwinian: Callable[[Search], Mode] = DarwinianMode
-    learning: Callable[[Search], Mode] = LearningMode
+    learning: Callable[[Search], Mode] = _default_learning
 
     def changed(self, **settings: Any) -> "SearchParts":
         """The same parts for a search inside another task, which has stop rules of its own."""

@@ -10,6 +10,15 @@ from desdeo_lemoo.search.state import Mode, Search
 Schedule = Iterator[Mode]
 """Gives the mode of each generation, and is resumed when that generation is done."""
 
+# All tuned. Spans of evaluations are multiples of `Search.patience`.
+HALF_LIFE = 4
+"""After which a mode's gains count half."""
+HEAD_START, LEAST_HEAD_START = 12, 4
+"""Learning mode's, in a new run and after an earlier answer."""
+LEAST_SHARE = 0.2
+LEAST_RATE = 1e-6
+"""Modes that gain less than this per evaluation count as equal."""
+
 
 def fixed(search: Search, darwinian: Mode, learning: Mode) -> Schedule:
     while True:
@@ -27,9 +36,9 @@ def threshold(search: Search, darwinian: Mode, learning: Mode) -> Schedule:
             idle = 0 if search.goal.gain(before, search.best) > 0 else idle + 1
 
 
-def by_payoff(search: Search, first: Mode, second: Mode, floor: float, head_start: int = 0) -> Schedule:
+def by_gain(search: Search, first: Mode, second: Mode, floor: float, head_start: int = 0) -> Schedule:
     """Share the evaluations by each mode's recent gain per evaluation; each keeps at least `floor`."""
-    half_life = 4 * search.space.dimension + 20 + 2 * search.settings.batch
+    half_life = HALF_LIFE * search.patience
     gains, costs = np.zeros(2), np.ones(2)
     owed = 0.0  # evaluations, to the second mode
     while True:
@@ -40,17 +49,19 @@ def by_payoff(search: Search, first: Mode, second: Mode, floor: float, head_star
         gain = max(search.goal.gain(best, search.best), 0) if search.best != best else 0
         fading = 0.5 ** (cost / half_life)
         gains[turn], costs[turn] = fading * gains[turn] + gain, fading * costs[turn] + cost
-        rates = gains / costs + 1e-6
+        rates = gains / costs + LEAST_RATE
         head_start -= cost
         if head_start < 0:
             owed += cost * (floor + (1 - 2 * floor) * rates[1] / rates.sum() - turn)
 
 
-def payoff(search: Search, darwinian: Mode, learning: Mode) -> Schedule:
+def adaptive(search: Search, darwinian: Mode, learning: Mode) -> Schedule:
     """Learning mode goes first, since it is by far the quicker where its models hold."""
-    dimension, warm = search.space.dimension, len(search.archive) - search.evaluator.spent
-    head_start = max(10 * dimension + 30 - warm, 3 * dimension + 10) + 8 * search.settings.batch
-    return by_payoff(search, learning, darwinian, floor=0.2, head_start=head_start)
+    known = len(search.archive) - search.evaluator.spent
+    head_start = max(HEAD_START * search.patience - known, LEAST_HEAD_START * search.patience)
+    for mode in by_gain(search, learning, darwinian, LEAST_SHARE, head_start):
+        # Selection takes a lucky value for a gain, so noisy results are left to the models.
+        yield learning if search.archive.noisy and search.settings.models else mode
 
 
-SCHEDULES = {"fixed": fixed, "threshold": threshold, "payoff": payoff}
+SCHEDULES = {"fixed": fixed, "threshold": threshold, "payoff": adaptive}

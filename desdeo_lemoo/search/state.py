@@ -3,9 +3,9 @@
 from typing import Protocol
 
 import numpy as np
-from scipy.spatial.distance import cdist
 
 from desdeo_lemoo.core.arrays import NO_ROWS, Floats, Mask, Rows, distinct, first_of_each
+from desdeo_lemoo.core.box import Box
 from desdeo_lemoo.core.settings import Settings
 from desdeo_lemoo.evaluation.evaluator import Evaluating, Evaluator
 from desdeo_lemoo.models.landscape import Landscape
@@ -13,10 +13,29 @@ from desdeo_lemoo.preferences.goal import Goal
 
 MEMORY = 1500
 """Models and rules look at about this many designs, so that their cost does not grow with the archive."""
+WORTHWHILE = 1e-4  # tuned
+"""A smaller gain, as a share of the fitness's range, counts as none when the search decides what to try next."""
+
+# When generations grow. All tuned.
+ARCHIVE_PER_DESIGN = 200
+IDLE_PATIENCES_PER_DESIGN = 6
+AXES_PER_DESIGN = 25
+
+PENALTY_SPACING = 0.1
+MOST_PLACES = 400
 
 
 class Search:
-    def __init__(self, evaluator: Evaluator, goal: Goal, settings: Settings, rng: np.random.Generator) -> None:
+    """The population, the designs that models may look at, and the one way to evaluate more."""
+
+    def __init__(
+        self,
+        evaluator: Evaluator,
+        goal: Goal,
+        settings: Settings,
+        rng: np.random.Generator,
+        earlier: Landscape | None = None,
+    ) -> None:
         self.evaluator = evaluator
         self.archive = evaluator.archive
         self.space = self.archive.space
@@ -27,7 +46,7 @@ class Search:
         """Best first."""
         self.past_populations: list[Rows] = []
         self.memory = NO_ROWS
-        self.landscape = Landscape(goal)
+        self.landscape = Landscape(goal, earlier)
         self.idle = 0
         """Evaluations since the last gain worth having."""
 
@@ -35,31 +54,34 @@ class Search:
     def best(self) -> int:
         return int(self.population[0])
 
+    @property
+    def patience(self) -> int:
+        """The evaluations in which a local model can be renewed in every direction."""
+        return self.space.dimension + 4 + self.settings.batch
+
     def whole_batches(self, count: int) -> int:
         return -(-count // self.settings.batch) * self.settings.batch
 
     def batch(self, least: int = 1) -> int:
         """Generations grow as evaluations pile up without gain: then our own time counts for more than they do."""
         dimension = self.space.dimension
-        grown = min(len(self.archive) // 200, self.evaluator.spent // (dimension + 10))
-        grown = min(max(grown, self.idle // (8 * dimension + 20)), dimension // 2 + 2)
-        return self.whole_batches(max(least, dimension // 25, grown))
+        by_archive = min(len(self.archive) // ARCHIVE_PER_DESIGN, self.evaluator.spent // self.patience)
+        grown = min(max(by_archive, self.idle // (IDLE_PATIENCES_PER_DESIGN * self.patience)), dimension // 2 + 2)
+        return self.whole_batches(max(least, dimension // AXES_PER_DESIGN, grown))
 
-    def one_per_cell(self, side: float) -> Rows:
-        """The best remembered design in each cell of a grid, best first."""
-        rows = self.goal.order(self.memory)
-        cells = np.floor(self.archive.points[rows] / side) @ self.rng.random(self.space.dimension)
-        return rows[first_of_each(cells)]
+    def is_feasible(self, row: int) -> bool:
+        """By the goal's constraints, which can be more than the problem's."""
+        return bool(self.goal.scores(np.array([row]))[0][0] == 0)
 
-    def landmarks(self, spacing: float) -> Rows:
-        """Remembered designs that have no better landmark within `spacing`, best first."""
-        rows = self.one_per_cell(spacing / 2)[:400]  # cheaply, before the exact pass
-        crowded = cdist(self.archive.points[rows], self.archive.points[rows], "chebyshev") < spacing
-        kept = np.ones(len(rows), dtype=bool)
-        for i in range(len(rows)):
-            if kept[i]:
-                kept[i + 1 :] &= ~crowded[i, i + 1 :]
-        return rows[kept]
+    def best_of_each_place(self, spacing: float) -> Rows:
+        """Remembered designs that have no better one of the result within `spacing`, best first."""
+        return self.landscape.spaced(self._one_per_cell(spacing / 2)[:MOST_PLACES], spacing)
+
+    def working_box(self) -> Box:
+        """Where the rules say that the problem works. Darwinian mode ignores it, and so finds out if one is wrong."""
+        if not self.settings.rules or self.trusted(self.memory).all():
+            return Box.unit(self.space.dimension)
+        return self.landscape.thresholds(self.memory, keep=self.best).trial(self.space.cell)
 
     def trusted(self, rows: Rows) -> Mask:
         """Which rows are fit for a model. The best design is, even if its values look like a penalty."""
@@ -69,7 +91,7 @@ class Search:
         return self.memory[self.trusted(self.memory)]
 
     def find_penalties(self) -> None:
-        self.landscape.find_penalties(self.one_per_cell(0.1))
+        self.landscape.find_penalties(self._one_per_cell(PENALTY_SPACING))
 
     def evaluate(self, points: Floats) -> Evaluating[Rows]:
         """Evaluate the points, and let them compete for the population."""
@@ -77,9 +99,12 @@ class Search:
         rows = yield from self.evaluator.evaluate(points)
         self.remember(np.arange(known, len(self.archive)))
         self.select(np.concatenate([self.population, rows]))
-        gained = len(leader) and leader[0] != self.best and self.goal.gain(int(leader[0]), self.best) > 1e-4
+        gained = len(leader) and leader[0] != self.best and self.goal.gain(int(leader[0]), self.best) > WORTHWHILE
         self.idle = 0 if gained else self.idle + len(self.archive) - known
         return rows
+
+    def repeat(self, row: int) -> Evaluating[None]:
+        self.remember((yield from self.evaluator.repeat(row, 1)))
 
     def select(self, rows: Rows) -> None:
         self.population = self.goal.order(distinct(rows))[: self.settings.population_size]
@@ -91,6 +116,12 @@ class Search:
         if len(self.memory) > 4 * share:
             best, latest = self.goal.order(self.memory)[:share], self.memory[-share:]
             self.memory = np.unique([*best, *latest, *self.rng.choice(self.memory, share)])
+
+    def _one_per_cell(self, side: float) -> Rows:
+        """The best remembered design in each cell of a grid, best first."""
+        rows = self.goal.order(self.memory)
+        cells = np.floor(self.archive.points[rows] / side) @ self.rng.random(self.space.dimension)
+        return rows[first_of_each(cells)]
 
 
 class Mode(Protocol):

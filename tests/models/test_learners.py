@@ -3,6 +3,7 @@ import pytest
 from scipy.optimize import approx_fprime
 
 from desdeo_lemoo.core.settings import LEARNER_NAMES
+from desdeo_lemoo.core.space import Space
 from desdeo_lemoo.models.discontinuities import jump_height, penalty_level
 from desdeo_lemoo.models.local_model import ResponseModel
 from desdeo_lemoo.models.planes import separating_planes
@@ -36,7 +37,9 @@ def test_the_response_model_recovers_a_quadratic_and_its_slopes():
         return np.column_stack([x[:, 0] * x[:, 1] + 3 * x[:, 2] ** 2, x.sum(axis=1)])
 
     points, fresh = np.random.default_rng(0).random((2, 25, 3))
-    model = ResponseModel.fit(points, function(points), points[0], lengths=np.array([1, 2, 0.5]))
+    model = ResponseModel.fit(
+        Space.checked([0] * 3, [1] * 3), points, function(points), points[0], lengths=np.array([1, 2, 0.5])
+    )
     outputs = np.arange(25) % 2
     assert model.gradients(fresh, outputs) == pytest.approx(
         np.array([model.jacobian(x)[i] for x, i in zip(fresh, outputs, strict=True)])
