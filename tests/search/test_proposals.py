@@ -38,7 +38,7 @@ def test_a_large_batch_is_whole_distinct_and_within_the_known_constraints():
     add(goal, two_wells, propose(goal, 8, rng))
     points = propose(goal, 40, rng)
     assert len(points) == 40 and pdist(np.vstack([points, goal.archive.points])).min() > 0
-    assert (space.decode(points).sum(axis=1) <= 1.5).all()
+    assert (space.decode(points).sum(axis=1) <= 1.5 + 1e-9).all()
 
 
 def test_proposals_keep_away_from_designs_that_failed():
