@@ -19,8 +19,6 @@ from desdeo_lemoo.core.limits import MAX_VARIABLES, check_limit
 from desdeo_lemoo.core.sampling import allowed_sample, pulled_inside
 from desdeo_lemoo.core.variables import Integer, Label, Real, Variable
 
-LOG_RATIO = 1e4
-"""Plain bounds that are both positive and this far apart get a log scale: else the low decades are never seen."""
 ANCHORS = 200
 """Allowed designs, toward the nearest of which a design that is not allowed is moved."""
 AS_BUILT = 0.011
@@ -54,7 +52,7 @@ class Space:
         variables: list[Variable] = []
         for name, a, b, is_whole in zip(labels, low.tolist(), high.tolist(), whole, strict=True):
             try:
-                variables.append(Integer(a, b) if is_whole else Real(a, b, log=0 < a <= b / LOG_RATIO))
+                variables.append(Integer(a, b) if is_whole else Real(a, b))
             except InputError as error:
                 raise InputError(str(error).replace("The bounds", f"The bounds of {name!r}")) from None
         return cls(labels, tuple(variables))

@@ -186,7 +186,7 @@ class Archive:
                 self._append(evaluation)
         finally:
             added = slice(start, len(self))
-            self._points[added] = np.clip(self.space.encode(self._designs[added]), -FARTHEST_POINT, FARTHEST_POINT)
+            self._points[added] = self._encoded(self._designs[added])
             self._outside[added] = ~self.space.holds(self._designs[added])
             self._derive(start)
         return np.arange(start, len(self))
@@ -201,6 +201,12 @@ class Archive:
         self.edits += 1
         self._tolerances = None
         self._derive(row)
+
+    def rescale(self, space: Space) -> None:
+        """Take the same variables on other scales."""
+        if space.variables != self.space.variables:
+            self.space, self.edits = space, self.edits + 1
+            self._points[: len(self)] = self._encoded(self.designs)
 
     def truncate(self, size: int) -> list[Evaluation]:
         """Remove and return everything after the first `size` rows."""
@@ -269,6 +275,9 @@ class Archive:
         if (first := self._first_rows.setdefault(evaluation.design.tobytes(), row)) != row:
             self._replicates.setdefault(first, [first]).append(row)
         self._size += 1
+
+    def _encoded(self, designs: Floats) -> Floats:
+        return np.clip(self.space.encode(designs), -FARTHEST_POINT, FARTHEST_POINT)
 
     def _set_results(self, row: int, evaluation: Evaluation) -> None:
         if evaluation.outputs or row in self.outputs:

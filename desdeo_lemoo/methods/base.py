@@ -33,6 +33,7 @@ from desdeo_lemoo.runs.checkpoint import Checkpoint
 from desdeo_lemoo.runs.matching import matched
 from desdeo_lemoo.runs.run import Decision, Run, Task, empty_archive
 from desdeo_lemoo.runs.step import Progress, Step, Stop, Work
+from desdeo_lemoo.search.log_scales import with_fitting_scales
 from desdeo_lemoo.search.payoff import estimate_scale
 from desdeo_lemoo.system.files import replacing
 from desdeo_lemoo.tables.writing import as_csv
@@ -263,6 +264,14 @@ class BaseMethod(EvolverManners):
         return scale
 
     def _from_baseline(self, evaluator: Evaluator) -> Evaluating[None]:
+        """A run's first evaluations: the baseline, or the probes that choose the scales of plain bounds."""
+        run, is_plain = self.run, self.problem.outputs is None and self.problem.space.table is None
+        if is_plain and self._parts().chooses_scales and not run.archive.costs[: run.rows_before_step].any():
+            rng = np.random.default_rng(self.seed)
+            run.archive.rescale(
+                (yield from with_fitting_scales(evaluator, run.scale.range if run.scale else None, rng))
+            )
+            self.problem = self.problem.changed(space=run.archive.space)
         if self.problem.baseline is not None and self.run.archive.find(self.problem.baseline) is None:
             yield from evaluator.evaluate_designs(self.problem.baseline[None])
 

@@ -25,15 +25,23 @@ class Parts:
     """The H-group and the L-group, if the rules are to describe them."""
     notices_noise: bool = False
     """Whether designs are repeated to see if results are random. The published methods never repeat one."""
+    chooses_scales: bool = False
+    """Whether plain bounds may get a log scale. Published operators are built for the bounds as they are."""
 
     @classmethod
     def chosen(cls, settings: Settings, space: Space) -> "Parts":
         search = SearchParts(settings)
-        if settings.preset == "paper" or settings.crossover is not None or settings.mutation is not None:
+        has_operators = settings.crossover is not None or settings.mutation is not None
+        if settings.preset == "paper" or has_operators:
             variation = with_users_operators(published_variation(space), settings, space)
             search = replace(search, darwinian=partial(GeneticMode, variation=variation))
         if settings.preset == "default":
-            return cls(search, search.changed(budget=settings.budget or 1, generations=None), notices_noise=True)
+            return cls(
+                search,
+                search.changed(budget=settings.budget or 1, generations=None),
+                notices_noise=True,
+                chooses_scales=not has_operators,
+            )
         auxiliary = SearchParts(Settings(batch_size=settings.batch))
         if settings.preset == "paper":
             return cls(replace(search, learning=InstantiationMode), auxiliary, restarts=True, groups=high_and_low)

@@ -217,3 +217,13 @@ def test_plain_bounds_that_span_many_decades_do_not_stall():
         lambda x: (np.log10(x / [1e-5, 10]) ** 2).sum(axis=1), [1e-9] * 2, [1e3] * 2, ideal=[0], nadir=[10]
     )
     assert solved(problem, [0], certify=False)[1].variables == pytest.approx([1e-5, 10], rel=0.05)
+
+
+def test_a_lower_bound_that_only_avoids_zero_keeps_a_linear_scale(tmp_path):
+    def problem(function):
+        return FunctionProblem(lambda x: (function(x) ** 2).sum(axis=1), [1e-9] * 2, [1] * 2, ideal=[0], nadir=[1])
+
+    for function, log in ((lambda x: x - 0.6, False), (lambda x: np.log10(x) + 6, True)):
+        solved(problem(function), [0], budget=12)[0].save(tmp_path / "run")
+        loaded = LEMOOMethod.load(tmp_path / "run", problem(function))
+        assert [variable.log for variable in loaded.answers[0].explanation.space.variables] == [log] * 2
