@@ -10,6 +10,10 @@ from desdeo_lemoo.preferences.goal import Goal
 COUNT = 3
 WITHIN = 0.15
 """Of the solution's fitness, in ranges."""
+OTHER_BALANCE, OTHER_MEANS = 0.04, 0.25
+"""How far an alternative is from the others, as a share of one objective's range or of one variable's."""
+GRID, MOST_COMPARED = 200, 5000
+"""Dominance is checked on one design per cell of a grid over the objectives."""
 
 
 def alternatives(goal: Goal, solution: int, tolerance: Floats) -> list[int]:
@@ -21,15 +25,15 @@ def alternatives(goal: Goal, solution: int, tolerance: Floats) -> list[int]:
     fitness = goal.scores(np.append(solution, rows))[1]
     rows = rows[fitness[1:] <= fitness[0] + WITHIN * goal.unit]
     objectives = goal.objectives(rows)
-    thinned = first_of_each(np.round(objectives * 200))[:5000]
+    thinned = first_of_each(np.round(objectives * GRID))[:MOST_COMPARED]
     unbeaten = np.isin(rows, rows[thinned][nondominated(objectives[thinned])])
     as_good = is_good(archive, goal.scale, rows, solution, tolerance)
 
     chosen = [solution]
     while len(chosen) <= COUNT:
         last = np.array(chosen[-1:])
-        unbeaten &= np.abs(objectives - goal.objectives(last)).max(axis=1) >= 0.04
-        as_good &= np.abs(archive.points[rows] - archive.points[last]).max(axis=1, initial=0) >= 0.25
+        unbeaten &= np.abs(objectives - goal.objectives(last)).max(axis=1) >= OTHER_BALANCE
+        as_good &= np.abs(archive.points[rows] - archive.points[last]).max(axis=1, initial=0) >= OTHER_MEANS
         if not (unbeaten | as_good).any():
             break
         chosen.append(int(rows[np.argmax(unbeaten if unbeaten.any() else as_good)]))

@@ -9,9 +9,12 @@ from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.core.box import Box
 from desdeo_lemoo.core.errors import InputError
 from desdeo_lemoo.explain.answer import Answer
-from desdeo_lemoo.explain.design import objective_table
-from desdeo_lemoo.explain.wording.document import Block, Printable, Table
-from desdeo_lemoo.explain.wording.numbers import interval, number
+from desdeo_lemoo.explain.design import objective_table, variable_table
+from desdeo_lemoo.explain.wording.document import Block, Printable, Table, joined
+from desdeo_lemoo.explain.wording.numbers import exact
+
+SAME = 1e-4
+"""A smaller change, as a share of an objective's range, is called neither better nor worse."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,32 +32,40 @@ class Comparison(Printable):
 
     @property
     def overlap(self) -> Box | None:
-        """The designs in both regions, in the user's units; None if there are none."""
-        return None if self._shared.empty else self._shared
+        """The box around the designs in both regions, in the user's units; None if there are none."""
+        return None if self.conflicts else self._shared
 
     @property
     def conflicts(self) -> tuple[str, ...]:
         """The variables in which the regions do not meet."""
         names = self.first.explanation.space.names
-        return tuple(names[j] for j in np.flatnonzero(self._shared.width < 0))
+        apart = zip(names, self._shared.width < 0, strict=True)
+        return tuple(name for name, is_apart in apart if is_apart or self._shared_choices.get(name) == [])
 
     @property
     def _shared(self) -> Box:
         one, other = (Box(a.explanation.region.lower, a.explanation.region.upper) for a in (self.first, self.second))
         return one.intersection(other)
 
+    @property
+    def _shared_choices(self) -> dict[str, list[str]]:
+        one, other = (answer.explanation.region.choices for answer in (self.first, self.second))
+        return {name: [str(value) for value in values if value in other.get(name, ())] for name, values in one.items()}
+
     def blocks(self) -> list[Block]:
         scale, space, shared = self.first.scale, self.first.explanation.space, self._shared
         change = scale.sign * self.objective_change / scale.range
         better, worse = (
-            ", ".join(scale.names[i] for i in np.flatnonzero(c > 1e-4)) or "nothing" for c in (-change, change)
+            ", ".join(scale.names[i] for i in np.flatnonzero(c > SAME)) or "nothing" for c in (-change, change)
         )
         columns = {"First": self.first.objectives, "Second": self.second.objectives, "Change": self.objective_change}
+        table = variable_table(
+            space, {"First": self.first.explanation.printed, "Second": self.second.explanation.printed}
+        )
         rows = []
-        for j, name in enumerate(space.names):
-            low, high, resolution = shared.lower[j], shared.upper[j], (space.upper[j] - space.lower[j]) / 1e4
-            both = " to ".join(interval(low, low, high)[::2]) if low <= high else "none"
-            rows.append([name, *(number(a.variables[j], resolution) for a in (self.first, self.second)), both])
+        for name, row, low, high in zip(space.names, table.rows, shared.lower, shared.upper, strict=True):
+            both = joined(self._shared_choices.get(name, [f"{exact(low)} to {exact(high)}"]), "or")
+            rows.append([*row, "none" if name in self.conflicts else both])
         verdict = f"The regions do not meet in {', '.join(self.conflicts)}."
         if self.overlap is not None:
             # A part of a box may hold all of its poor designs.
@@ -62,7 +73,7 @@ class Comparison(Printable):
         return [
             f"The second is better in {better}, and worse in {worse}. {verdict}",
             objective_table(scale, columns),
-            Table(["Variable", "First", "Second", "In both regions"], rows),
+            Table([*table.header, "In both regions"], rows),
         ]
 
 

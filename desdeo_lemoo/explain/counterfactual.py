@@ -48,12 +48,17 @@ class Counterfactual(Printable):
 
 @dataclass(eq=False)
 class _Nearness(Goal):
-    """The only objective is the squared distance from a design, with each variable scaled to its range."""
+    """The only objective is the squared distance from a design, with each variable scaled to its range.
+
+    Any other value of a choice is a whole range away.
+    """
 
     origin: int = 0
 
     def objectives(self, rows: Rows) -> Floats:
-        return ((self.archive.points[rows] - self.archive.points[self.origin]) ** 2).sum(axis=1, keepdims=True)
+        space, points = self.archive.space, self.archive.points
+        steps = space.positions(points[rows]) - space.positions(points[[self.origin]])
+        return np.where(space.unordered, steps != 0, steps**2).sum(axis=1, keepdims=True)
 
 
 def find_counterfactual(

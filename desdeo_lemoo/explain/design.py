@@ -1,16 +1,23 @@
 """An evaluated design, alone or beside another."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import product
 
+import numpy as np
 import pandas as pd
 
-from desdeo_lemoo.core.arrays import Floats
+from desdeo_lemoo.core.arrays import Floats, Mask
 from desdeo_lemoo.core.scale import Scale
 from desdeo_lemoo.core.space import Space
+from desdeo_lemoo.core.variables import Variable
 from desdeo_lemoo.evaluation.archive import Archive
 from desdeo_lemoo.explain.wording.document import Block, Printable, Table
-from desdeo_lemoo.explain.wording.numbers import number
+from desdeo_lemoo.explain.wording.numbers import exact, number, rounded
+
+FEW_DECIMALS = 6
+DERIVED_DIGITS = 13
+"""These drop the noise of the arithmetic from a variable that follows from an equality."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,22 +33,63 @@ class Design:
 
     @classmethod
     def at(cls, archive: Archive, row: int) -> "Design":
-        x, f, g = (table[row].copy() for table in (archive.designs, archive.objectives, archive.constraints))
-        return cls(int(row), x, f, g, bool(archive.feasible(row)), archive.failures.get(row))
+        """With noise, its results are the means of its runs."""
+        x, f, g = archive.designs[row].copy(), archive.mean_objectives(row), archive.mean_constraints(row)
+        feasible = archive.succeeded(row) and not archive.outside(row) and (g >= 0).all()
+        return cls(int(row), x, f, g, bool(feasible), archive.failures.get(row))
 
 
 def objective_table(scale: Scale, columns: Mapping[str, Floats]) -> Table:
     names = [f"{name} (max)" if up else name for name, up in zip(scale.names, scale.maximize, strict=True)]
-    return _table("Objective", names, scale.range, columns)
+    rows = [[name, *(number(c[i], scale.range[i] / 1e4) for c in columns.values())] for i, name in enumerate(names)]
+    return Table(["Objective", *columns], rows)
 
 
 def variable_table(space: Space, columns: Mapping[str, Floats]) -> Table:
-    return _table("Variable", space.names, space.upper - space.lower, columns)
+    """A column per design."""
+    cells = zip(variable_titles(space), *(printed_values(space, design) for design in columns.values()), strict=True)
+    return Table(["Variable", *columns], list(cells))
 
 
-def _table(title: str, names: Sequence[str], lengths: Floats, columns: Mapping[str, Floats]) -> Table:
-    rows = [[name, *(number(c[i], lengths[i] / 1e4) for c in columns.values())] for i, name in enumerate(names)]
-    return Table([title, *columns], rows)
+def variable_titles(space: Space) -> list[str]:
+    return [f"{name} ({v.unit})" if v.unit else name for name, v in zip(space.names, space.variables, strict=True)]
+
+
+def printed_values(space: Space, design: Floats) -> list[str]:
+    """Text that gives this very design when it is typed back in.
+
+    Rounding here could step over a constraint, so a design that is to read well is rounded before it is evaluated.
+    """
+    return [printed_value(variable, value) for variable, value in zip(space.variables, design, strict=True)]
+
+
+def printed_value(variable: Variable, value: float) -> str:
+    return exact(value) if variable.ordered else str(variable.label(value))
+
+
+def with_unit(text: str, variable: Variable) -> str:
+    return f"{text} {variable.unit}" if variable.unit else text
+
+
+def has_few_digits(designs: Floats) -> Mask:
+    unit = 10.0 ** np.floor(np.log10(np.abs(designs) + 1e-300))
+    return (np.abs(np.round(designs / unit, FEW_DECIMALS) - designs / unit) < 1e-13).all(axis=1)
+
+
+def with_few_digits(space: Space, points: Floats, resolution: Floats | float) -> Floats:
+    """The designs near these points, rounded by no more than `resolution` on each axis of the cube."""
+    points = space.snap(points)
+    designs = space.designs_near(points)
+    if space.table is not None:
+        return designs
+    steps = np.abs(space.decode(points + np.where(points < 0.5, 1, -1) * resolution) - designs)
+    for i, j in product(range(len(designs)), space.free[space.cell == 0]):
+        if space.lower[j] < designs[i, j] < space.upper[j]:
+            designs[i, j] = rounded(designs[i, j], steps[i, j])
+    designs = np.clip(designs, space.lower, space.upper)
+    for j in space.derived:
+        designs[:, j] = [float(f"{value:.{DERIVED_DIGITS}g}") for value in space.decode(space.encode(designs))[:, j]]
+    return designs
 
 
 @dataclass(frozen=True, eq=False)

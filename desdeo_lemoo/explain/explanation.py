@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import asdict, dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -10,30 +11,53 @@ from pydantic import TypeAdapter
 
 from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.core.space import Space
+from desdeo_lemoo.explain.descriptions import MOST_RULES
+from desdeo_lemoo.explain.families import Family
+from desdeo_lemoo.explain.obstacles import Obstacles
+from desdeo_lemoo.explain.ranges import FROM_POPULATION, Ranges
 from desdeo_lemoo.explain.regions.region import Region
-from desdeo_lemoo.explain.rules import FROM_POPULATION, MOST_RULES, Ranges, Rule
+from desdeo_lemoo.explain.regions.text import MOST_SHOWN, meaning_of_good, region_blocks
+from desdeo_lemoo.explain.rules import Rule
+from desdeo_lemoo.explain.sensitivity import Sensitivity
+from desdeo_lemoo.explain.trade_offs import TradeOff
 from desdeo_lemoo.explain.wording.document import Block, Items, Printable, Table
-from desdeo_lemoo.explain.wording.numbers import interval, number, percent
+from desdeo_lemoo.explain.wording.numbers import number
+
+MOST_HINTS_SHOWN = 3
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class RuleSetExplanation(Printable):
-    """How far each variable can move while the design stays good, in the user's names and units."""
+    """How far each variable can move while the design stays good, what else works, and what to try next.
+
+    Everything is in the user's names and units. Printing it gives one screen; `details()` gives the rest.
+    """
 
     space: Space
     objective_names: tuple[str, ...]
     solution: Floats
+    printed: Floats
+    """The solution as it is printed: with few digits, as long as that design is good too."""
     region: Region
     rules: tuple[Rule, ...]
-    rules_basis: str
-    """Which designs the rules were learnt from."""
+    """The region's rule, then a coupled rule and those of other families, where they were found."""
     limits: Ranges
+    rules_basis: str = ""
+    """If the rules only describe evaluated designs, which those were."""
     published: bool = False
     """Whether the rules are the XLEMOO paper's, which are printed with Table 2."""
+    families: tuple[Family, ...] = ()
+    hints: tuple[TradeOff, ...] = ()
+    """One for each objective that an evaluated design improves."""
+    sensitivity: Sensitivity | None = None
+    obstacles: Obstacles | None = None
+    noisy: bool = False
+    allowance: float | None = None
+    """What its tests have left of the answer's 5% chance of a false claim."""
 
     @property
     def ranges(self) -> pd.DataFrame:
-        """Table 2 of the XLEMOO paper. An accuracy of -1 marks a limit taken from the population."""
+        """Table 2 of the XLEMOO paper, for the first rule. An accuracy of -1 marks a limit that no rule states."""
         return pd.DataFrame(asdict(self.limits), index=pd.Index(self.space.names, name="variable"))
 
     def to_dataframe(self) -> pd.DataFrame:
@@ -41,62 +65,87 @@ class RuleSetExplanation(Printable):
         region = self.region
         own = {"value": self.solution, "region_lower": region.lower, "region_upper": region.upper}
         stops = {"status": region.status, "lower_stop": region.lower_stop, "upper_stop": region.upper_stop}
-        return pd.DataFrame(own | stops, index=self.ranges.index).join(self.ranges)
+        table = pd.DataFrame(own | stops, index=self.ranges.index).join(self.ranges)
+        if region.choices:
+            table["value"] = pd.Series(self.space.values(self.solution), dtype=object)
+            table["choices"] = [region.choices.get(name) for name in self.space.names]
+        return table
 
     def to_dict(self) -> dict[str, Any]:
-        return _ADAPTER.dump_python(self, mode="json")
+        return _adapter().dump_python(self, mode="json")
 
     def to_json(self) -> str:
         return json.dumps(self.to_dict())
+
+    def details(self) -> Printable:
+        """Everything that was found, with every variable, to print or to show in a notebook."""
+        parts = [self.obstacles, self.sensitivity, *self.hints]
+        blocks = [*self.region_blocks(whole=True), *self.rule_blocks(whole=True)]
+        blocks += [block for family in self.families for block in family.design_blocks()]
+        return _Blocks(blocks + [block for part in parts if part is not None for block in part.blocks()])
 
     def __repr__(self) -> str:
         return str(self)
 
     def blocks(self) -> list[Block]:
-        return [*self.region_blocks(), *self.rule_blocks()]
+        reasons = " ".join(part.summary() for part in (self.obstacles, self.sensitivity) if part is not None).strip()
+        hints = [f"{hint.summary()}." for hint in self.hints[:MOST_HINTS_SHOWN]]
+        advice: list[Block] = ["What to try next, from evaluated designs (trade_off gives each one):", Items(hints)]
+        return [*self.region_blocks(), *self.rule_blocks(), *([reasons] if reasons else []), *(advice if hints else [])]
 
-    def region_blocks(self) -> list[Block]:
-        region = self.region
-        losses = [
-            f"{number(t, t / 100)} in {name}" for t, name in zip(region.tolerance, self.objective_names, strict=True)
-        ]
-        good = f"Good means feasible, and losing no more than {_either(losses)}."
-        if region.certified:
-            claim = (
-                "Certified: at least 95% of the designs in these ranges are good, at 95% confidence. "
-                f"Of {region.samples} drawn at random and evaluated, {percent(region.share_good or 0)} were "
-                f"(lower bound {percent(region.lower_bound or 0)})."
-            )
-        else:
-            claim = f"These ranges are not certified: {region.reason}. Do not rely on them."
-        rows = []
-        for j, name in enumerate(self.space.names):
-            low, value, high = interval(region.lower[j], self.solution[j], region.upper[j])
-            rows.append([name, value, low, high, region.status[j], region.lower_stop[j], region.upper_stop[j]])
-        header = ["Variable", "Value", "From", "To", "Status", "Stopped below by", "Stopped above by"]
-        return [f"{claim} {good}", Table(header, rows)]
+    def region_blocks(self, whole: bool = False) -> list[Block]:
+        """Unless `whole`, a long table shows only the variables that must stay closest."""
+        rule = next((rule for rule in self.rules[:1] if rule.evidence != "archive"), None)
+        good = meaning_of_good(self.region, self.objective_names, self.noisy)
+        return region_blocks(self.region, self.printed, rule, good, whole)
 
-    def rule_blocks(self) -> list[Block]:
+    def rule_blocks(self, whole: bool = False) -> list[Block]:
+        """The rules beyond the region's own, which its table has shown."""
+        if self.rules_basis:
+            return self._description_blocks(whole)
+
+        def worded(rule: Rule) -> str:
+            if whole or len(rule.conditions) <= MOST_SHOWN:
+                return str(rule)
+            return rule.worded((f"{len(rule.conditions)} variables are in the ranges that details() gives",))
+
+        lines = [f"Wider ranges, with some variables coupled: {worded(rule)}" for rule in self.rules if rule.couplings]
+        for family in self.families:
+            lines.append(f"{family.summary()}: {worded(family.rule) if family.rule else 'one of its designs is good.'}")
+        return ["What else works:", Items(lines)] if lines else []
+
+    def _description_blocks(self, whole: bool) -> list[Block]:
         blocks: list[Block] = [f"The learner found no rules in {self.rules_basis}."]
-        if self.rules:
-            more = f" The first {MOST_RULES} of {len(self.rules)}:" if len(self.rules) > MOST_RULES else ""
-            lead = f"Rules that describe {self.rules_basis}. They are not tested on other designs.{more}"
-            blocks = [lead, Items([str(rule) for rule in self.rules[:MOST_RULES]])]
+        if shown := self.rules if whole else self.rules[:MOST_RULES]:
+            more = f" The first {len(shown)} of {len(self.rules)}:" if len(shown) < len(self.rules) else ""
+            lead = f"A description of {self.rules_basis}. It says nothing of designs that were not evaluated.{more}"
+            blocks = [lead, Items([str(rule) for rule in shown])]
         return [*blocks, self._published_table()] if self.published else blocks
 
     def _published_table(self) -> Table:
         rows = []
-        for name, row in self.ranges.iterrows():
+        for (name, row), variable in zip(self.ranges.iterrows(), self.space.variables, strict=True):
             resolution = max(row.upper - row.lower, 1e-4 * np.abs(row.upper)) / 100
             cells = [number(value, resolution) for value in row]
             for i in (1, 3):
                 cells[i] = "-" if row.iloc[i] == FROM_POPULATION else f"{row.iloc[i]:.3f}"
+            for i in () if variable.ordered else (0, 2, 4, 5):
+                cells[i] = str(variable.label(row.iloc[i]))
             rows.append([str(name), *cells])
         return Table(["Variable", "Lower", "Accuracy", "Upper", "Accuracy", "Population from", "to"], rows)
 
 
-_ADAPTER = TypeAdapter(RuleSetExplanation)
+class _Blocks(Printable):
+    def __init__(self, blocks: list[Block]) -> None:
+        self._blocks = blocks
+
+    def blocks(self) -> list[Block]:
+        return self._blocks
+
+    def __repr__(self) -> str:
+        return str(self)
 
 
-def _either(parts: list[str]) -> str:
-    return " or ".join([", ".join(parts[:-1]), parts[-1]] if len(parts) > 1 else parts)
+@cache
+def _adapter() -> TypeAdapter[RuleSetExplanation]:
+    return TypeAdapter(RuleSetExplanation)

@@ -13,9 +13,11 @@ from desdeo_lemoo.core.scale import Scale
 from desdeo_lemoo.core.settings import Settings
 from desdeo_lemoo.core.space import Space
 from desdeo_lemoo.evaluation.evaluator import Evaluating, Evaluator
-from desdeo_lemoo.explain.design import variable_table
-from desdeo_lemoo.explain.rules import Rule, few_and_short, in_user_units
-from desdeo_lemoo.explain.wording.document import Block, Items, Printable
+from desdeo_lemoo.explain.descriptions import few_and_short, in_user_units
+from desdeo_lemoo.explain.design import variable_titles
+from desdeo_lemoo.explain.rules import Rule
+from desdeo_lemoo.explain.wording.document import Block, Items, Printable, Table, joined
+from desdeo_lemoo.explain.wording.numbers import exact, rounded
 from desdeo_lemoo.models.rule_learners import rule_learner
 from desdeo_lemoo.models.rules import learn_rules
 from desdeo_lemoo.preferences.fitness import HypervolumeContribution
@@ -27,6 +29,8 @@ from desdeo_lemoo.search.spread import spread_over_front
 SIZE = 30
 PADDING = 0.05
 """Of a variable's range, left around the front's designs in the suggested bounds."""
+DESCENT_SHARE = 0.8  # tuned
+_DESCRIPTION = "What the designs near the front share. This describes the evaluated designs, and holds for no others:"
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +41,7 @@ class FrontExplanation(Printable):
     hypervolume: float
     """Of the normalised objectives, up to the nadir."""
     rules: tuple[Rule, ...]
+    """They describe the evaluated designs only."""
     evaluations: int
 
     @property
@@ -47,18 +52,27 @@ class FrontExplanation(Printable):
             used, padding = Box.spanning(space.encode(self.variables)), PADDING
             suggested = space.decode_box(Box(used.lower - padding, used.upper + padding))
             lower, upper = suggested.lower, suggested.upper
+            for j in np.flatnonzero(~space.discrete):
+                step = PADDING * min(upper[j] - lower[j], lower[j] if space.variables[j].log else np.inf)
+                lower[j] = max(rounded(lower[j], step, -1), space.lower[j])
+                upper[j] = min(rounded(upper[j], step, 1), space.upper[j])
         columns = {"lower": space.lower, "upper": space.upper, "suggested_lower": lower, "suggested_upper": upper}
         return pd.DataFrame(columns, index=pd.Index(space.names, name="variable"))
 
     def blocks(self) -> list[Block]:
         if len(self.variables) == 0:
             return [f"No feasible design was found in {self.evaluations:,} evaluations."]
-        titles = ("Lower bound", "Upper bound", "Could be from", "to")
+        rows = []
+        for title, variable, used, ends in zip(
+            variable_titles(self.space), self.space.variables, self.variables.T, self.bounds.to_numpy(), strict=True
+        ):
+            choices = joined([str(variable.label(index)) for index in np.unique(used)], "or")
+            rows.append([title, *(map(exact, ends) if variable.ordered else ("", "", choices, ""))])
         return [
             f"{len(self.variables)} designs span the front found, with a hypervolume of {self.hypervolume:.3f}. "
             "The bounds could be tightened as below without losing any of them.",
-            variable_table(self.space, dict(zip(titles, self.bounds.to_numpy().T, strict=True))),
-            "What the evaluated designs near the front share:" if self.rules else "The learner found no rules.",
+            Table(["Variable", "Lower bound", "Upper bound", "Could be from", "to"], rows),
+            _DESCRIPTION if self.rules else "The learner found nothing that the designs near the front share.",
             *([Items([str(rule) for rule in self.rules])] if self.rules else []),
         ]
 
@@ -73,7 +87,9 @@ def explore_front(
 ) -> Evaluating[FrontExplanation]:
     """Descend toward spread reference points, then evolve by hypervolume contribution."""
     archive = evaluator.archive
-    yield from spread_over_front(evaluator.share(int(0.8 * evaluator.remaining) + 1), scale, parts, rng, should_stop)
+    yield from spread_over_front(
+        evaluator.share(int(DESCENT_SHARE * evaluator.remaining) + 1), scale, parts, rng, should_stop
+    )
     goal = Goal(archive, scale, HypervolumeContribution(SIZE))
     # A design's contribution depends on the others, which no model of one design can follow.
     evolution = parts.changed(

@@ -8,7 +8,7 @@ import numpy as np
 from desdeo_lemoo.core.arrays import Floats, Mask
 from desdeo_lemoo.core.box import Box
 from desdeo_lemoo.core.scale import Scale
-from desdeo_lemoo.explain.rules import few_and_short
+from desdeo_lemoo.explain.descriptions import few_and_short
 from desdeo_lemoo.explain.wording.document import Block, Items, Printable
 from desdeo_lemoo.explain.wording.numbers import percent, rough
 from desdeo_lemoo.models.rule_learners import good_leaves

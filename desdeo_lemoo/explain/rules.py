@@ -1,148 +1,134 @@
-"""IF-THEN rules in the user's names and units, and the ranges of the XLEMOO paper's Table 2."""
+"""IF-THEN rules in the user's names and units."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from desdeo_lemoo.core.arrays import Floats, Mask, Rows
+from desdeo_lemoo.core.arrays import Floats, Mask
 from desdeo_lemoo.core.box import Box
-from desdeo_lemoo.evaluation.archive import Archive
-from desdeo_lemoo.explain.wording.numbers import exact, percent, shortest_between
-from desdeo_lemoo.models.rules import ScoredBox
-
-MOST_RULES = 3
-MOST_CONDITIONS = 4
-FROM_POPULATION = -1.0
-"""The accuracy that Table 2 gives a limit which no rule states."""
+from desdeo_lemoo.core.variables import Label
+from desdeo_lemoo.explain.regions.claims import Claim, Evidence
+from desdeo_lemoo.explain.regions.cut_box import CutBox, LinearCondition
+from desdeo_lemoo.explain.regions.region import SharedSpace, choice_indices, choice_labels
+from desdeo_lemoo.explain.wording.document import joined
+from desdeo_lemoo.explain.wording.numbers import exact, percent
 
 
 @dataclass(frozen=True)
 class Condition:
-    """Both ends are included; None is no limit."""
+    """Both ends are included, and None is no limit. A choice has its `values` instead."""
 
     variable: str
     lower: float | None
     upper: float | None
+    values: tuple[Label, ...] | None = None
+    unit: str | None = None
 
     def __str__(self) -> str:
+        if self.values is not None:
+            return f"{self.variable} is {joined([str(value) for value in self.values], 'or')}"
+        unit = f" {self.unit}" if self.unit else ""
         if self.lower == self.upper and self.lower is not None:
-            return f"{self.variable} = {exact(self.lower)}"
+            return f"{self.variable} = {exact(self.lower)}{unit}"
         if self.upper is None:
-            return f"{self.variable} >= {exact(self.lower or 0)}"
+            return f"{self.variable} >= {exact(self.lower or 0)}{unit}"
         start = "" if self.lower is None else f"{exact(self.lower)} <= "
-        return f"{start}{self.variable} <= {exact(self.upper)}"
+        return f"{start}{self.variable} <= {exact(self.upper)}{unit}"
 
 
 @dataclass(frozen=True)
 class Rule:
-    """Of the `support` evaluated designs that meet the conditions, the share `precision` is good."""
+    """At least the share `precision` of all designs that meet it is good, at 95% confidence.
+
+    A variable that it does not name may take any value. If its `evidence` is "archive", it only describes designs that
+    were evaluated, and `precision` is their share.
+    """
 
     conditions: tuple[Condition, ...]
     precision: float
     recall: float
+    """The share of the evaluated good designs that meet it."""
     support: int
+    """The number of evaluated designs that meet it."""
     outcome: str = "good"
+    couplings: tuple[LinearCondition, ...] = ()
+    """Conditions on several variables at once."""
+    space: SharedSpace = field(kw_only=True, compare=False, repr=False)
+    evidence: Evidence = field(kw_only=True)
+    samples: int = field(default=0, kw_only=True)
+    tested: bool = field(init=False)
+    """Whether evaluations give its precision, and not only models."""
 
-    def __str__(self) -> str:
-        quality = f"precision {percent(self.precision)}, support {self.support}"
-        return f"IF {' AND '.join(map(str, self.conditions))} THEN {self.outcome} ({quality})"
-
-    def box(self, names: tuple[str, ...]) -> Box:
-        """The rule in the user's units, for variables with these names."""
-        box = Box.unbounded(len(names))
-        for condition in self.conditions:
-            column = names.index(condition.variable)
-            box.lower[column] = -np.inf if condition.lower is None else condition.lower
-            box.upper[column] = np.inf if condition.upper is None else condition.upper
-        return box
-
-
-@dataclass(frozen=True, eq=False)
-class Ranges:
-    lower: Floats
-    lower_accuracy: Floats
-    upper: Floats
-    upper_accuracy: Floats
-    population_lower: Floats
-    population_upper: Floats
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "tested", self.evidence in ("samples", "all"))
 
     @classmethod
-    def from_rules(
-        cls, rules: tuple[Rule, ...], names: tuple[str, ...], solution: Floats, population: Floats
-    ) -> "Ranges":
-        """Each limit from the most precise rule that states it, and the strictest among equals (section 4.3.1).
+    def stating(cls, claim: Claim) -> "Rule":
+        box, space, archive = claim.box, claim.box.space, claim.goodness.archive
+        labels, conditions = choice_labels(box), []
+        for j in space.free.tolist():
+            name, variable, lower, upper = space.names[j], space.variables[j], float(box.lower[j]), float(box.upper[j])
+            if name in labels:
+                if len(labels[name]) <= variable.upper:
+                    conditions.append(Condition(name, None, None, labels[name]))
+            elif lower > variable.lower or upper < variable.upper:
+                low = None if variable.lower == lower < upper else lower
+                high = None if lower < upper == variable.upper else upper
+                conditions.append(Condition(name, low, high, unit=variable.unit))
+        rule = cls(
+            tuple(conditions), claim.precision, 0, 0, couplings=box.cuts,
+            space=space, evidence=claim.evidence, samples=claim.samples,
+        )  # fmt: skip
+        return rule.counted(archive.designs, claim.goodness(archive.rows))
 
-        Only rules that cover the solution count, so the ranges hold it and never invert.
-        """
-        spread = Box.spanning(np.vstack([population, solution]))
-        covering = [(rule.precision, box) for rule in rules if (box := rule.box(names)).contains(solution)]
+    def counted(self, designs: Floats, good: Mask) -> "Rule":
+        """With its support and recall among these designs."""
+        inside = self.contains(designs)
+        return replace(self, recall=float((inside & good).sum() / max(good.sum(), 1)), support=int(inside.sum()))
 
-        def limits(side: str, strict: int) -> Floats:
-            found = []
-            for j, fallback in enumerate(getattr(spread, side)):
-                stated = [(p, strict * getattr(box, side)[j]) for p, box in covering]
-                accuracy, limit = max((s for s in stated if np.isfinite(s[1])), default=(FROM_POPULATION, 0))
-                found.append((fallback if accuracy == FROM_POPULATION else strict * limit, accuracy))
-            return np.array(found).T
+    def contains(self, designs: ArrayLike) -> Mask:
+        """Which designs, in the user's units, meet the rule and the problem's own limits."""
+        return self.cut_box.contains(np.asarray(designs, float))
 
-        (lower, lower_accuracy), (upper, upper_accuracy) = limits("lower", 1), limits("upper", -1)
-        return cls(lower, lower_accuracy, upper, upper_accuracy, spread.lower, spread.upper)
+    def box(self, names: tuple[str, ...] | None = None) -> Box:
+        """The box around the rule, in the user's units, for variables with these names. An open side is infinite."""
+        names = self.space.names if names is None else tuple(names)
+        box = Box.unbounded(len(names))
+        for condition in self.conditions:
+            column, lower, upper = names.index(condition.variable), condition.lower, condition.upper
+            if condition.values is not None:
+                (indices,) = choice_indices(self.space, {condition.variable: condition.values}).values()
+                lower, upper = min(indices), max(indices)
+            box.lower[column] = -np.inf if lower is None else lower
+            box.upper[column] = np.inf if upper is None else upper
+        return box
 
+    @property
+    def cut_box(self) -> CutBox:
+        space, box = self.space, self.box().intersection(Box(self.space.lower, self.space.upper))
+        every = {j: tuple(np.arange(space.upper[j] + 1).tolist()) for j in space.free[space.unordered].tolist()}
+        named = choice_indices(space, {c.variable: c.values for c in self.conditions if c.values is not None})
+        return CutBox(space, box.lower, box.upper, every | named, self.couplings)
 
-def few_and_short(rules: list[ScoredBox], points: Floats, good: Mask) -> list[ScoredBox]:
-    """Shorten each rule, then take those that add most good designs and fewest poor ones."""
-    short = [_shortened(rule, points, good) for rule in rules]
-    inside = [rule.box.contains(points) for rule in short]
-    chosen: list[ScoredBox] = []
-    left = good.copy()
-    while short and len(chosen) < MOST_RULES:
-        worth = [(covered & left).sum() * rule.precision**4 for rule, covered in zip(short, inside, strict=True)]
-        best = int(np.argmax(worth))
-        if chosen and worth[best] < 0.05 * good.sum():
-            break
-        chosen.append(short[best])
-        left &= ~inside[best]
-    return chosen
+    @property
+    def promise(self) -> str:
+        """How often it is right, and how that is known."""
+        if self.evidence == "all":
+            return (
+                f"{percent(self.precision)} of its {self.samples:,} design{'s' * (self.samples != 1)}, each evaluated"
+            )
+        source = f"tested on {self.samples:,} fresh runs" if self.tested else "by the models only"
+        return f"at least {percent(self.precision, decimals=0)}, {source}"
 
+    def __str__(self) -> str:
+        return self.worded(self.conditions)
 
-def _shortened(rule: ScoredBox, points: Floats, good: Mask) -> ScoredBox:
-    while rule.conditions > 1:
-        options = []
-        for side, unlimited in (("lower", -np.inf), ("upper", np.inf)):
-            for column in np.flatnonzero(np.isfinite(getattr(rule.box, side))):
-                box = Box(rule.box.lower.copy(), rule.box.upper.copy())
-                getattr(box, side)[column] = unlimited
-                options.append(ScoredBox.measured(box, points, good))
-        shorter = max(options, key=lambda option: option.precision)
-        if rule.conditions <= MOST_CONDITIONS and shorter.precision < rule.precision - 0.005:
-            break
-        rule = shorter
-    return rule
-
-
-def in_user_units(
-    found: list[ScoredBox], archive: Archive, rows: Rows, good: Mask, outcome: str = "good"
-) -> tuple[Rule, ...]:
-    """Rules with short thresholds, measured again as they are printed."""
-    space, designs = archive.space, archive.designs[rows]
-    levels = [np.concatenate([[-np.inf], np.unique(column), [np.inf]]) for column in designs.T]
-
-    def short(j: int, value: float, binds: bool) -> float | None:
-        if not binds:
-            return None
-        place = np.searchsorted(levels[j], value)
-        below, above = max(levels[j][place - 1], space.lower[j]), min(levels[j][place], space.upper[j])
-        return float(value if space.integer[j] else shortest_between(below, value, above))
-
-    rules = {}
-    for scored in found:
-        box = space.decode_box(scored.box)
-        binds_below, binds_above = box.lower > space.lower, box.upper < space.upper
-        conditions = tuple(
-            Condition(space.names[j], short(j, box.lower[j], binds_below[j]), short(j, box.upper[j], binds_above[j]))
-            for j in np.flatnonzero(binds_below | binds_above).tolist()
-        )
-        measured = ScoredBox.measured(Rule(conditions, 0, 0, 0).box(space.names), designs, good)
-        if conditions and measured.precision > 0:
-            rules[conditions] = Rule(conditions, measured.precision, measured.recall, measured.support, outcome)
-    return tuple(rules.values())
+    def worded(self, conditions: tuple[Condition | str, ...]) -> str:
+        """The rule's sentence, with these in the place of its conditions on single variables."""
+        couplings = [f"{coupling} (for {coupling.protects})" for coupling in self.couplings]
+        premise = " AND ".join([*map(str, conditions), *couplings]) or "the variables are within their bounds"
+        if self.evidence == "archive":
+            share = percent(self.precision)
+            return f"Of the {self.support:,} evaluated designs with {premise}, {share} are {self.outcome}."
+        return f"IF {premise} THEN {self.outcome} ({self.promise})"

@@ -1,36 +1,51 @@
-"""What improving one objective costs in the others, by the local models around a solution."""
+"""What improving one objective costs in the others. A hint reports an evaluated design, and never a prediction."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from desdeo_lemoo.core.arrays import Floats
-from desdeo_lemoo.core.box import Box
 from desdeo_lemoo.core.scale import Scale
 from desdeo_lemoo.evaluation.archive import Archive
-from desdeo_lemoo.explain.wording.document import Block, Printable
+from desdeo_lemoo.explain.design import Design, has_few_digits, printed_value, variable_table, with_unit
+from desdeo_lemoo.explain.regions.region import SharedSpace
+from desdeo_lemoo.explain.wording.document import Block, Printable, joined
 from desdeo_lemoo.explain.wording.numbers import number, rough
-from desdeo_lemoo.models.landscape import Landscape
-from desdeo_lemoo.preferences.fitness import Achievement, Fitness
-from desdeo_lemoo.preferences.goal import Goal
-from desdeo_lemoo.search.surrogate import Surrogate
 
 STEP = 0.05
 """The improvement that a hint aims for, as a share of the objective's range."""
+# The rest are tuned. Gains and losses are shares of the objectives' ranges.
+LEAST_GAIN = 1e-3
+NEAR_STEP = 3
+"""A gain within this factor of the step is preferred."""
+SEVERAL_LOSSES = 1.5
+"""One thing to give up is easier to act on, so a loss in several counts this much more."""
+MANY_DIGITS = 1.1
+"""A design that reads well is preferred, unless another is this much cheaper."""
+NO_LOSS = 1e-9
+LEAST_MOVE = 0.05
+"""Of the largest move."""
+MOVES_SHOWN = 3
+STANDARD_ERRORS = 3
+"""With noise, a gain counts only if the repeated runs of both designs show it this clearly."""
 
 
 @dataclass(frozen=True, eq=False)
 class TradeOff(Printable):
-    """A prediction, in the user's units. Without a `reference`, nothing nearby improves the objective."""
+    """An evaluated, feasible design, in the user's units. Without a `reference`, none improves the objective."""
 
     objective: str
     gain: float
     losses: dict[str, float]
-    """What each objective that has to be relaxed loses."""
+    """What each objective that gets worse loses, largest share of its range first."""
     moves: dict[str, float]
-    """How the variables change, largest share of their range first."""
+    """How the variables change, largest share of their range first. For a choice, it is the change of its index."""
     reference: Floats | None
+    """The design's objectives, which make a reference point to try."""
     variables: Floats
+    space: SharedSpace = field(repr=False)
+    uncertainty: float = 0.0
+    """With noise, the standard error of the gain."""
 
     @property
     def relax(self) -> str | None:
@@ -42,88 +57,80 @@ class TradeOff(Printable):
         """The loss in `relax` per unit gained."""
         return self.losses[self.relax] / self.gain if self.relax else 0.0
 
-    def sentence(self) -> str:
+    def summary(self) -> str:
         if self.reference is None:
-            return f"No design near this one is expected to improve {self.objective}."
-        gain = f"To improve {self.objective} by {rough(self.gain)}"
-        losses = " and ".join(f"{rough(loss)} in {name}" for name, loss in self.losses.items())
-        cost = f"give up {losses}" if losses else "you should lose nothing"
-        rate = f" ({rough(self.rate)} per unit)" if len(self.losses) == 1 else ""
-        moves = [f"{name} {'rises' if d > 0 else 'falls'} by {rough(abs(d))}" for name, d in self.moves.items()]
-        return f"{gain}, {cost}{rate}: {', '.join(moves[:3])}."
+            return f"No feasible design was found that improves {self.objective}"
+        error = f" (± {number(self.uncertainty, self.uncertainty)})" if self.uncertainty else ""
+        losses = joined([f"{rough(loss)} in {name}" for name, loss in self.losses.items()])
+        free = "no loss was measured" if self.uncertainty else "you lose nothing"
+        return f"To improve {self.objective} by {rough(self.gain)}{error}, {f'give up {losses}' if losses else free}"
+
+    def sentence(self) -> str:
+        moves = [self._move(name, change) for name, change in self.moves.items()]
+        more = [f"{len(moves) - MOVES_SHOWN} more"] if len(moves) > MOVES_SHOWN else []
+        return f"{self.summary()}: {joined(moves[:MOVES_SHOWN] + more)}." if moves else f"{self.summary()}."
 
     def blocks(self) -> list[Block]:
         if self.reference is None:
             return [self.sentence()]
-        return [f"{self.sentence()} Try the reference point {', '.join(map(number, self.reference))}."]
+        advice = f"Try the reference point {', '.join(map(number, self.reference))}, or this evaluated design:"
+        return [f"{self.sentence()} {advice}", variable_table(self.space, {"Value": self.variables})]
+
+    def _move(self, name: str, change: float) -> str:
+        column = self.space.names.index(name)
+        variable = self.space.variables[column]
+        if variable.discrete:
+            return f"{name} becomes {with_unit(printed_value(variable, self.variables[column]), variable)}"
+        return f"{name} {'rises' if change > 0 else 'falls'} by {with_unit(rough(abs(change)), variable)}"
 
 
-@dataclass(frozen=True, eq=False)
-class _Bargain(Fitness):
-    """Reach the targets first; among designs that do, lose least. Relaxed objectives have no target."""
-
-    targets: Floats
-    weights: Floats
-
-    def __call__(self, objectives: Floats) -> Floats:
-        slopes, offsets = self.planes(objectives)
-        return (objectives @ slopes.T + offsets).max(axis=1)
-
-    def planes(self, near: Floats) -> tuple[Floats, Floats]:
-        held = np.flatnonzero(np.isfinite(self.targets))
-        slopes = np.vstack([np.zeros(len(self.targets)), 50 * np.eye(len(self.targets))[held]])
-        return slopes + self.weights, np.append(0, -50 * self.targets[held])
+def price(changes: Floats, objective: int) -> Floats:
+    """The loss per unit gained, for each row of changes in the normalised objectives."""
+    several = np.where((changes > NO_LOSS).sum(axis=1) > 1, SEVERAL_LOSSES, 1)
+    return several * np.maximum(changes, 0).sum(axis=1) / np.maximum(-changes[:, objective], 1e-300)
 
 
-class TradeOffFinder:
-    def __init__(self, archive: Archive, scale: Scale, solution: int) -> None:
-        self.archive, self.scale, self.solution = archive, scale, solution
-        self.point = archive.points[solution]
-        goal = Goal(archive, scale, Achievement(np.zeros(len(scale.names))))
-        self.model = Landscape(goal).fit(archive.rows, self.point, 0.005)
-        self.now = self.model(self.point[None])[0, : len(scale.names)]
+def best_trade_off(archive: Archive, scale: Scale, solution: Design, objective: int) -> TradeOff:
+    """Of the evaluated designs that gain about a step in the objective, the one that loses least for it."""
+    space, rows = archive.space, archive.rows[archive.feasible(archive.rows)]
+    values, errors = archive.objectives[rows], np.zeros(len(rows))
+    if archive.noisy:
+        rows, values, errors = _repeated_designs(archive, solution, objective)
+    changes = scale.sign * (values - solution.objectives) / scale.range
+    gains = -changes[:, objective]
+    real = (gains >= LEAST_GAIN) & (gains * scale.range[objective] >= STANDARD_ERRORS * errors)
+    if not real.any():
+        return TradeOff(scale.names[objective], 0.0, {}, {}, None, solution.variables.copy(), space)
+    # Where no gain is near the step, the nearest to it set the size.
+    size = gains[real][np.abs(np.log(gains[real] / STEP)).argmin()]
+    near = np.flatnonzero(real & (gains >= size / NEAR_STEP) & (gains <= size * NEAR_STEP))
+    prices = price(changes[near], objective) * np.where(has_few_digits(archive.designs[rows[near]]), 1, MANY_DIGITS)
+    best = near[np.lexsort((changes[near].sum(axis=1), prices))[0]]
+    amounts, design = changes[best] * scale.range, archive.designs[rows[best]].copy()
+    shares = np.abs(archive.points[rows[best]] - archive.points[solution.row])
+    shares = np.where(space.unordered, shares > 0, shares)
+    moved = space.free[np.argsort(-shares)[: (shares > LEAST_MOVE * shares.max()).sum()]]
+    return TradeOff(
+        scale.names[objective],
+        float(-amounts[objective]),
+        {scale.names[j]: float(amounts[j]) for j in np.argsort(-changes[best]) if changes[best, j] > NO_LOSS},
+        {space.names[j]: float(design[j] - solution.variables[j]) for j in moved},
+        values[best].copy(),
+        design,
+        space,
+        float(errors[best]),
+    )
 
-    def improve(self, objective: int, one_for_one: bool = True) -> TradeOff:
-        """Relax the one objective that makes it cheapest or, if no one is enough, all of the others."""
-        count = len(self.scale.names)
-        others = [j for j in range(count) if j != objective]
-        choices = [[j] for j in others if one_for_one and count > 2] + [others]
-        options = [self._bargain(objective, relaxed) for relaxed in choices]
-        gains = np.array([-change[objective] for _, change in options])
-        name, space = self.scale.names[objective], self.archive.space
-        design = self.archive.designs[self.solution]
-        if gains.max() < 1e-4:
-            return TradeOff(name, 0.0, {}, {}, None, design.copy())
-        rates = np.array([np.maximum(change, 0).sum() for _, change in options]) / np.maximum(gains, 1e-12)
-        rates[-1] *= 1.5  # one thing to give up is easier to act on than several
-        point, change = options[int(np.where(gains >= 0.5 * gains.max(), rates, np.inf).argmin())]
-        amounts, moved = change * self.scale.range, space.decode(point)
-        shares = np.abs(point - self.point)
-        return TradeOff(
-            name,
-            float(-amounts[objective]),
-            {
-                self.scale.names[j]: float(amounts[j])
-                for j in np.argsort(-change)
-                if change[j] > -0.02 * change[objective]
-            },
-            {
-                space.names[j]: float(moved[j] - design[j])
-                for j in space.free[np.argsort(-shares)[: (shares > 0.05 * shares.max()).sum()]]
-            },
-            self.archive.objectives[self.solution] + self.scale.sign * amounts,
-            moved,
-        )
 
-    def _bargain(self, objective: int, relaxed: list[int]) -> tuple[Floats, Floats]:
-        """The models' best point, and its change in each normalised objective."""
-        count = len(self.now)
-        targets, weights = self.now - STEP * np.eye(count)[objective], np.full(count, 1e-3)
-        targets[relaxed], weights[relaxed] = np.inf, 1
-        surrogate = Surrogate(Goal(self.archive, self.scale, _Bargain(targets, weights)), self.model)
-        box = Box.around(self.point, np.maximum(0.15, self.archive.space.cell))
-        point = surrogate.minimise(self.point, box, np.random.default_rng(0), self.model.error[count:])
-        change = surrogate.predict(point[None])[0][0] - self.now
-        held = np.delete(change, [objective, *relaxed])
-        kept = held.max(initial=0) <= -0.02 * change[objective]
-        return (point, change) if kept else (self.point, np.zeros(count))
+def _repeated_designs(archive: Archive, solution: Design, objective: int) -> tuple[Floats, Floats, Floats]:
+    """The designs whose repeats were all feasible, their means, and the standard errors of their gains.
+
+    A design's first run is left out, since a lucky one is often why it was run again.
+    """
+    groups = [runs[1:] for row in archive.rows if len(runs := archive.replicates(row)) > 2 and runs[0] == row]
+    groups = [
+        runs for runs in groups if archive.feasible(runs).all() and solution.row not in archive.replicates(runs[0])
+    ]
+    means = np.array([archive.objectives[runs].mean(axis=0) for runs in groups]).reshape(-1, archive.objective_count)
+    shares = 1 / np.array([len(runs) for runs in groups]) + 1 / len(archive.replicates(solution.row))
+    return np.array([runs[0] for runs in groups], dtype=int), means, archive.noise[objective] * np.sqrt(shares)

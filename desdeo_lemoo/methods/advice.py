@@ -1,21 +1,30 @@
 """Help with the next step, for any answer of either method."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from desdeo_lemoo.core.errors import InputError
 from desdeo_lemoo.core.inputs import named_vector
+from desdeo_lemoo.core.limits import MAX_BUDGET
 from desdeo_lemoo.core.scale import Scale
 from desdeo_lemoo.evaluation.evaluator import Evaluating, Evaluator
 from desdeo_lemoo.explain.counterfactual import Counterfactual, find_counterfactual
 from desdeo_lemoo.explain.design import Design, WhatIf
+from desdeo_lemoo.explain.explainer import Explainer
 from desdeo_lemoo.explain.front import FrontExplanation, explore_front
-from desdeo_lemoo.explain.regions.region import is_good
-from desdeo_lemoo.explain.trade_offs import TradeOff, TradeOffFinder
+from desdeo_lemoo.explain.goodness import Goodness
+from desdeo_lemoo.explain.regions.binomial import ERROR_ALLOWANCE, LEAST_PRECISION, Allowance, fewest_samples
+from desdeo_lemoo.explain.regions.claims import Examiner
+from desdeo_lemoo.explain.solution import Solution
+from desdeo_lemoo.explain.trade_offs import TradeOff, best_trade_off
 from desdeo_lemoo.methods.base import PAYOFF_BUDGET, BaseMethod
+from desdeo_lemoo.methods.budget import Budget
 from desdeo_lemoo.runs.run import Task
 from desdeo_lemoo.runs.step import Stop
-from desdeo_lemoo.system.isolation import single_threaded_blas
+
+LEAST_TEST = fewest_samples(ERROR_ALLOWANCE, LEAST_PRECISION)
 
 
 class AdvisingMethod(BaseMethod):
@@ -34,14 +43,39 @@ class AdvisingMethod(BaseMethod):
             return WhatIf(archive.space, scale, Design.at(archive, row), None, None, None)
         best = self.run.answer(answer)
         region = best.explanation.region
-        good = bool(is_good(archive, scale, np.array([row]), best.design.row, region.tolerance)[0])
+        good = bool(Goodness(archive, scale, best.objectives, region.tolerance)(np.array([row]))[0])
         return WhatIf(archive.space, scale, Design.at(archive, row), best.design, bool(region.contains(design)), good)
 
     def trade_off(self, objective: str | int, answer: Any = None) -> TradeOff:
-        """What it costs to improve an objective, and a reference point to try. It takes no evaluations."""
-        row, column = self.run.answer(answer).design.row, self.scale.index(objective)
-        with single_threaded_blas():
-            return TradeOffFinder(self.run.archive, self.scale, row).improve(column)
+        """What it costs to improve an objective, by a design that has been evaluated. It takes no new evaluations."""
+        design, column = self.run.answer(answer).design, self.scale.index(objective)
+        return best_trade_off(self.run.archive, self.scale, design, column)
+
+    def certify(self, evaluations: int) -> Any:
+        """Spend up to this many more evaluations on testing the latest answer's region, and give the answer anew.
+
+        The design stays as it is. The region is replaced only by one that is surer, or as sure and wider.
+        """
+        if isinstance(evaluations, bool) or not isinstance(evaluations, int | np.integer):
+            raise InputError(f"certify() takes a whole number of evaluations, not {evaluations!r}.")
+        if not LEAST_TEST <= evaluations <= MAX_BUDGET:
+            raise InputError(f"certify() takes from {LEAST_TEST} to {MAX_BUDGET:,} evaluations, not {evaluations:,}.")
+        run, answer = self.run, self.run.answer()
+        if not answer.feasible:
+            raise InputError("The latest answer is not feasible, so it has no region to test.")
+
+        def work(rng: np.random.Generator, stop: Stop) -> Evaluating[None]:
+            evaluator, old = self._step_evaluator(int(evaluations)), answer.explanation
+            allowance = Allowance() if old.allowance is None else Allowance(old.allowance)
+            solution = Solution.as_shown(run.archive, answer.scale, answer.design, old.region.tolerance)
+            outputs = (*answer.scale.names, *run.archive.constraint_names(run.constraint_names))
+            explainer = Explainer(solution, Examiner(evaluator, rng, self.settings.batch, stop, allowance), outputs)
+            new = yield from explainer.retested(old, Budget().effort(evaluator.remaining, 0, allowance.left))
+            run.answers[-1] = replace(answer, explanation=new, evaluations=answer.evaluations + evaluator.spent)
+            run.archive.edits += 1  # a checkpoint must be written anew, since one of its answers has changed
+
+        self._complete(Task("certify", (answer.number, int(evaluations))), work)
+        return self._request()
 
     def counterfactual(self, objective: str | int, value: float, answer: Any = None) -> Counterfactual:
         """The smallest change to the design that makes an objective `value` or better."""

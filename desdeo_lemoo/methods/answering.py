@@ -1,25 +1,33 @@
 """One answer: search, then explain, inside one budget."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
-from desdeo_lemoo.core.arrays import NO_ROWS, Rows
+from desdeo_lemoo.core.arrays import NO_ROWS, Mask, Rows
 from desdeo_lemoo.evaluation.evaluator import Evaluating, Evaluator
-from desdeo_lemoo.explain.alternatives import COUNT, alternatives
+from desdeo_lemoo.explain.alternatives import alternatives
 from desdeo_lemoo.explain.answer import Answer
-from desdeo_lemoo.explain.assemble import assemble
+from desdeo_lemoo.explain.descriptions import in_user_units
 from desdeo_lemoo.explain.design import Design
-from desdeo_lemoo.explain.regions.certify import RegionFinder, budget_for_region
-from desdeo_lemoo.explain.trade_offs import TradeOffFinder
+from desdeo_lemoo.explain.explainer import Explainer
+from desdeo_lemoo.explain.explanation import RuleSetExplanation
+from desdeo_lemoo.explain.ranges import Ranges
+from desdeo_lemoo.explain.regions.binomial import Allowance
+from desdeo_lemoo.explain.regions.claims import Examiner
+from desdeo_lemoo.explain.solution import Solution, best_design
+from desdeo_lemoo.methods.budget import LEAST_BUDGET, SEARCH_TIME_SHARE, SPARE_AFTER_EARLY_END, Budget
 from desdeo_lemoo.methods.parts import Parts
+from desdeo_lemoo.models.rule_learners import rule_learner
+from desdeo_lemoo.models.rules import learn_rules
 from desdeo_lemoo.preferences.goal import Goal
 from desdeo_lemoo.runs.step import Stop
 from desdeo_lemoo.search.loop import Searched
 
 
 class Answering:
-    """Divides a step's budget and time between the search and the explanation."""
+    """Gives the search its share of a step's budget and time, and explains what it found with the rest."""
 
     def __init__(
         self,
@@ -32,9 +40,12 @@ class Answering:
         settings = parts.search.settings
         self.evaluator, self.archive, self.parts, self.settings = evaluator, evaluator.archive, parts, settings
         self.constraint_names, self.rng, self.stop = names, rng, stop
-        self.reserve = budget_for_region(evaluator.budget, self.archive.space.dimension) if settings.certify else 0
-        self.for_search = evaluator.share(evaluator.remaining - self.reserve)
-        self.should_stop_search: Callable[[], str | None] = lambda: stop(0.7 if self.reserve else 1.0)
+        self.budget = Budget.of(evaluator.remaining, self.archive.space.dimension) if settings.certify else Budget()
+        if parts.groups is not None:  # the published rules take the place of ours
+            self.budget = replace(self.budget, further=0)
+        self.for_search = evaluator.share(evaluator.remaining - self.budget.explanation)
+        time_share = SEARCH_TIME_SHARE if self.budget.explanation else 1.0
+        self.should_stop_search: Callable[[], str | None] = lambda: stop(time_share)
         self._failed_before = len(self.archive.failures)
 
     def explain(
@@ -42,43 +53,53 @@ class Answering:
     ) -> Evaluating[Answer]:
         """The answer for the goal's best design, or for a `solution` that must stay as it is."""
         archive, settings = self.archive, self.settings
-        # A search that ends early leaves more, but the user did not stop it to spend that on samples.
-        evaluator = self.evaluator.share(max(self.reserve, 150))
-        if self.reserve and solution is None and not self.stop():
-            yield from self._probe_neighbours(evaluator, goal, goal.best())
+        evaluator = self.evaluator.share(max(self.budget.explanation, SPARE_AFTER_EARLY_END))
+        row = best_design(goal) if solution is None else solution
+        shown = Solution(goal, row, settings.allowed_loss(goal.scale), may_move=solution is None)
         names = archive.constraint_names(self.constraint_names)
-        tolerance = settings.allowed_loss(goal.scale)
-        finder = RegionFinder(
-            goal, goal.best() if solution is None else solution, tolerance, names, self.rng, solution is None
-        )
-        if not testable:
-            region = finder.estimate("they come from models of the designs given, and a test needs the problem")
-        elif settings.certify:
-            region = yield from finder.certify(evaluator, settings.batch, self.stop)
-        else:
-            region = finder.estimate("certification is off (certify=False)")
+        examiner = Examiner(evaluator, self.rng, settings.batch, self.stop, Allowance())
+        explainer = Explainer(shown, examiner, (*goal.scale.names, *names))
+        if testable and settings.certify:
+            effort = self.budget.effort(evaluator.remaining, explainer.useful_probes)
+            yield from explainer.investigate(effort, rule_learner(settings.learner))
 
         population: Rows = NO_ROWS if searched is None else searched.search.population
         if len(population) == 0:
             population = goal.order(archive.rows)[: settings.population_size]
-        groups = self.parts.groups(searched.search) if searched and self.parts.groups else None
-        design = Design.at(archive, finder.solution)
+        may_evaluate = testable and settings.certify and not self.stop()
+        explanation = yield from explainer.explanation(population, self._why_untested(testable), may_evaluate)
+        if searched is not None and self.parts.groups is not None:
+            explanation = self._as_published(explanation, *self.parts.groups(searched.search), population)
+        others = alternatives(goal, shown.row, explanation.region.tolerance)
         return Answer(
             scale=goal.scale,
-            design=design,
-            explanation=assemble(goal, design.row, region, population, settings, self.rng, groups),
-            alternatives=tuple(Design.at(archive, row) for row in alternatives(goal, design.row, tolerance)),
-            violated=tuple(name for name, value in zip(names, design.constraints, strict=True) if value < 0),
+            design=shown.design,
+            explanation=explanation,
+            alternatives=tuple(Design.at(archive, row) for row in others),
+            violated=tuple(name for name, value in zip(names, shown.design.constraints, strict=True) if value < 0),
             evaluations=self.evaluator.spent,
             failed=len(archive.failures) - self._failed_before,
             ended_by="budget" if searched is None else searched.ended_by,
             history=() if searched is None else tuple(searched.history),
         )
 
-    def _probe_neighbours(self, evaluator: Evaluator, goal: Goal, solution: int) -> Evaluating[None]:
-        """Evaluate a few other balances of the objectives, so that the alternatives are near the front."""
-        count = len(goal.scale.names)
-        if count > 1 and self.archive.space.dimension and self.archive.feasible(solution):
-            finder = TradeOffFinder(self.archive, goal.scale, solution)
-            hints = [finder.improve(int(i), one_for_one=False) for i in self.rng.permutation(count)[: COUNT + 1]]
-            yield from evaluator.evaluate_designs(np.array([hint.variables for hint in hints]))
+    def _why_untested(self, testable: bool) -> str:
+        if not testable:
+            return "they come from models of the designs given, and a test needs the problem"
+        if not self.settings.certify:
+            return "certification is off (certify=False)"
+        if self.stop():
+            return "the run was stopped before the test"
+        return f"the budget went to the search, and a test needs a budget of {LEAST_BUDGET} or more"
+
+    def _as_published(
+        self, explanation: RuleSetExplanation, rows: Rows, high: Mask, population: Rows
+    ) -> RuleSetExplanation:
+        """With the XLEMOO paper's rules, which describe its H-group, and its Table 2."""
+        archive = self.archive
+        found = learn_rules(rule_learner(self.settings.learner), archive.points[rows], high, self.rng)
+        rules = in_user_units(found, archive, rows, high, "in the H-group")
+        limits = Ranges.from_rules(rules, archive.space.names, explanation.solution, archive.designs[population])
+        basis = f"the H-group ({high.sum():,} designs) against the L-group ({(~high).sum():,})"
+        families = tuple(replace(family, rule=None) for family in explanation.families)
+        return replace(explanation, rules=rules, limits=limits, rules_basis=basis, published=True, families=families)

@@ -21,9 +21,20 @@ BARRIER_ROWS = 1000
 
 
 class Neighbourhood:
-    """`tolerance` is the change in each normalised objective that matters. `jumps` says that one was met before."""
+    """`tolerance` is the change in each normalised objective that matters. `jumps` says that one was met before.
 
-    def __init__(self, landscape: Landscape, row: int, tolerance: Floats, box: Box, jumps: bool = False) -> None:
+    Only the rows `among` are looked at, if they are given.
+    """
+
+    def __init__(
+        self,
+        landscape: Landscape,
+        row: int,
+        tolerance: Floats,
+        box: Box,
+        jumps: bool = False,
+        among: Rows | None = None,
+    ) -> None:
         self.landscape, self.archive = landscape, landscape.archive
         self.row, self.tolerance, self.jumps = row, tolerance, jumps
         self.point = self.archive.points[row].copy()
@@ -33,14 +44,17 @@ class Neighbourhood:
         """The box's widths, with none zero."""
         self.centre = (box.lower + box.upper) / 2
 
-        offsets = self.in_widths(self.archive.points)
+        among = self.archive.rows if among is None else among
+        offsets = self.in_widths(self.archive.points[among])
         count = 2 * max(neighbourhood_size(len(self.point)), MODEL_ROWS)
-        near = neighbours(offsets, self.in_widths(self.centre), SPACING, count)
+        near = among[neighbours(offsets, self.in_widths(self.centre), SPACING, count)]
         # The very nearest designs are too crowded for a model, but they say most exactly where a barrier is.
-        rows = distinct(np.concatenate([[row], near, np.argsort(np.abs(offsets).max(axis=1))[:BARRIER_ROWS]]))
+        rows = distinct(np.concatenate([[row], near, among[np.argsort(np.abs(offsets).max(axis=1))[:BARRIER_ROWS]]]))
         spaced = np.isin(rows, near)
         landscape.find_penalties(near)
         self.model, clear, blocked = self._fit_below_jumps(rows, spaced)
+        self.fitted = self._nearest(rows[spaced & clear])
+        """The rows that the model follows."""
         self._shift = self.values - self.model(self.point[None])[0]
         known = clear | blocked
         self.barriers = Barriers.learn(
@@ -71,10 +85,11 @@ class Neighbourhood:
     def barrier_cause(self, point: Floats, axis: int) -> int | None:
         """The objective that jumps on the way along `axis` to `point`; None if designs fail there."""
         blocked = self.archive.points[self.barriers.blocked]
-        distance = np.linalg.norm((blocked - point) / self.lengths, axis=1)
-        past = self.barriers.thresholds.past(blocked, axis, upper=point[axis] > self.point[axis])
+        past = np.flatnonzero(self.barriers.thresholds.past(blocked, axis, upper=point[axis] > self.point[axis]))
+        if len(past) == 0:
+            past = np.argsort(np.linalg.norm((blocked - point) / self.lengths, axis=1))[:1]
         # Where barriers meet, a design may have run into several. This one's cause is what nearly all past it share.
-        rows = self.barriers.blocked[past if past.any() else [distance.argmin()]]
+        rows = self.barriers.blocked[past]
         worked = rows[self.archive.succeeded(rows)]
         if len(worked) <= 0.2 * len(rows):
             return None
@@ -107,11 +122,13 @@ class Neighbourhood:
         return model, low, ~trusted | (~low & (expected < level - 0.25))
 
     def _fit(self, near: Rows) -> ResponseModel:
+        return self.landscape.fit_exactly(self._nearest(near), self.centre, self.lengths)
+
+    def _nearest(self, near: Rows) -> Rows:
         enough = neighbourhood_size(len(self.point))
         # Far designs with huge values would swamp the small differences that matter here.
         local = (np.abs((self.archive.points[near] - self.centre) / self.lengths).max(axis=1) <= 2).sum()
-        rows = np.union1d(near[: np.clip(local, enough, max(enough, MODEL_ROWS))], [self.row])
-        return self.landscape.fit_exactly(rows, self.centre, self.lengths)
+        return np.union1d(near[: np.clip(local, enough, max(enough, MODEL_ROWS))], [self.row])
 
     def _losses(self, values: Floats) -> Floats:
         """How much worse than the design each objective is, in tolerances."""

@@ -10,7 +10,7 @@ from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.core.box import Box
 from desdeo_lemoo.core.settings import Settings
 from desdeo_lemoo.explain.answer import Answer
-from desdeo_lemoo.explain.regions.region import GOOD_SHARE
+from desdeo_lemoo.explain.regions.binomial import GOOD_SHARE
 from desdeo_lemoo.explain.wording.document import Block
 from desdeo_lemoo.methods.lemoo import LEMOOMethod
 from desdeo_lemoo.study.cases import CASES, Case

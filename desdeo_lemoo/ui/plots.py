@@ -2,18 +2,25 @@
 
 import html
 import textwrap
-from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import plotly.graph_objects as go
 
+from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.core.errors import InputError
 from desdeo_lemoo.core.inputs import position
+from desdeo_lemoo.core.variables import Variable
+from desdeo_lemoo.explain.design import printed_values, variable_titles
+from desdeo_lemoo.explain.goodness import Goodness
 from desdeo_lemoo.explain.preference import CLEAR, PreferenceNode
-from desdeo_lemoo.explain.regions.region import is_good
-from desdeo_lemoo.explain.wording.numbers import interval, number
+from desdeo_lemoo.explain.regions.cut_box import CutBox
+from desdeo_lemoo.explain.regions.text import range_text
+from desdeo_lemoo.explain.wording.numbers import number
 from desdeo_lemoo.runs.run import Run
+from desdeo_lemoo.ui.geometry import outline, place, spans, telling_variables, view
 
 # Okabe and Ito's colours. Shapes and dashes repeat what they say, for colour-blind readers and for print.
 BLUE, VERMILION, GREEN, ORANGE, INK, GREY, PALE = (
@@ -25,31 +32,55 @@ BLUE, VERMILION, GREEN, ORANGE, INK, GREY, PALE = (
     "#7b8794",
     "#e2e7ec",
 )
+SKY = "#56B4E9"
+SOLUTION_MARKER = {"symbol": "diamond-tall", "size": 12, "color": ORANGE, "line": {"color": INK, "width": 1}}
+DASHES = ("dash", "dot", "dashdot")
 MOST_POINTS = 1500
 
 
 def region(method: Any, answer: Any = None) -> go.Figure:
-    """Each variable's range within its bounds, with the solution marked."""
+    """Each variable's range within its bounds, with the solution, the coupled rule's ranges and other families."""
     explanation = _run(method).answer(answer).explanation
-    space, box = explanation.space, explanation.region
-    length = np.where(space.upper > space.lower, space.upper - space.lower, 1)
-    low, value, high = ((values - space.lower) / length for values in (box.lower, explanation.solution, box.upper))
-    shown = [interval(*ends) for ends in zip(box.lower, explanation.solution, box.upper, strict=True)]
-    titles = [_short(name) for name in space.names]
-    figure = _rows(titles, space.lower, space.upper, height=48)
-    for row, (a, _, c) in enumerate(shown):
-        figure.add_annotation(x=0.5, y=row, text=f"<b>{a} to {c}</b>", showarrow=False, yshift=-16, font_size=11)
-    rows = np.arange(len(titles))
-    hover = [f"{_wrapped(name)}<br>{b}, from {a} to {c}" for name, (a, b, c) in zip(space.names, shown, strict=True)]
-    marker = {"color": BLUE} if box.certified else {"color": "white", "line_color": GREY, "pattern_shape": "/"}
-    figure.add_bar(
-        x=high - low, base=low, y=rows, width=0.3, orientation="h", marker=marker, hovertext=hover,
-        name="certified range" if box.certified else "range, not certified",
-    )  # fmt: skip
-    diamond = {"symbol": "diamond-tall", "size": 11, "color": ORANGE, "line": {"color": INK, "width": 1}}
-    return figure.add_scatter(
-        x=value, y=rows, mode="markers", marker=diamond, name="solution", hovertext=hover
-    ).update_traces(hoverinfo="text")
+    space, found = explanation.space, explanation.region
+    titles = [
+        _short(title) + " (log scale)" * v.log for title, v in zip(variable_titles(space), space.variables, strict=True)
+    ]
+    left, right = ([_short(text) for text in printed_values(space, bound)] for bound in (space.lower, space.upper))
+    figure = _rows(titles, left, right, height=48)
+    shown = [range_text(found, j) for j in range(len(titles))]
+    for row, text in enumerate(shown):
+        figure.add_annotation(x=0.5, y=row, text=f"<b>{_short(text)}</b>", showarrow=False, yshift=-16, font_size=11)
+
+    def bars(name: str, box: CutBox, width: float, marker: dict[str, Any]) -> None:
+        rows, ends = zip(*spans(box), strict=True)
+        low, high = np.transpose(ends)
+        figure.add_bar(x=high - low, base=low, y=rows, width=width, orientation="h", marker=marker, name=name)
+
+    def marks(name: str, design: Floats, marker: dict[str, Any]) -> None:
+        values = printed_values(space, design)
+        hover = [
+            f"{_wrapped(variable)}: {_wrapped(value)}" for variable, value in zip(space.names, values, strict=True)
+        ]
+        places = [place(space, j, value) for j, value in enumerate(design)]
+        figure.add_scatter(
+            x=places, y=np.arange(len(places)), mode="markers", marker=marker, name=name, hovertext=hover
+        )
+
+    for rule in explanation.rules:
+        if rule.couplings:
+            bars("range if the coupled conditions hold", rule.cut_box, 0.16, {"color": SKY})
+    hatched = {"color": "white", "line_color": GREY, "pattern_shape": "/"}
+    name = "certified range" if found.certified else "range, not certified"
+    bars(
+        name,
+        replace(found.cut_box, lower=found.lower, upper=found.upper),
+        0.3,
+        {"color": BLUE} if found.certified else hatched,
+    )
+    for i, family in enumerate(explanation.families):
+        marks(f"family {i + 2}", family.design.variables, _family_marker(i))
+    marks("solution", explanation.printed, SOLUTION_MARKER)
+    return figure.update_traces(hoverinfo="text").update_layout(barmode="overlay")
 
 
 def objectives(method: Any, answer: Any = None) -> go.Figure:
@@ -59,7 +90,8 @@ def objectives(method: Any, answer: Any = None) -> go.Figure:
     scale, rows = current.scale, np.arange(len(current.scale.names))
     values = [number(value, span / 1e4) for value, span in zip(current.objectives, scale.range, strict=True)]
     titles = [f"{_short(name)}: <b>{value}</b>" for name, value in zip(scale.names, values, strict=True)]
-    figure = _rows(titles, scale.ideal, scale.nadir, height=max(260 // len(rows), 56), ends=("ideal ", "nadir "))
+    ends = [f"ideal {number(value)}" for value in scale.ideal], [f"nadir {number(value)}" for value in scale.nadir]
+    figure = _rows(titles, *ends, height=max(260 // len(rows), 56), overhang=0.12)
 
     def draw(name: str, points: list[Any], colour: str, dash: str, symbol: str, width: float) -> None:
         for i, point in enumerate(points):
@@ -79,42 +111,54 @@ def objectives(method: Any, answer: Any = None) -> go.Figure:
 
 
 def designs(method: Any, answer: Any = None, *, x: str | int | None = None, y: str | int | None = None) -> go.Figure:
-    """Good and poor designs in two variables, with the rules' boxes; by default the two that the rules use most."""
+    """Good and poor designs in two variables, with the outlines of the rules.
+
+    By default the variables are two that are coupled, that set a family apart, or that must stay closest.
+    """
     run = _run(method)
     current, archive = run.answer(answer), run.archive
     explanation, space = current.explanation, archive.space
-    rules = explanation.rules[:3]
-    used = Counter(condition.variable for rule in rules for condition in rule.conditions)
     given = [None if key is None else position(key, space.names) for key in (x, y)]
-    spare = [j for j in sorted(range(len(space.names)), key=lambda j: -used[space.names[j]]) if j not in given]
+    spare = [j for j in telling_variables(explanation) if j not in given]
     columns = [j if j is not None else spare.pop(0) if spare else 0 for j in given]
 
-    good = is_good(archive, current.scale, archive.rows, current.design.row, explanation.region.tolerance)
+    good = Goodness(archive, current.scale, current.objectives, explanation.region.tolerance)(archive.rows)
     figure = _figure(420)
     for name, mask, colour, symbol in (("poor", ~good, VERMILION, "x-thin"), ("good", good, BLUE, "circle")):
         points = archive.designs[mask][:: mask.sum() // MOST_POINTS + 1, columns]
-        marker = {"color": colour, "symbol": symbol, "size": 6, "opacity": 0.75, "line": {"color": colour, "width": 1}}
+        marker = {"color": colour, "symbol": symbol, "size": 5, "opacity": 0.5, "line": {"color": colour, "width": 1}}
         figure.add_scatter(x=points[:, 0], y=points[:, 1], mode="markers", marker=marker, name=name)
 
-    def outline(name: str, box: Any, colour: str, dash: str) -> Any:
-        corners = np.clip([box.lower, box.upper], space.lower, space.upper)[:, columns]
-        path = {"x": corners[[0, 1, 1, 0, 0], 0], "y": corners[[0, 0, 1, 1, 0], 1]}
+    def draw(name: str, box: CutBox, colour: str, dash: str) -> Floats:
+        path = outline(box, columns)
+        line = {"color": colour, "dash": dash, "width": 2}
         figure.add_scatter(
-            **path, mode="lines", line={"color": colour, "dash": dash, "width": 2}, name=name, hoverinfo="name"
+            x=path[:, 0], y=path[:, 1], mode="lines", line=line, name=name, legendgroup=name, hoverinfo="name"
         )
-        return corners
+        return path
 
-    for i, (rule, dash) in enumerate(zip(rules, ("dash", "dot", "dashdot"), strict=False)):
-        outline(f"rule {i + 1}", rule.box(space.names), GREEN, dash)
-    corners = outline("region", explanation.region, INK, "solid")
-    star = {"symbol": "diamond-tall", "size": 13, "color": ORANGE, "line": {"color": INK, "width": 1}}
-    solution = current.variables[columns]
-    figure.add_scatter(x=solution[:1], y=solution[1:], mode="markers", marker=star, name="solution")
-    for update, j, (low, high) in zip((figure.update_xaxes, figure.update_yaxes), columns, corners.T, strict=True):
-        # The view opens near the region, where good and poor meet; a double click shows everything.
-        reach = max(3 * (high - low), 0.1 * (space.upper[j] - space.lower[j]), float(space.integer[j])) or 1
-        view = max(low - reach, space.lower[j] - reach / 15), min(high + reach, space.upper[j] + reach / 15)
-        update(title=_wrapped(space.names[j], 44), range=view)
+    def mark(name: str, design: Floats, marker: dict[str, Any]) -> Floats:
+        figure.add_scatter(
+            x=design[columns[:1]], y=design[columns[1:]], mode="markers", marker=marker, name=name, legendgroup=name
+        )
+        return design[None, columns]
+
+    if explanation.rules_basis:
+        for i, (rule, dash) in enumerate(zip(explanation.rules, DASHES, strict=False)):
+            draw(f"description {i + 1}", rule.cut_box, GREY, dash)
+    found = explanation.region
+    in_view = [draw("coupled rule", rule.cut_box, INK, "dash") for rule in explanation.rules if rule.couplings]
+    in_view.append(draw("region", replace(found.cut_box, lower=found.lower, upper=found.upper), INK, "solid"))
+    for i, family in enumerate(explanation.families):
+        if family.rule is not None:
+            in_view.append(draw(f"family {i + 2}", family.rule.cut_box, GREEN, "solid"))
+            figure.data[-1].showlegend = False
+        in_view.append(mark(f"family {i + 2}", family.design.variables, _family_marker(i)))
+    mark("solution", current.variables, SOLUTION_MARKER)
+    for update, j, values in zip(
+        (figure.update_xaxes, figure.update_yaxes), columns, np.vstack(in_view).T, strict=True
+    ):
+        update(title=_wrapped(variable_titles(space)[j], 44), **_axis(space.variables[j], values))
     return figure
 
 
@@ -195,6 +239,19 @@ def _run(method: Any) -> Run:
     return run
 
 
+def _family_marker(index: int) -> dict[str, Any]:
+    symbol = ("triangle-up", "square", "triangle-down")[index % 3]
+    return {"symbol": symbol, "size": 9, "color": GREEN, "line": {"color": INK, "width": 1}}
+
+
+def _axis(variable: Variable, values: Floats) -> dict[str, Any]:
+    if variable.ordered:
+        return {"type": "log" if variable.log else "linear", "range": view(variable, values)}
+    indices = np.arange(variable.upper + 1)
+    labels = [_short(str(variable.label(index))) for index in indices]
+    return {"tickvals": indices, "ticktext": labels, "range": [-0.5, variable.upper + 0.5]}
+
+
 def _escaped(text: str) -> str:
     """Plotly reads some HTML in its labels, and Jupyter reads mathematics between dollar signs."""
     return html.escape(text, quote=False).replace("$", "&#36;")
@@ -217,7 +274,9 @@ def _figure(height: int) -> go.Figure:
     })  # fmt: skip
 
 
-def _rows(titles: list[str], left: Any, right: Any, height: int, ends: tuple[str, str] = ("", "")) -> go.Figure:
+def _rows(
+    titles: list[str], left: Sequence[str], right: Sequence[str], height: int, overhang: float = 0.02
+) -> go.Figure:
     """An axis from 0 to 1 per title. Titles go above their axes, where long ones have room."""
     notes, lines = [], []
     for row, title in enumerate(titles):
@@ -225,8 +284,8 @@ def _rows(titles: list[str], left: Any, right: Any, height: int, ends: tuple[str
         small = note | {"yshift": -13, "font": {"size": 10, "color": "#56616d"}}
         notes += [
             note | {"x": 0, "text": title, "xanchor": "left", "yshift": 17, "bgcolor": "rgba(255,255,255,0.75)"},
-            small | {"x": 0, "text": ends[0] + number(left[row]), "xanchor": "left"},
-            small | {"x": 1, "text": ends[1] + number(right[row]), "xanchor": "right"},
+            small | {"x": 0, "text": left[row], "xanchor": "left"},
+            small | {"x": 1, "text": right[row], "xanchor": "right"},
         ]
         lines.append(
             {
@@ -240,5 +299,5 @@ def _rows(titles: list[str], left: Any, right: Any, height: int, ends: tuple[str
             }
         )
     figure = _figure((height + 10) * len(titles) + 60).update_layout(annotations=notes, shapes=lines)
-    figure.update_xaxes(visible=False, range=[-0.12, 1.12] if ends[0] else [-0.02, 1.02], fixedrange=True)
+    figure.update_xaxes(visible=False, range=[-overhang, 1 + overhang], fixedrange=True)
     return figure.update_yaxes(visible=False, range=[len(titles) - 0.55, -0.6], fixedrange=True)

@@ -6,7 +6,7 @@ from typing import Any
 
 from desdeo_lemoo.explain.answer import Answer
 from desdeo_lemoo.explain.design import objective_table
-from desdeo_lemoo.explain.wording.document import Block, as_html
+from desdeo_lemoo.explain.wording.document import Block, Items, as_html
 from desdeo_lemoo.runs.run import Run
 from desdeo_lemoo.ui import plots
 
@@ -31,9 +31,18 @@ def sections(run: Run, answer: Answer) -> list[Section]:
     explanation = answer.explanation
     parts = [
         section("found", "What was found", answer.summary_blocks(), plots.objectives),
-        section("region", "How far it can move, and how sure we are", explanation.region_blocks(), plots.region),
-        section("rules", "What good designs share", explanation.rule_blocks(), plots.designs),
+        section("region", "How far it can move, and how sure we are", explanation.region_blocks(True), plots.region),
     ]
+    rules = explanation.rule_blocks(True) + [
+        block for family in explanation.families for block in family.design_blocks()
+    ]
+    parts.append(section("rules", "Where the good designs lie", rules, plots.designs))
+    if explanation.obstacles is not None:
+        parts.append(section("obstacles", "What holds it back", explanation.obstacles.blocks()))
+    if explanation.sensitivity is not None and explanation.sensitivity.is_known:
+        parts.append(section("sensitivity", "What matters", explanation.sensitivity.blocks()))
+    if explanation.hints:
+        parts.append(section("hints", "What to try next", [Items([hint.sentence() for hint in explanation.hints])]))
     if answer.preference is not None:
         parts.append(section("preference", "What your rankings say", answer.preference.blocks(), plots.preference_tree))
     if answer.alternatives:

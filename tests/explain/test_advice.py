@@ -20,6 +20,25 @@ def test_following_a_hint_improves_that_objective(name, reference):
         assert method.scale.sign[i] * (answer.objectives - after.objectives)[i] > 0.4 * hint.gain > 0
 
 
+@pytest.mark.parametrize(
+    ("name", "reference"),
+    [
+        *[(name, (0.2, 0.4)) for name in ("surcharges", "thresholds", "failing", "slanted")],
+        ("river-pollution", (6.2, 3.3, 6, 2, 0.1)),
+    ],
+)
+def test_a_hint_says_what_its_design_does(name, reference):
+    problem = example(name)
+    method = method_for(problem, budget=150)
+    answer, scale = method.iterate(reference), method.scale
+    hints = [hint for hint in map(method.trade_off, scale.names) if hint.reference is not None]
+    assert len(hints) >= 2 and len(method.archive) <= 150
+    for hint in hints:
+        losses = scale.sign * (problem.model(hint.variables[None])[0][0] - answer.objectives)
+        said = np.array([-hint.gain if name == hint.objective else hint.losses.get(name, 0) for name in scale.names])
+        assert hint.gain > 0 and np.where(said == 0, np.maximum(losses, 0), losses) == pytest.approx(said, abs=1e-8)
+
+
 def test_a_hint_has_the_true_rate_and_knows_the_end_of_the_front():
     problem = FunctionProblem(
         lambda x: np.column_stack([x[:, 0], 3 * x[:, 0] - x[:, 1]]),
@@ -83,3 +102,4 @@ def test_the_front_shows_which_bounds_can_be_tightened():
     assert (lower.iloc[0], upper.iloc[0]) == (0, 1)
     assert lower[1:].between(0.3, 0.5).all() and upper[1:].between(0.5, 0.7).all()
     assert any(condition.variable != "x1" for condition in front.rules[0].conditions)
+    assert "THEN" not in str(front) and not any(rule.tested for rule in front.rules)

@@ -6,43 +6,103 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from desdeo_lemoo import FunctionProblem, LEMOOMethod, Settings
-from desdeo_lemoo.explain.rules import Condition, Ranges, Rule
-from desdeo_lemoo.explain.wording.numbers import interval
+from desdeo_lemoo.explain.design import variable_table
+from desdeo_lemoo.explain.ranges import Ranges
+from desdeo_lemoo.explain.rules import Condition, Rule
+from desdeo_lemoo.explain.wording.numbers import rounded
+from desdeo_lemoo.problems import example
+from tests.explain.truth import is_truly_good
 from tests.helpers import method_for, two_wells, wells
 
 finite = st.floats(-1e12, 1e12, allow_subnormal=False)
 
 
-@given(st.lists(finite, min_size=3, max_size=3))
-def test_rounding_never_widens_an_interval(values):
-    lower, value, upper = sorted(values)
-    low, shown, high = map(float, interval(lower, value, upper))
-    assert lower <= low <= shown <= high <= upper
-    assert high - low >= 0.98 * (upper - lower)
+@given(finite, st.floats(1e-12, 1e12))
+def test_rounding_goes_the_way_it_is_told_and_no_further_than_it_may(value, resolution):
+    down, near, up = (rounded(value, resolution, direction) for direction in (-1, 0, 1))
+    assert down <= min(value, near) <= max(value, near) <= up <= down + resolution + 2 * np.spacing(abs(value))
+
+
+def described(lower, upper, precision):
+    return Rule((Condition("x1", lower, upper),), precision, 1, 1, space=wells(size=1).space, evidence="archive")
 
 
 @given(st.lists(st.tuples(finite, finite, st.floats(0.1, 1)), max_size=6), finite, finite)
 def test_ranges_hold_the_solution_whatever_the_rules(limits, solution, other):
-    rules = tuple(Rule((Condition("x", low, high),), precision, 1, 1) for low, high, precision in limits)
-    ranges = Ranges.from_rules(rules, ("x",), np.array([solution]), np.array([[other]]))
+    rules = tuple(described(*limit) for limit in limits)
+    ranges = Ranges.from_rules(rules, ("x1",), np.array([solution]), np.array([[other]]))
     assert ranges.lower[0] <= solution <= ranges.upper[0]
 
 
 def test_ranges_take_the_most_precise_rule_and_then_the_strictest():
-    rules = tuple(Rule((Condition("x", low, None),), p, 1, 1) for low, p in ((1, 1.0), (2, 1.0), (2.5, 0.9), (9, 1.0)))
-    ranges = Ranges.from_rules(rules, ("x",), np.array([3.0]), np.array([[3.5]]))
+    rules = tuple(described(low, None, p) for low, p in ((1, 1.0), (2, 1.0), (2.5, 0.9), (9, 1.0)))
+    ranges = Ranges.from_rules(rules, ("x1",), np.array([3.0]), np.array([[3.5]]))
     assert (ranges.lower, ranges.lower_accuracy, ranges.upper, ranges.upper_accuracy) == (2, 1, 3.5, -1)
 
 
-def test_rules_are_few_and_short_and_their_figures_are_those_of_the_archive(crash_run):
-    answer, archive = crash_run.answers[-1], crash_run.archive
-    good = (archive[["mass", "acceleration", "intrusion"]] - answer.objectives <= [2, 0.12, 0.00324]).all(axis=1)
-    assert 1 <= len(answer.explanation.rules) <= 3
-    for rule in answer.explanation.rules:
-        premise = str(rule).removeprefix("IF ").split(" THEN")[0].replace("AND", "and")
-        covered = archive.eval(premise)
-        assert len(rule.conditions) <= 4
-        assert (covered.sum(), good[covered].mean()) == (rule.support, pytest.approx(rule.precision))
+def printed_design(explanation):
+    rows = [line.split() for line in str(explanation).splitlines()]
+    return np.array(
+        [[float(row[1]) for row in rows if row and row[0] in explanation.space.names and row[1][0].isdigit()]]
+    )
+
+
+@pytest.mark.parametrize("certify", [True, False])
+@pytest.mark.parametrize("name", ["tiny-feasible", "thresholds", "surcharges"])
+def test_the_printed_design_is_good_when_it_is_typed_back_in(name, certify):
+    problem = example(name)
+    answer = method_for(problem, budget=200, certify=certify).iterate([0.2, 0.4])
+    assert answer.feasible and is_truly_good(problem, answer, printed_design(answer.explanation)).all()
+
+
+@pytest.mark.parametrize("lower", [1e-9, 0])
+def test_a_small_value_in_a_wide_range_is_not_printed_as_its_limit(lower):
+    def objectives(x):
+        return np.column_stack([x[:, 0], 1 - x[:, 0]]) + np.log10(x[:, 1:] / 9.85e-6 + 1e-9) ** 2
+
+    method = method_for(FunctionProblem(objectives, [0, lower], [1, 1e3], ideal=[0, 0], nadir=[1, 1]))
+    method.add_evaluations([[0.5, 9.85e-6]], [[0.5, 0.5]])
+    explanation = method.iterate([0, 0]).explanation
+    assert printed_design(explanation)[0, 1] == pytest.approx(9.85e-6, rel=0.01)
+    assert explanation.region.status[1] == "tight"
+
+
+@given(st.lists(st.floats(0, 1), min_size=3, max_size=3))
+def test_a_table_of_variables_gives_the_very_design(design):
+    assert [float(row[1]) for row in variable_table(wells().space, {"Value": np.array(design)}).rows] == design
+
+
+def test_the_crash_answer_fits_one_screen_and_says_it_all(default_crash):
+    text = str(default_crash.answers[0].explanation)
+    assert len(text.splitlines()) <= 33 and max(map(len, text.splitlines())) <= 100
+    for words in (
+        "Certified: IF",
+        "coupled",
+        "Another family has x2 near 3",
+        "Why not better?",
+        "What matters",
+        "To improve",
+    ):
+        assert words in " ".join(text.split())
+
+
+@pytest.mark.slow
+def test_of_thirty_variables_those_that_matter_are_shown():
+    def objectives(x):
+        return two_wells(x[:, [4, 17, 25]]) + 1e-4 * x.mean(axis=1, keepdims=True)
+
+    explanation = method_for(wells(objectives, size=30), budget=400).iterate([0, 0]).explanation
+    shown = {line.split()[0] for line in str(explanation).splitlines() if line.startswith("  x")}
+    assert {"x5", "x18", "x26"} <= shown and len(shown) <= 10 and len(str(explanation).splitlines()) <= 35
+    assert all(f"\n  x{j} " in str(explanation.details()) for j in range(1, 31))
+
+
+def test_an_explanation_is_the_same_after_saving(default_crash, tmp_path):
+    default_crash.save(tmp_path / "run.lemoo")
+    before, after = (
+        m.answers[0].explanation for m in (default_crash, LEMOOMethod.load(tmp_path / "run.lemoo", example("crash")))
+    )
+    assert after.to_dict() == before.to_dict() and str(after.details()) == str(before.details())
 
 
 @pytest.mark.parametrize(

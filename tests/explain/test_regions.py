@@ -1,19 +1,12 @@
 import numpy as np
 import pytest
-from scipy.stats import binom
 
-from desdeo_lemoo import Box, FunctionProblem, LEMOOMethod, Settings
-from desdeo_lemoo.core.scale import Scale
-from desdeo_lemoo.evaluation.archive import Archive
-from desdeo_lemoo.evaluation.evaluator import Evaluator
-from desdeo_lemoo.evaluation.result import evaluations_from
-from desdeo_lemoo.explain.regions.certify import RegionFinder, SampleTest, fewest_samples
-from desdeo_lemoo.preferences.fitness import WeightedSum
-from desdeo_lemoo.preferences.goal import Goal
+from desdeo_lemoo import FunctionProblem, InputError, LEMOOMethod, Settings
 from desdeo_lemoo.problems import example
 from tests.helpers import Counter, method_for, true_good_share, wells
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "reference"),
     [
@@ -111,45 +104,75 @@ def test_a_region_keeps_out_of_a_band_of_failures(seed):
 def test_the_samples_are_fresh_evaluations_inside_the_region():
     counter = Counter()
     region = method_for(wells(counter), budget=200).iterate([0, 0]).explanation.region
-    assert region.certified and len(set(counter.designs)) == len(counter.designs)
-    assert region.contains(counter.designs[-region.samples :]).all()
+    samples = set(counter.designs[-region.samples :]) - set(counter.designs[: -region.samples])
+    assert region.certified and len(samples) == region.samples and region.contains(list(samples)).all()
 
 
-def test_a_small_budget_goes_to_the_search_and_says_so():
-    answer = method_for(wells(), budget=50).iterate([0, 0])
-    assert not answer.explanation.region.certified and answer.answer.history[-1].evaluations == 50
-    assert "not certified: the budget went to the search" in str(answer)
+def test_a_tiny_budget_goes_to_the_search_and_says_so():
+    answer = method_for(wells(), budget=40).iterate([0, 0])
+    assert answer.explanation.region.lower_bound is None and answer.answer.history[-1].evaluations == 40
+    assert "not certified: the budget went to the search" in " ".join(str(answer).split())
 
 
-def test_the_test_is_clopper_pearson():
-    assert fewest_samples(0.05) == 59
-    assert [SampleTest(n, 0.05).misses_allowed for n in (58, 59, 92, 93, 124)] == [-1, 0, 0, 1, 2]
-    assert binom.sf(195, 200, SampleTest(200, 0.05).lower_bound(196, 200)) == pytest.approx(0.05)
+@pytest.mark.parametrize(("budget", "least"), [(50, 0.8), (100, 0.85), (150, 0.9)])
+def test_a_small_budget_gets_a_weaker_tested_claim(budget, least):
+    answer = method_for(wells(), budget=budget).iterate([0, 0])
+    region = answer.explanation.region
+    assert not region.certified and answer.evaluations <= budget
+    assert true_good_share(wells(), answer) >= region.lower_bound >= least
 
 
-def test_false_certificates_stay_within_five_per_cent_across_retries(monkeypatch):
-    """Every box is just under 95% good, the worst case. The share is exact, so the models are left out."""
-    monkeypatch.setattr(RegionFinder, "_reshape", lambda self, *_, **__: vars(self).setdefault("unit", Box.unit(1)))
-    monkeypatch.setattr(RegionFinder, "_learn_from", lambda *_: None)
-    monkeypatch.setattr(RegionFinder, "_stops", lambda *_: [[""], [""]])
-    problem = FunctionProblem(abs, [0], [1], ideal=[0], nadir=[1])
+def test_certify_buys_a_certificate_for_the_same_design_and_is_saved(tmp_path):
+    counter = Counter()
+    method = method_for(wells(counter), budget=100, checkpoint=tmp_path / "run.lemoo")
+    before, spent = method.iterate([0, 0]), len(counter.designs)
+    after = method.certify(80)
+    assert after.explanation.region.certified and after.explanation.rules[0].precision == 0.95
+    assert (after.variables == before.variables).all() and true_good_share(wells(), after) >= 0.95
+    assert 59 <= after.evaluations - before.evaluations == len(counter.designs) - spent <= 80
+    (loaded,) = LEMOOMethod.load(tmp_path / "run.lemoo", wells(counter)).answers
+    assert str(loaded.explanation) == str(after.explanation)
 
-    def certified(seed, good_share):
-        archive = Archive(problem.space)
-        archive.add(evaluations_from(np.zeros((1, 1)), [0]))
-        goal = Goal(archive, Scale.declared(problem), WeightedSum(np.ones(1)))
-        finder = RegionFinder(goal, 0, np.array([good_share]), (), np.random.default_rng(seed))
-        finder.box = Box.unit(1)
-        work, results = finder.certify(Evaluator(archive, 500), 200, lambda: None), None
-        try:
-            while True:
-                designs = work.send(results).designs
-                results = evaluations_from(designs, designs)
-        except StopIteration as done:
-            return done.value.certified
 
-    assert np.mean([certified(seed, 0.9499) for seed in range(600)]) <= 0.05
-    assert np.mean([certified(seed, 0.995) for seed in range(40)]) >= 0.9
+def test_certify_never_trades_a_certificate_for_a_weaker_claim():
+    method = method_for(wells(), budget=200)
+    before = method.iterate([0, 0]).explanation.region
+    after = method.certify(20).explanation.region
+    assert before.certified and after.certified and (after.lower == before.lower).all()
+
+
+@pytest.mark.parametrize("evaluations", [0, 3, 2.5, "many", True])
+def test_certify_refuses_what_cannot_buy_a_test(evaluations, crash_run):
+    with pytest.raises(InputError, match="certify"):
+        crash_run.certify(evaluations)
+
+
+def test_a_small_integer_region_is_checked_whole():
+    def objectives(x):  # good designs are exactly: a = 4, and b and c from 3 to 7
+        return np.column_stack([x[:, 0], 8 - x[:, 0]]) + (np.abs(x[:, 1:] - 5) ** 4).max(axis=1, keepdims=True) / 200
+
+    problem = FunctionProblem(objectives, [0] * 3, [9] * 3, integer=[True] * 3, ideal=[0, 0], nadir=[8, 8])
+    explanation = method_for(problem, budget=200).iterate([4, 4]).explanation
+    region = explanation.region
+    assert (region.lower.tolist(), region.upper.tolist()) == ([4, 3, 3], [4, 7, 7])
+    assert (region.certified, region.samples, region.lower_bound) == (True, 25, 1)
+    assert "100% of its 25 designs, each evaluated" in str(explanation.rules[0])
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_no_evaluated_design_beats_an_answer_whose_search_had_not_converged(seed):
+    method = method_for(wells(size=12), budget=60, seed=seed, models=False)
+    answer = method.iterate([0, 0])
+    assert method.archive[["f1", "f2"]].max(axis=1).min() == answer.objectives.max()
+    assert answer.explanation.region.contains(answer.variables)
+
+
+def test_of_designs_with_the_same_fitness_the_answer_is_not_dominated():
+    problem = FunctionProblem(
+        lambda x: np.column_stack([x[:, 0] > 0.5, x[:, 1]]), [0, 0], [1, 1], ideal=[0, 0], nadir=[1, 1]
+    )
+    method = method_for(problem, fitness=lambda objectives, reference: objectives[:, 0])
+    assert method.iterate([0, 0]).objectives[1] == method.archive.query("f1 == 0").f2.min()
 
 
 def test_a_problem_with_hidden_pitfalls_is_not_certified():

@@ -1,7 +1,9 @@
 import numpy as np
 import pytest
 
-from desdeo_lemoo import InputError, plots
+from desdeo_lemoo import Box, InputError, plots
+from desdeo_lemoo.problems import example
+from tests.explain.truth import shelf
 from tests.helpers import method_for, wells
 
 
@@ -15,7 +17,27 @@ def test_the_region_is_drawn_within_the_bounds(crash_run):
     bars = drawn["certified range" if region.certified else "range, not certified"]
     assert 1 + 2 * np.array(bars.base) == pytest.approx(region.lower)
     assert 1 + 2 * np.add(bars.base, bars.x) == pytest.approx(region.upper)
-    assert 1 + 2 * drawn["solution"].x == pytest.approx(answer.variables)
+    assert 1 + 2 * np.array(drawn["solution"].x) == pytest.approx(answer.variables, abs=1e-3)
+
+
+def test_a_coupled_rule_and_a_family_are_drawn_where_they_lie():
+    method = method_for(example("crash"), budget=1000, seed=1)
+    explanation = method.iterate([1650, 7, 0.05]).explanation
+    drawn, box = traces(plots.designs(method, x="x5", y="x2")), explanation.rules[1].cut_box
+    corners = np.column_stack([drawn["coupled rule"].x, drawn["coupled rule"].y])
+    assert len(corners) > 5 and Box(box.lower[[4, 1]], box.upper[[4, 1]]).contains(corners).all()
+    assert np.ptp(corners, axis=0) == pytest.approx((box.upper - box.lower)[[4, 1]], rel=0.25)
+    assert drawn["family 2"].y == pytest.approx([3], abs=0.05)
+    assert {"range if the coupled conditions hold", "family 2"} <= set(traces(plots.region(method)))
+
+
+def test_choices_and_log_scales_get_their_own_axes():
+    method = method_for(shelf(), budget=200)
+    method.iterate([0.4, 0.4])
+    layout = plots.designs(method, x="dose", y="material").layout
+    assert layout.xaxis.type == "log" and "dose (g)" in layout.xaxis.title.text
+    assert layout.yaxis.ticktext == ("oak", "steel", "pine", "glass")
+    assert traces(plots.region(method))["solution"].x[1] == pytest.approx(0.5, abs=0.02)  # 1e-3, from 1e-6 to 1
 
 
 def test_the_objectives_run_from_ideal_to_nadir(crash_run):
@@ -27,7 +49,7 @@ def test_the_objectives_run_from_ideal_to_nadir(crash_run):
 
 def test_every_design_is_drawn_as_good_or_poor(crash_run):
     drawn = traces(plots.designs(crash_run, x="x4", y=4))
-    assert sorted([*drawn["good"].x, *drawn["poor"].x]) == sorted(crash_run.archive.x4) and "rule 1" in drawn
+    assert sorted([*drawn["good"].x, *drawn["poor"].x]) == sorted(crash_run.archive.x4) and "region" in drawn
 
 
 def test_convergence_ends_at_the_best_fitness(crash_run):

@@ -3,23 +3,37 @@
 import numpy as np
 
 from desdeo_lemoo.core.arrays import Floats, Rows
+from desdeo_lemoo.explain.goodness import Goodness
 from desdeo_lemoo.models.neighbourhood import Neighbourhood
+
+NOISE_MARGIN = 2.5  # tuned
+"""Standard deviations of room that the mean of a noisy output needs, so that nearly every run is good."""
+SLOPE_STEP = 1e-6
 
 
 class Margins:
-    """One column per objective, per constraint and per plane against barriers. A good design has none below 0.
+    """A column per objective, constraint, plane against barriers and known inequality. Good designs have none below 0.
 
     `error` is how wrong the last models were on fresh designs from the box. It is taken off the margins,
-    growing with the square of the distance from the solution.
+    growing with the square of the distance from the solution. `choices` are the values that each choice may take.
     """
 
-    def __init__(self, around: Neighbourhood, error: Floats | None) -> None:
+    def __init__(
+        self, around: Neighbourhood, goodness: Goodness, choices: dict[int, tuple[float, ...]], error: Floats | None
+    ) -> None:
+        archive, loss, model = around.archive, goodness.fitness, around.model
         self.around, self.solution, self.unit = around, around.point, around.lengths
-        model, count, centre = around.model, len(around.tolerance), around.in_widths(around.centre)
-        self._signs = np.where(np.arange(len(around.values)) < count, -1.0, 1.0)
-        self._limits = np.append(around.values[:count] + around.tolerance, np.zeros(len(around.values) - count))
-        self.sizes = np.append(model.spread, np.ones(len(around.barriers.planes)))
+        self.space, self.choices = archive.space, choices
+        self.modelled = len(around.values)
+        """The number of columns that come from the model."""
+        self._signs = np.where(np.arange(self.modelled) < len(loss.origin), -1.0, 1.0)
+        self._limits = np.append(loss.origin + loss.tolerance, np.zeros(self.modelled - len(loss.origin)))
+        if archive.noisy:
+            self._limits -= NOISE_MARGIN * np.append(archive.noise / goodness.scale.range, archive.constraint_noise)
+        known = np.abs(self.space.margins(np.array([around.centre, around.centre + around.lengths / 2]).clip(0, 1)))
+        self.sizes = np.concatenate([model.spread, np.ones(len(around.barriers.planes)), known.max(axis=0)])
         """How much each margin varies nearby, which says what is only rounding."""
+        centre = around.in_widths(around.centre)
         doubt = 0 * self._signs if error is None else np.minimum(error, model.error)
         self._doubt = doubt / (centre @ centre + len(centre) / 12)
 
@@ -27,15 +41,32 @@ class Margins:
         x = self.around.in_widths(points)
         modelled = self._limits + self._signs * self.around.predict(points)
         doubt = self._doubt * (x * x).sum(axis=1, keepdims=True)
-        return np.hstack([modelled - doubt, self.around.barriers.clearance(points) - 0.5])
+        return np.hstack([modelled - doubt, self.around.barriers.clearance(points) - 0.5, self.space.margins(points)])
 
     def gradients(self, points: Floats, columns: Rows) -> Floats:
         """The gradient of one margin at each point."""
-        modelled = columns < len(self._signs)
-        gradients, outputs = np.empty_like(points), columns[modelled]
-        doubt = 2 * self._doubt[outputs, None] * self.around.in_widths(points[modelled]) / self.unit
+        gradients, planes = np.empty_like(points), self.around.barriers.planes
+        modelled, known = columns < self.modelled, columns >= self.modelled + len(planes)
+        outputs = columns[modelled]
+        slopes = self._signs[outputs, None] * self.around.model.gradients(points[modelled], outputs)
         gradients[modelled] = (
-            self._signs[outputs, None] * self.around.model.gradients(points[modelled], outputs) - doubt
+            slopes - 2 * self._doubt[outputs, None] * self.around.in_widths(points[modelled]) / self.unit
         )
-        gradients[~modelled] = self.around.barriers.planes[columns[~modelled] - len(self._signs), :-1]
+        gradients[~modelled & ~known] = planes[columns[~modelled & ~known] - self.modelled, :-1]
+        for i in np.flatnonzero(known):
+            steps = np.where(points[i] < 0.5, SLOPE_STEP, -SLOPE_STEP)
+            margins = self.space.margins(np.vstack([points[i], points[i] + np.diag(steps)]))
+            gradients[i] = (margins[1:] - margins[0])[:, columns[i] - self.modelled - len(planes)] / steps
         return gradients
+
+    def on_grid(self, points: Floats, shares: Floats | None = None) -> Floats:
+        """The points at the centres of their cells. Each choice takes the open value that its share, 0 to 1, picks."""
+        space, points = self.space, np.clip(points, 0, 1)
+        for axis in np.flatnonzero(space.cell):
+            cell = space.cell[axis]
+            index = np.minimum(points[:, axis] // cell, round(1 / cell) - 1)
+            if space.unordered[axis] and shares is not None:
+                values = np.array(self.choices[space.free[axis]])
+                index = values[(shares[:, axis] * len(values)).astype(int)]
+            points[:, axis] = (index + 0.5) * cell
+        return points

@@ -1,16 +1,22 @@
 """The box around a solution in which designs stay good, and what was found by testing it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Annotated
 
 import numpy as np
+from numpy.typing import ArrayLike
+from pydantic import Field
 
 from desdeo_lemoo.core.arrays import Floats, Mask, Rows
-from desdeo_lemoo.core.box import Box
 from desdeo_lemoo.core.scale import Scale
+from desdeo_lemoo.core.space import Space
+from desdeo_lemoo.core.variables import Label
 from desdeo_lemoo.evaluation.archive import Archive
+from desdeo_lemoo.explain.goodness import Goodness
+from desdeo_lemoo.explain.regions.cut_box import CutBox
 
-GOOD_SHARE = 0.95
-CONFIDENCE = 0.95
+SharedSpace = Annotated[Space, Field(exclude=True)]
+"""The variables, which the JSON of an explanation holds only once."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,26 +28,44 @@ class Region:
     tolerance: Floats
     """How much of each objective a good design may lose."""
     status: tuple[str, ...]
-    """Per variable: fixed, free, at lower limit, at upper limit, tight or loose."""
+    """Per variable: fixed, derived, free, at lower limit, at upper limit, tight or loose."""
     lower_stop: tuple[str, ...]
     """Per variable: the objective or constraint that stops the bound, by the local models."""
     upper_stop: tuple[str, ...]
     objective_lower: Floats
     """The range that each objective took in the test."""
     objective_upper: Floats
+    space: SharedSpace = field(repr=False)
+    choices: dict[str, tuple[Label, ...]] = field(default_factory=dict)
+    """The values that each choice may take. Its `lower` and `upper` are only the first and last of their indices."""
     certified: bool = False
     reason: str = ""
     """Why it is not certified."""
     samples: int = 0
     share_good: float | None = None
     lower_bound: float | None = None
-    """Clopper-Pearson, at the part of the error allowance that this test was given."""
+    """The share of good designs that its test shows at 95% confidence; None if it has had no test."""
 
-    def contains(self, designs: Floats) -> Mask:
-        return Box(self.lower, self.upper).contains(np.asarray(designs, float))
+    @property
+    def cut_box(self) -> CutBox:
+        space, derived = self.space, np.isin(np.arange(len(self.lower)), list(self.space.derived))
+        lower, upper = np.where(derived, space.lower, self.lower), np.where(derived, space.upper, self.upper)
+        return CutBox(space, lower, upper, choice_indices(space, self.choices))
+
+    def contains(self, designs: ArrayLike) -> Mask:
+        """Which designs, in the user's units, lie in the region."""
+        return self.cut_box.contains(np.asarray(designs, float))
+
+
+def choice_indices(space: Space, labels: dict[str, tuple[Label, ...]]) -> dict[int, tuple[float, ...]]:
+    columns = {space.names.index(name): values for name, values in labels.items()}
+    return {j: tuple(map(space.variables[j].number, values)) for j, values in columns.items()}
+
+
+def choice_labels(box: CutBox) -> dict[str, tuple[Label, ...]]:
+    return {box.space.names[j]: tuple(map(box.space.variables[j].label, values)) for j, values in box.choices.items()}
 
 
 def is_good(archive: Archive, scale: Scale, rows: Rows, solution: int, tolerance: Floats) -> Mask:
-    """Feasible, and no worse than the solution by more than the tolerance in any objective."""
-    loss = scale.sign * (archive.objectives[rows] - archive.objectives[solution])
-    return archive.feasible(rows) & (loss <= tolerance).all(axis=1)
+    """Feasible, and no worse than the solution by more than a region's tolerance in any objective."""
+    return Goodness(archive, scale, archive.mean_objectives(solution), tolerance)(rows)

@@ -6,23 +6,31 @@ import numpy as np
 
 from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.core.box import Box
-from desdeo_lemoo.core.space import Space
 from desdeo_lemoo.explain.regions.margins import Margins
 from desdeo_lemoo.models.solver import slsqp
 
 SAMPLES = 1200
 TAIL = 2.5
 """The mean margin of the worst `TAIL * p` of the designs is about zero when a share p is poor."""
+# The rest are tuned.
+ROUGH_TARGET = 0.2
+"""The solver starts from a box with no more than this share of poor designs."""
+LAST_SHRINK = 0.7
+"""The solver's box may be scaled down this far to meet the target."""
+HOPELESS = 0.05
+"""A box that misses the target by this much will not meet it until a variable is pinned."""
+ROUNDING = 1e-7
 
 
 class Shaper:
     """Works on extents: how far the box reaches below (row 0) and above (row 1) the solution, within `room`."""
 
-    def __init__(self, margins: Margins, room: Box, space: Space, rng: np.random.Generator) -> None:
-        self.margins, self.room, self.space, self.solution = margins, room, space, margins.solution
+    def __init__(self, margins: Margins, room: Box, rng: np.random.Generator) -> None:
+        self.margins, self.room, self.solution = margins, room, margins.solution
+        self.space = space = margins.space
         self.positions = Box.unit(space.dimension).latin_hypercube(SAMPLES, rng)
         self.least = np.array([space.cell, space.cell]) / 2
-        self.most = np.maximum(self._extents(room), self.least)
+        self.most = self._reach(room)
 
     def shape(self, target: float, start: Box | None, growth: float) -> Box:
         """The box in which a share `target` is poor. Where none exists, the variables to blame are pinned.
@@ -35,14 +43,14 @@ class Shaper:
             self.most = self._limited(earlier + growth * self.margins.unit)
             extents = self._limited(np.maximum(earlier, 0.01 * extents))
         while True:
-            extents = self._integers_fitted(self._scaled(extents, 0.2, least=0.3 / len(self.solution)), target)
+            extents = self._integers_fitted(self._scaled(extents, ROUGH_TARGET, least=0.3 / len(self.solution)), target)
             for _ in range(1 if start else 2):
                 extents = self._widest(extents, TAIL * target)
             # A variable that takes all the room it has is not what limits the box.
             whole_range = extents.sum(axis=0) > self.room.width - 1e-6
-            extents = self._scaled(extents, 1.2 * target, least=np.where(whole_range, 1, 0.7))
+            extents = self._scaled(extents, 1.2 * target, least=np.where(whole_range, 1, LAST_SHRINK))
             movable = (extents > self.least).any(axis=0)
-            if not movable.any() or self._poor_share(extents) < target + 0.05:
+            if not movable.any() or self._poor_share(extents) < target + HOPELESS:
                 return self._box(extents)
             influence = self._influence(extents)
             pinned = influence >= 0.5 * influence[movable].max()
@@ -50,8 +58,12 @@ class Shaper:
             extents = self._along_axes()
 
     def resized(self, box: Box, factor: float) -> Box:
-        self.most = np.maximum([self.solution, 1 - self.solution], self.least)
+        self.most = self._reach(Box.unit(len(self.solution)))
         return self._box(self._times(self._extents(box), factor))
+
+    def _reach(self, room: Box) -> Floats:
+        """A choice has no range to widen: the margins know which of its values are open."""
+        return np.where(self.space.unordered, self.least, np.maximum(self._extents(room), self.least))
 
     def _extents(self, box: Box) -> Floats:
         return np.array([self.solution - box.lower, box.upper - self.solution])
@@ -70,13 +82,13 @@ class Shaper:
         return self._limited(self.least + factor * (extents - self.least))
 
     def _points(self, extents: Floats) -> Floats:
-        return self.space.snap(self.solution - extents[0] + self.positions * extents.sum(axis=0))
+        return self.margins.on_grid(self.solution - extents[0] + self.positions * extents.sum(axis=0), self.positions)
 
     def _margins(self, extents: Floats) -> Floats:
         """Those of the samples. One that no variable of the box moves is 0 only to rounding, and is left out."""
         margins = self.margins(self._points(extents))
-        still = np.ptp(margins, axis=0) <= 1e-7 * self.margins.sizes
-        return np.where(still & (margins[0] > -1e-7 * self.margins.sizes), np.inf, margins)
+        still = np.ptp(margins, axis=0) <= ROUNDING * self.margins.sizes
+        return np.where(still & (margins[0] > -ROUNDING * self.margins.sizes), np.inf, margins)
 
     def _poor_share(self, extents: Floats) -> float:
         return float((self._margins(extents) < 0).any(axis=1).mean())
@@ -87,7 +99,7 @@ class Shaper:
         for side, j in np.ndindex(extents.shape):
             points = np.tile(self.solution, (len(steps), 1))
             points[:, j] += (2 * side - 1) * steps * self.most[side, j]
-            good = (self.margins(self.space.snap(points)) >= -1e-7 * self.margins.sizes).all(axis=1)
+            good = (self.margins(self.margins.on_grid(points)) >= -ROUNDING * self.margins.sizes).all(axis=1)
             extents[side, j] = (steps * np.cumprod(good)).max() * self.most[side, j]
         # A variable that is blocked both ways alone may still move with others.
         return self._limited(np.maximum(extents, 0.01 * np.median(extents.sum(axis=0)) + 1e-7))

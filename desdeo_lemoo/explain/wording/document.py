@@ -39,8 +39,15 @@ def latex(text: str) -> str:
     return plain(text).translate(str.maketrans(_LATEX))
 
 
+def joined(parts: Sequence[str], word: str = "and") -> str:
+    """As in "a, b and c"."""
+    return f" {word} ".join([", ".join(parts[:-1]), parts[-1]] if len(parts) > 1 else parts)
+
+
 def as_text(blocks: Sequence[Block]) -> str:
-    return "\n\n".join(map(_text_block, blocks))
+    """A list follows the sentence that leads to it without a gap."""
+    gaps = ["\n" if isinstance(block, Items) else "\n\n" for block in blocks]
+    return "".join(gap + _text_block(block) for gap, block in zip(gaps, blocks, strict=True)).lstrip("\n")
 
 
 def as_html(blocks: Sequence[Block]) -> str:

@@ -1,7 +1,7 @@
 """Numbers with as many digits as their scale needs."""
 
 import math
-from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal
+from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Decimal
 
 
 def number(value: float, resolution: float = 0.0) -> str:
@@ -18,19 +18,13 @@ def rough(value: float) -> str:
     return number(value, abs(value) / 20)
 
 
-def interval(lower: float, value: float, upper: float) -> tuple[str, str, str]:
-    """Rounded inward, so that the interval shown is never wider, and still holds the value shown."""
-    if lower == upper:
-        return (exact(lower),) * 3
-    resolution = (upper - lower) / 200
-
-    def rounded(end: float, rounding: str) -> float:
-        if abs(end) < resolution:
-            return float(Decimal(repr(end)).quantize(Decimal(10) ** math.floor(math.log10(resolution)), rounding))
-        return float(Context(_digits(end, resolution), rounding).create_decimal(repr(end)))
-
-    low, high = rounded(float(lower), ROUND_CEILING), rounded(float(upper), ROUND_FLOOR)
-    return exact(low), exact(min(max(float(number(value, resolution)), low), high)), exact(high)
+def rounded(value: float, resolution: float, direction: int = 0) -> float:
+    """To the highest power of ten within `resolution`: upward for a direction of 1, downward for -1."""
+    if not resolution > 0:
+        return float(value)
+    step = Decimal(10) ** math.floor(math.log10(resolution))
+    rounding = {1: ROUND_CEILING, 0: ROUND_HALF_EVEN, -1: ROUND_FLOOR}[direction]
+    return float((Decimal(repr(float(value))) / step).to_integral_value(rounding) * step) + 0.0
 
 
 def shortest_between(below: float, value: float, above: float) -> float:
@@ -38,9 +32,9 @@ def shortest_between(below: float, value: float, above: float) -> float:
     return next((r for digits in range(4, 17) if below < (r := float(f"{value:.{digits}g}")) < above), value)
 
 
-def percent(share: float) -> str:
+def percent(share: float, decimals: int = 1) -> str:
     """Rounded down, so that 99.96% never reads as 100%."""
-    return f"{math.floor(share * 1000 + 1e-9) / 10:g}%"
+    return f"{math.floor(share * 100 * 10**decimals + 1e-9) / 10**decimals:g}%"
 
 
 def _digits(value: float, resolution: float) -> int:
@@ -50,4 +44,5 @@ def _digits(value: float, resolution: float) -> int:
 
 
 def exact(value: float) -> str:
+    """The shortest text that reads back as the same number."""
     return repr(float(value) + 0.0).removesuffix(".0")

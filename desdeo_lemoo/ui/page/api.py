@@ -11,7 +11,7 @@ from fastapi.routing import APIRoute
 from desdeo_lemoo.core.errors import InputError
 from desdeo_lemoo.explain.answer import Answer
 from desdeo_lemoo.explain.comparison import compare
-from desdeo_lemoo.explain.trade_offs import TradeOffFinder
+from desdeo_lemoo.explain.trade_offs import best_trade_off
 from desdeo_lemoo.explain.wording.document import as_html
 from desdeo_lemoo.methods.base import BaseMethod
 from desdeo_lemoo.methods.exchange import answers_table
@@ -141,9 +141,9 @@ def _add_reads(router: APIRouter, workspace: Workspace, title: str) -> None:
         """An answer with its region, its text as HTML, its Plotly figures and its trade-off hints."""
         run = workspace.snapshot
         found = _numbered(run, number)
-        region, finder = found.explanation.region, TradeOffFinder(run.archive, found.scale, found.design.row)
+        region = found.explanation.region
         count = len(found.scale.names)
-        hints = [finder.improve(i, one_for_one=count <= 10) for i in range(count)]
+        hints = [best_trade_off(run.archive, found.scale, found.design, i) for i in range(count)]
         return schemas.AnswerDetail(
             **_summary(found),
             number=number,

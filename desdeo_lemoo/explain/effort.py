@@ -1,0 +1,21 @@
+"""The evaluations that each part of an explanation may spend."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Effort:
+    """Each is a most. Whatever they leave goes to the tests of the region."""
+
+    probes: int = 0
+    """Designs for the hints, and for the other values of choices."""
+    trials: int = 0
+    """Designs from the region that improve the models before its test."""
+    exploring: int = 0
+    """To look for other families."""
+    first_test: int = 0
+    """If it is not 0, the region has a first test of about this size, and the further rules come after that."""
+    coupled_trials: int = 0
+    coupled_test: int = 0
+    families: int = 0
+    """For the trials and tests of the families' rules."""

@@ -1,0 +1,222 @@
+"""The order of work in explaining a solution: probe, try out, test, and put the findings together."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from desdeo_lemoo.core.arrays import Rows
+from desdeo_lemoo.core.box import Box
+from desdeo_lemoo.evaluation.evaluator import Evaluating
+from desdeo_lemoo.explain import families
+from desdeo_lemoo.explain.effort import Effort
+from desdeo_lemoo.explain.explanation import RuleSetExplanation
+from desdeo_lemoo.explain.obstacles import obstacles
+from desdeo_lemoo.explain.probing import NOISY_RUNS, REACHES, probe_trade_offs
+from desdeo_lemoo.explain.ranges import FROM_POPULATION, Ranges
+from desdeo_lemoo.explain.regions.binomial import ERROR_ALLOWANCE, LEAST_PRECISION, fewest_samples
+from desdeo_lemoo.explain.regions.box_finder import BoxFinder, swaps
+from desdeo_lemoo.explain.regions.certify import LEVEL_WITH_RETRY, Certifier, try_out
+from desdeo_lemoo.explain.regions.claims import Claim, Examiner
+from desdeo_lemoo.explain.regions.coupled import coupled_claim
+from desdeo_lemoo.explain.regions.cut_box import CutBox
+from desdeo_lemoo.explain.regions.describe import describe_region
+from desdeo_lemoo.explain.regions.estimate import POOR_SHARE, estimated_claim
+from desdeo_lemoo.explain.rules import Rule
+from desdeo_lemoo.explain.sensitivity import sensitivity
+from desdeo_lemoo.explain.shortening import needs_checking, shortened
+from desdeo_lemoo.explain.solution import Solution
+from desdeo_lemoo.explain.trade_offs import best_trade_off
+from desdeo_lemoo.models.rules import RuleLearner
+from desdeo_lemoo.preferences.fitness import Achievement
+
+FAMILY_TRIALS, FAMILY_SAMPLES, LEAST_FAMILY_SAMPLES = 10, 30, 20  # tuned
+MOST_DRIFT = 0.25  # tuned
+"""If the region's last test finds a better solution, its claim may raise the tolerance by this share to stay true."""
+
+
+@dataclass(eq=False)
+class Explainer:
+    """`outputs` are the names of the objectives and then of the constraints."""
+
+    solution: Solution
+    examiner: Examiner
+    outputs: tuple[str, ...]
+
+    def __post_init__(self) -> None:
+        self.archive, self.space, self.rng = self.solution.archive, self.solution.archive.space, self.examiner.rng
+        self.finder = BoxFinder(self.solution.goodness, self.solution.row, self.rng)
+        self.certifier = Certifier(self.solution, self.finder, self.examiner)
+        self._coupled: Claim | None = None
+        self._families: list[tuple[int, Claim]] = []
+
+    @property
+    def has_region(self) -> bool:
+        return self.space.dimension > 0 and self.solution.design.feasible
+
+    @property
+    def useful_probes(self) -> int:
+        """How many evaluations the hints and the other values of choices could use."""
+        per_hint = len(REACHES) * (NOISY_RUNS if self.archive.noisy else 1)
+        return per_hint * len(self.solution.goal.scale.names) + 2 * len(
+            swaps(self.solution.goodness, self.solution.row)
+        )
+
+    def investigate(self, effort: Effort, learner: RuleLearner) -> Evaluating[None]:
+        """Whatever may find a better solution comes before the tests, and the region's own test comes last."""
+        solution, evaluator, certifier = self.solution, self.examiner.evaluator, self.certifier
+        if not self.has_region or self.examiner.should_stop():
+            return
+        probes = evaluator.share(effort.probes)
+        if others := [design for _, design in swaps(solution.goodness, solution.row)][: effort.probes // 2]:
+            yield from probes.evaluate_designs(np.array(others))
+        yield from probe_trade_offs(solution, probes, self.rng)
+        certifier.follow_solution()
+        if effort.exploring:
+            region, share = self.finder.shape(POOR_SHARE), evaluator.share(effort.exploring)
+            yield from families.look_for_families(solution.goodness, region, learner, share, self.rng)
+            certifier.follow_solution()
+        spare = int(needs_checking(self.finder.fit()) and effort.trials > 0)
+        yield from try_out(self.finder, self.examiner, effort.trials - spare, solution)
+        if effort.first_test:
+            least = fewest_samples(LEVEL_WITH_RETRY * ERROR_ALLOWANCE)
+            yield from certifier.test(max(effort.first_test, least), is_last=False)
+            if not (certifier.best and certifier.best.certified):
+                yield from certifier.test_until_certified()
+            if certifier.best and certifier.best.certified:
+                yield from self._further_rules(effort, certifier.best.box, spare)
+        yield from certifier.test_until_spent(spare)
+
+    def explanation(self, population: Rows, untested: str, may_evaluate: bool) -> Evaluating[RuleSetExplanation]:
+        """`untested` says why the region had no test, if it had none."""
+        solution, archive, space = self.solution, self.archive, self.space
+        claim, reason = self._region_claim(untested)
+        margins = self.finder.fit() if self.finder.is_fitted else None
+        printed = yield from shortened(solution, claim.box, margins, self.examiner.evaluator if may_evaluate else None)
+        solution.update()  # the rounded design may be the better one
+        coupled = [c for c in [self._coupled] if c and solution.is_near(c) and c.precision >= LEAST_PRECISION]
+        others = self._other_families([c.box for c in (claim, *coupled)]) if self.has_region else []
+        goodness = solution.goodness
+        for each in (claim, *coupled, *(c for _, c in others if c is not None)):
+            goodness = goodness.covering(each.goodness)
+        region = describe_region(replace(claim, goodness=goodness), solution.variables, margins, self.outputs, reason)
+        found = tuple(families.family_of(row, c, claim.box, goodness) for row, c in others)
+        rules = [*map(Rule.stating, (claim, *coupled)), *(family.rule for family in found if family.rule)]
+        has_rule = claim.precision >= LEAST_PRECISION
+        designs = archive.designs[np.append(population, solution.row)]
+        design, scale = solution.design, solution.goal.scale
+        hints = [best_trade_off(archive, scale, design, i) for i in range(len(scale.names)) if design.feasible]
+        from_reference = solution.may_move and isinstance(solution.goal.fitness, Achievement) and not archive.noisy
+        return RuleSetExplanation(
+            space,
+            scale.names,
+            solution.variables.copy(),
+            printed,
+            region,
+            tuple(rules) if has_rule else (),
+            Ranges.of_box(Box(region.lower, region.upper), claim.precision if has_rule else FROM_POPULATION, designs),
+            families=found if has_rule else tuple(replace(family, rule=None) for family in found),
+            hints=tuple(hint for hint in hints if hint.reference is not None),
+            sensitivity=sensitivity(goodness, solution.row, self.rng) if archive.succeeded(solution.row) else None,
+            obstacles=obstacles(solution.goal, margins, self.outputs) if margins and from_reference else None,
+            noisy=archive.noisy,
+            allowance=self.examiner.allowance.left,
+        )
+
+    def retested(self, old: RuleSetExplanation, effort: Effort) -> Evaluating[RuleSetExplanation]:
+        """The explanation with the best region that more tests give. All else in it stays as it is."""
+        solution, region, certifier = self.solution, old.region, self.certifier
+        if not self.has_region:
+            return old
+        own = [rule for rule in old.rules[:1] if rule.evidence != "archive"]
+        if (region.lower < region.upper).any():
+            self.finder.box = region.cut_box.cube
+        if old.allowance is not None and region.lower_bound is not None:
+            good, evidence = round((region.share_good or 0) * region.samples), own[0].evidence if own else "samples"
+            certifier.claims = [
+                Claim(region.cut_box, solution.goodness, region.lower_bound, evidence, region.samples, good)
+            ]
+        before = certifier.best
+        spare = int(needs_checking(self.finder.fit()) and effort.trials > 0)
+        yield from try_out(self.finder, self.examiner, effort.trials - spare)
+        yield from certifier.test_until_spent(spare)
+        claim, left = certifier.best, self.examiner.allowance.left
+        if claim is None or claim is before or (own and claim.precision < LEAST_PRECISION):
+            return replace(old, allowance=None if claim is None and old.allowance is None else left)
+        margins, printed = self.finder.fit(), old.printed
+        if not claim.box.contains(printed):
+            printed = yield from shortened(solution, claim.box, margins, self.examiner.evaluator)
+        region = describe_region(claim, solution.variables, margins, self.outputs, _shortfall(claim))
+        new = replace(old, printed=printed, region=region, allowance=left)
+        if old.published or claim.precision < LEAST_PRECISION:
+            return new
+        limits = Ranges.of_box(
+            Box(region.lower, region.upper), claim.precision,
+            np.array([old.limits.population_lower, old.limits.population_upper]),
+        )  # fmt: skip
+        return replace(new, rules=(Rule.stating(claim), *(old.rules[1:] if own else ())), limits=limits, rules_basis="")
+
+    def _region_claim(self, untested: str) -> tuple[Claim, str]:
+        """The claim that the region makes, and why it is not a certificate."""
+        solution, claim = self.solution, self.certifier.best
+        alone = Claim(CutBox.spanning(self.space, solution.variables[None]), solution.goodness, 0.0, "models")
+        if not self.has_region:
+            if solution.design.feasible:
+                return replace(alone, precision=1.0, evidence="all", samples=1, good=1), ""
+            return alone, "no feasible design was found"
+        reason = untested if claim is None else _shortfall(claim)
+        is_strong = claim is not None and claim.precision >= LEAST_PRECISION
+        if claim is not None and is_strong and solution.is_near(claim, MOST_DRIFT):
+            return claim, reason
+        if len(self.archive) <= 2 * self.space.dimension:
+            return claim or alone, reason
+        self.certifier.follow_solution()
+        estimate = estimated_claim(self.finder)
+        if claim is None or estimate.precision >= LEAST_PRECISION:
+            cause = "their test found a better design, beside which they were shaped again"
+            return estimate, reason if claim is None else cause if is_strong else "wider ranges failed their test"
+        return claim, reason
+
+    def _further_rules(self, effort: Effort, region: CutBox, spare: int) -> Evaluating[None]:
+        examiner, solution = self.examiner, self.solution
+        if examiner.evaluator.remaining - spare >= effort.coupled_trials + effort.coupled_test:
+            self._coupled = yield from coupled_claim(
+                self.finder, region, examiner, self.outputs, effort.coupled_trials, effort.coupled_test
+            )
+            self.certifier.follow_solution()
+        known = [(solution.row, box) for box in (region, *([self._coupled.box] if self._coupled else []))]
+        share = examiner.evaluator.share(min(effort.families, examiner.evaluator.remaining - spare))
+        while len(self._families) < families.MOST_FAMILIES and share.remaining >= FAMILY_TRIALS + LEAST_FAMILY_SAMPLES:
+            if (row := families.representative(solution.goodness, known)) is None:
+                return
+            finder, samples = BoxFinder(solution.goodness, row, self.rng), share.remaining - FAMILY_TRIALS
+            claim = yield from families.tested_family(finder, examiner, FAMILY_TRIALS, min(samples, FAMILY_SAMPLES))
+            if claim is None:
+                return
+            self._families.append((row, claim))
+            known.append((row, claim.box))
+
+    def _other_families(self, own: list[CutBox]) -> list[tuple[int, Claim | None]]:
+        """Those that were tested, and then any others that the archive holds. With noise, one run proves nothing."""
+        goodness, archive = self.solution.goodness, self.archive
+        known = [(self.solution.row, box) for box in own]
+        found: list[tuple[int, Claim | None]] = []
+        for row, claim in self._families:
+            still = goodness(np.array([row]))[0] and families.far_from(own[:1], archive.points[[row]])[0]
+            if still and self.solution.is_near(claim) and claim.precision >= LEAST_PRECISION:
+                found.append((row, claim))
+                known.append((row, claim.box))
+        while len(found) < families.MOST_FAMILIES and not archive.noisy:
+            if (other := families.representative(goodness, known)) is None:
+                break
+            estimate = estimated_claim(BoxFinder(goodness, other, self.rng))
+            found.append((other, estimate if estimate.precision >= LEAST_PRECISION else None))
+            known.append((other, estimate.box))
+        return found
+
+
+def _shortfall(claim: Claim) -> str:
+    if claim.certified:
+        return ""
+    if claim.good < claim.samples:
+        return f"{claim.samples - claim.good} of {claim.samples} designs from it were not good"
+    return f"that takes a test of {fewest_samples(ERROR_ALLOWANCE)} runs or more, which certify() can buy"

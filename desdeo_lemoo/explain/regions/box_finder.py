@@ -1,0 +1,122 @@
+"""Shape a box around one design, and shape it again as evaluations show how right the models were."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from desdeo_lemoo.core.arrays import Floats, Rows
+from desdeo_lemoo.core.box import Box
+from desdeo_lemoo.explain.goodness import Goodness
+from desdeo_lemoo.explain.regions.cut_box import CutBox
+from desdeo_lemoo.explain.regions.margins import Margins
+from desdeo_lemoo.explain.regions.rounding import rounded_box
+from desdeo_lemoo.explain.regions.shaping import Shaper
+from desdeo_lemoo.models.neighbourhood import Neighbourhood
+
+# All tuned.
+LEAST_GAP = 0.01
+"""Of the box's width: a barrier is placed closely enough once it is known to within this."""
+FIRST_RADIUS = 0.05
+OPEN_CHOICE = 0.5
+"""Another value of a choice joins the box if changing to it alone loses no more than this share of the tolerance."""
+
+
+def swaps(goodness: Goodness, row: int) -> list[tuple[int, Floats]]:
+    """Each design that differs from this one in one choice, with that choice's column."""
+    space, found = goodness.archive.space, []
+    for j in space.free[space.unordered].tolist():
+        for index in range(int(space.upper[j]) + 1):
+            design = goodness.archive.designs[row].copy()
+            if design[j] != index:
+                design[j] = index
+                found.append((j, design))
+    return [(j, design) for j, design in found if (space.made_allowed(design[None])[0] == design).all()]
+
+
+@dataclass(eq=False)
+class BoxFinder:
+    goodness: Goodness
+    row: int
+    """The design that the box must hold."""
+    rng: np.random.Generator
+    box: Box | None = None
+    """The latest shape, in the unit cube."""
+    margins: Margins = field(init=False)
+    """What that shape was made on."""
+
+    def __post_init__(self) -> None:
+        self.archive, self.space = self.goodness.archive, self.goodness.archive.space
+        self._error: Floats | None = None
+
+    @property
+    def is_fitted(self) -> bool:
+        return hasattr(self, "margins")
+
+    def shape(self, poor_share: float, growth: float = 1.0, size: float = 1.0, careful: bool = False) -> CutBox:
+        """The widest box in which the models expect `poor_share`, times `size`.
+
+        It reaches at most `growth` widths beyond the last, and if `careful`, no nearer to a barrier than designs have.
+        """
+        around = self.fit().around
+        shaper = Shaper(self.margins, around.explored() if careful else around.room, self.rng)
+        self.box = shaper.resized(shaper.shape(poor_share, self.box, growth), size)
+        return self.rounded(self.box)
+
+    def fit(self) -> Margins:
+        """Fit the models to all that is known of the latest shape."""
+        knew_jumps = self.is_fitted and self.margins.around.jumps
+        box = self.box or Box.around(self.archive.points[self.row], np.maximum(FIRST_RADIUS, self.space.cell / 2))
+        self.margins = self.margins_over(box, self._error, knew_jumps)
+        if self.margins.around.jumps and not knew_jumps:  # the models that shaped the box so far were misled
+            self.box = self._error = None
+            return self.fit()
+        return self.margins
+
+    def margins_over(self, box: Box, error: Floats | None, jumps: bool) -> Margins:
+        """Designs with other choices than the open ones say nothing of this box, as long as enough are left."""
+        archive, goodness, choices = self.archive, self.goodness, self.open_choices()
+        alike = np.all([archive.rows >= 0, *(np.isin(archive.designs[:, j], v) for j, v in choices.items())], axis=0)
+        among = archive.rows[alike] if alike.sum() > self.space.dimension + 1 else None
+        several = np.isin(self.space.free, [j for j, values in choices.items() if len(values) > 1])
+        box = Box(np.where(several, 0, box.lower), np.where(several, 1, box.upper))
+        around = Neighbourhood(goodness.landscape, self.row, goodness.fitness.tolerance, box, jumps, among)
+        return Margins(around, goodness, choices, error)
+
+    def open_choices(self) -> dict[int, tuple[float, ...]]:
+        """The values of each choice that have been seen to do nearly as well as the design's own."""
+        design, goodness = self.archive.designs[self.row], self.goodness
+        choices = {j: [float(design[j])] for j in self.space.free[self.space.unordered].tolist()}
+        changed = self.archive.designs[:, list(choices)] != design[list(choices)]
+        others = np.where(self.space.unordered, 0, np.abs(self.archive.points - self.archive.points[self.row]))
+        rows = self.archive.rows[(changed.sum(axis=1) == 1) & (others <= FIRST_RADIUS).all(axis=1)]
+        rows = rows[goodness(rows) & (goodness.losses(rows) <= OPEN_CHOICE * goodness.tolerance).all(axis=1)]
+        for j, values in choices.items():
+            values += self.archive.designs[rows, j].tolist()
+        return {j: tuple(sorted(set(values))) for j, values in choices.items()}
+
+    def across_thresholds(self) -> Floats:
+        """A design halfway into each gap in which a barrier beside the box must lie; the widest gap first."""
+        assert self.box is not None
+        thresholds, size, centre = self.margins.around.barriers.thresholds, self.space.dimension, self.margins.solution
+        reach, widths, found = np.append(-self.box.lower, self.box.upper), np.tile(self.box.width, 2), []
+        for side in np.flatnonzero(np.isfinite(thresholds.first_bad) & (widths > 0)):
+            good, bad = thresholds.last_good[side], thresholds.first_bad[side]
+            if bad - good > LEAST_GAP * widths[side] and reach[side] >= good - LEAST_GAP * widths[side]:
+                point = np.where(self.space.cell > 0, centre, (self.box.lower + self.box.upper) / 2)
+                point[side % size] = (good + bad) / 2 * (1 if side >= size else -1)
+                found.append(((good - bad) / widths[side], side, point))
+        return self.space.decode(np.reshape([point for *_, point in sorted(found)], (-1, size)))
+
+    def rounded(self, box: Box) -> CutBox:
+        return rounded_box(self.space, box, self.archive.designs[self.row], self.margins.choices)
+
+    def learn_from(self, rows: Rows) -> None:
+        """Note how wrong the models were on designs that they had not seen."""
+        if self.archive.succeeded(rows).any():
+            self._error = self.margins.around.error_on(rows[self.archive.succeeded(rows)])
+
+    def move_to(self, row: int, goodness: Goodness) -> None:
+        if self.box is not None:
+            shift = self.archive.points[row] - self.archive.points[self.row]
+            self.box = Box(self.box.lower + shift, self.box.upper + shift).clipped()
+        self.row, self.goodness = row, goodness

@@ -1,0 +1,47 @@
+"""A claim from the models alone, for a box that cannot be tested. It counts their error against it."""
+
+import numpy as np
+
+from desdeo_lemoo.core.box import Box
+from desdeo_lemoo.explain.regions.binomial import LEAST_PRECISION
+from desdeo_lemoo.explain.regions.box_finder import BoxFinder
+from desdeo_lemoo.explain.regions.claims import Claim
+from desdeo_lemoo.explain.regions.cut_box import CutBox
+
+# All tuned, so that at least 95% of such claims held on the problems of the region study and on others like them.
+POOR_SHARE = 0.01
+SAMPLES = 400
+ERRORS = 4
+"""A design counts as good only if it stays so when the models are wrong by this many times their usual error."""
+MOST_CLAIMED = 0.8
+SIZES = (1.0, 0.7, 0.5, 0.3, 0.15, 0.05)
+
+
+def estimated_claim(finder: BoxFinder) -> Claim:
+    """For the widest box, down to a small part of the models' own, that they can vouch for; else for all of it."""
+    whole = finder.shape(POOR_SHARE, growth=0.0, careful=True)
+    cube, point, half = whole.cube, finder.margins.solution, finder.space.cell / 2
+    for size in SIZES:
+        lower, upper = point - size * (point - cube.lower), point + size * (cube.upper - point)
+        box = finder.rounded(Box(np.minimum(lower, point - half), np.maximum(upper, point + half)))
+        if (precision := _precision(box, finder)) >= LEAST_PRECISION:
+            return Claim(box, finder.goodness, precision, "models")
+    return Claim(whole, finder.goodness, 0.0, "models")
+
+
+def _precision(box: CutBox, finder: BoxFinder) -> float:
+    """In steps of 5%. Evaluated designs in the box can only lower it."""
+    margins, archive, space = finder.margins, finder.archive, finder.space
+    around, points = margins.around, space.encode(box.sample(SAMPLES, finder.rng))
+    known = around.in_widths(archive.points[around.fitted])
+    if len(points) == 0 or len(known) <= space.dimension + 2:
+        return 0.0
+    # The error is none at the solution, usual among the designs fitted, and grows fast where those say nothing.
+    x, spread = around.in_widths(points), known.T @ known / len(known) + 1e-12 * np.eye(space.dimension)
+    remoteness = np.sqrt((x * np.linalg.solve(spread, x.T).T).mean(axis=1, keepdims=True))
+    values = margins(points)
+    values[:, : margins.modelled] -= ERRORS * around.model.error * np.maximum(remoteness, remoteness**2)
+    share = ((values >= 0).all(axis=1) & (remoteness[:, 0] < 3)).mean()
+    inside = finder.goodness(archive.rows[box.contains(archive.designs)])
+    share = min(share, inside.mean()) if len(inside) else share
+    return float(np.floor(20 * MOST_CLAIMED * min(share / 0.98, 1)) / 20)

@@ -1,0 +1,71 @@
+"""A region in sentences and a table."""
+
+import numpy as np
+
+from desdeo_lemoo.core.arrays import Floats
+from desdeo_lemoo.explain.design import printed_values, variable_titles
+from desdeo_lemoo.explain.goodness import NOISE_ALLOWED
+from desdeo_lemoo.explain.regions.describe import free_shares
+from desdeo_lemoo.explain.regions.region import Region
+from desdeo_lemoo.explain.rules import Rule
+from desdeo_lemoo.explain.wording.document import Block, Table, joined
+from desdeo_lemoo.explain.wording.numbers import exact, number, percent
+
+MOST_SHOWN = 10
+"""Variables that a printed answer has room for."""
+
+
+def meaning_of_good(region: Region, objective_names: tuple[str, ...], noisy: bool) -> str:
+    amounts = [f"{number(t, t / 100)} in {name}" for t, name in zip(region.tolerance, objective_names, strict=True)]
+    losses = joined(amounts, "or")
+    if not noisy:
+        return f"Good means feasible, and losing no more than {losses}."
+    return (
+        f"Results vary from run to run, so good is said of a run: it is feasible, and loses no more than {losses} "
+        f"against the means shown. That is the tolerance plus {NOISE_ALLOWED} standard deviations of the noise."
+    )
+
+
+def range_text(region: Region, column: int) -> str:
+    variable, lower, upper = region.space.variables[column], region.lower[column], region.upper[column]
+    if variable.ordered:
+        return exact(lower) if lower == upper else f"{exact(lower)} to {exact(upper)}"
+    values = region.choices.get(region.space.names[column], [variable.label(lower)])
+    return joined([str(value) for value in values], "or")
+
+
+def region_blocks(region: Region, design: Floats, rule: Rule | None, good: str, whole: bool) -> list[Block]:
+    space, shares = region.space, free_shares(region.cut_box)
+    shown = np.arange(len(shares))
+    notes = [f"{space.names[j]} follows from {text}." for j, text in space.derived.items()]
+    if logs := [space.names[j] for j in space.free if space.variables[j].log and shares[j] > 0]:
+        subject = joined(logs) if len(logs) <= MOST_SHOWN else f"{len(logs)} variables"
+        notes.append(f"Shares are of designs drawn on a log scale in {subject}.")
+    if not whole and len(shown) > MOST_SHOWN:
+        shown = np.sort(np.argsort(shares, kind="stable")[:MOST_SHOWN])
+        hidden = np.delete(shares, shown)
+        notes.append(
+            f"These {MOST_SHOWN} variables must stay closest. Of the other {len(hidden)}, {(hidden < 1).sum()} have "
+            "ranges to keep to as well. The explanation's details() gives every value and range."
+        )
+    titles, values, rows = variable_titles(space), printed_values(space, design), []
+    for j in shown:
+        ends = [exact(region.lower[j]), exact(region.upper[j])]
+        if not space.variables[j].ordered:
+            ends = [range_text(region, j), ""]
+        rows.append([titles[j], values[j], *ends, region.status[j], region.lower_stop[j], region.upper_stop[j]])
+    header = ["Variable", "Value", "From", "To", "Status", "Stopped below by", "Stopped above by"]
+    return [f"{good} {_claim(region, rule)}", Table(header, rows), *([" ".join(notes)] if notes else [])]
+
+
+def _claim(region: Region, rule: Rule | None) -> str:
+    premise = "IF every variable is in its range below THEN good"
+    if rule is not None:
+        confidence = " at 95% confidence" if rule.evidence == "samples" else ""
+        claim = f"{premise} ({rule.promise.replace(',', confidence + ',', 1) if confidence else rule.promise})."
+        return f"Certified: {claim}" if region.certified else f"{claim} This is not certified: {region.reason}."
+    if region.certified:
+        return (
+            f"Certified: {premise} (at least {percent(region.lower_bound or 0, 0)}, tested on {region.samples} runs)."
+        )
+    return f"These ranges are not certified: {region.reason}. Do not rely on them."

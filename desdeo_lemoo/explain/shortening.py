@@ -1,0 +1,50 @@
+"""The solution with few digits, for printing. It must be good when it is typed back in."""
+
+import numpy as np
+
+from desdeo_lemoo.core.arrays import Floats
+from desdeo_lemoo.evaluation.evaluator import Evaluating, Evaluator
+from desdeo_lemoo.explain.design import with_few_digits
+from desdeo_lemoo.explain.regions.cut_box import CutBox
+from desdeo_lemoo.explain.regions.margins import Margins
+from desdeo_lemoo.explain.solution import Solution
+
+# All tuned.
+RESOLUTION = 0.002
+"""Of the region's width."""
+OPTIONS = 60
+SAME_RESULT = 0.05
+"""In tolerances: how far the printed design's objectives may be from those that are printed beside it."""
+
+
+def needs_checking(margins: Margins) -> bool:
+    """Whether rounding a design could take it over a constraint or a barrier."""
+    around = margins.around
+    return bool(around.archive.constraint_count or len(around.barriers.blocked) or around.jumps)
+
+
+def shortened(
+    solution: Solution, box: CutBox, margins: Margins | None, evaluator: Evaluator | None
+) -> Evaluating[Floats]:
+    """A rounded design of the box. Where rounding is a risk it is evaluated, or else the solution keeps every digit."""
+    archive, space, design = solution.archive, box.space, solution.variables
+    if margins is None:
+        return design.copy()
+    point, resolution = archive.points[solution.row], RESOLUTION * box.cube.width * (space.cell == 0)
+    inner = (space.lower < design)[space.free] & (design < space.upper)[space.free]
+    # A small value keeps its own digits, however wide its range is.
+    resolution = np.minimum(resolution, RESOLUTION * np.abs(point - space.encode(0 * design)) + 1e-12)
+    steps = np.random.default_rng(0).uniform(-1, 1, (OPTIONS, len(point))) * np.linspace(0, 2, OPTIONS)[:, None]
+    risky = needs_checking(margins) and not archive.noisy
+    steps = steps if risky or space.constraints else steps[:1]
+    options = with_few_digits(space, point + steps * resolution * inner, resolution)
+    options = options[box.contains(options)]
+    if risky and len(options) and (options[0] != design).any():
+        slopes = np.abs(margins.around.model.jacobian(point)) @ resolution
+        safe = (margins(space.encode(options))[:, : margins.modelled] >= slopes / 20).all(axis=1)
+        if evaluator is None:
+            return design.copy()
+        rows = yield from evaluator.evaluate_designs(options[[safe.argmax()]])
+        same = (np.abs(solution.goodness.losses(rows)) <= SAME_RESULT * solution.tolerance).all(axis=1)
+        options = archive.designs[rows[archive.feasible(rows) & same]]
+    return (options[0] if len(options) else design).copy()

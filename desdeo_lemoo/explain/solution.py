@@ -1,0 +1,69 @@
+"""The design that is being explained. Its own tests may find a better one."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from desdeo_lemoo.core.arrays import Floats
+from desdeo_lemoo.core.scale import Scale
+from desdeo_lemoo.evaluation.archive import Archive
+from desdeo_lemoo.explain.design import Design
+from desdeo_lemoo.explain.goodness import Goodness
+from desdeo_lemoo.explain.regions.claims import Claim
+from desdeo_lemoo.preferences.goal import Goal
+
+DRIFT = 0.05  # tuned
+"""A claim made beside an earlier solution is kept if that raises the tolerance by no more than this share."""
+TIE = 1e-12
+
+
+def best_design(goal: Goal) -> int:
+    """The goal's best. Of designs that its fitness cannot tell apart, one that none of the others dominates."""
+    rows = goal.order(goal.archive.rows)
+    violation, fitness = goal.scores(rows)
+    tied = rows[(violation == violation[0]) & (fitness <= fitness[0] + TIE * goal.unit)]
+    return int(tied[goal.objectives(tied).sum(axis=1).argmin()] if len(tied) > 1 and violation[0] == 0 else rows[0])
+
+
+@dataclass(eq=False)
+class Solution:
+    """`tolerance` is the one that the user set."""
+
+    goal: Goal
+    row: int
+    tolerance: Floats
+    may_move: bool
+
+    def __post_init__(self) -> None:
+        self.archive = self.goal.archive
+        self._take(self.row)
+
+    @classmethod
+    def as_shown(cls, archive: Archive, scale: Scale, design: Design, tolerance: Floats) -> "Solution":
+        """That of an answer. What was good then is good now, whatever later runs say of the noise."""
+        goodness = Goodness(archive, scale, design.objectives, tolerance)
+        solution = cls(goodness.goal, design.row, tolerance, may_move=False)
+        solution.design, solution.goodness = design, goodness
+        return solution
+
+    @property
+    def variables(self) -> Floats:
+        return self.design.variables
+
+    def update(self) -> bool:
+        """Move to the best design, and say whether that was another. With noise, a better run may be luck."""
+        if not self.may_move or self.archive.noisy or (best := best_design(self.goal)) == self.row:
+            return False
+        self._take(best)
+        return True
+
+    def is_near(self, claim: Claim, drift: float = DRIFT) -> bool:
+        """Whether what the claim calls good is good beside this solution too, or very nearly."""
+        return bool(np.all(self.goodness.covering(claim.goodness).tolerance <= (1 + drift) * self.goodness.tolerance))
+
+    def is_served_by(self, claim: Claim) -> bool:
+        return self.is_near(claim) and bool(claim.box.contains(self.variables))
+
+    def _take(self, row: int) -> None:
+        self.row, self.design = row, Design.at(self.archive, row)
+        self.goodness = Goodness.beside(self.archive, self.goal.scale, row, self.tolerance)

@@ -1,0 +1,12 @@
+import pytest
+
+from desdeo_lemoo import LEMOOMethod
+from desdeo_lemoo.problems import example
+
+
+@pytest.fixture(scope="session")
+def default_crash():
+    """One answer to the crash problem with the default settings. Copy it before you change it."""
+    method = LEMOOMethod(example("crash"), seed=1)
+    method.iterate([1650, 7, 0.05])
+    return method
