@@ -40,6 +40,10 @@ class LearntPreference(Printable):
     """The share of those verdicts that the tree repeats."""
     rankings: int
 
+    @classmethod
+    def none(cls, rankings: int) -> "LearntPreference":
+        return cls((), PreferenceNode(0.5), 1.0, rankings)
+
     def __repr__(self) -> str:
         return str(self)
 
@@ -59,7 +63,7 @@ def describe_preference(
     decided = ((wins != 0.5) & ~np.eye(len(wins), dtype=bool)).ravel()
     leads, preferred = -differences(objectives)[decided], wins.ravel()[decided] > 0.5
     if preferred.all() or not preferred.any():
-        return LearntPreference((), PreferenceNode(0.5), 1.0, rankings)
+        return LearntPreference.none(rankings)
     rising = [1] * leads.shape[1] if monotone else None
     tree = DecisionTreeClassifier(max_depth=3, min_impurity_decrease=0.004, monotonic_cst=rising, random_state=0)
     tree.fit(leads, preferred)

@@ -4,6 +4,7 @@ import copy
 import os
 from collections.abc import Callable
 from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -33,8 +34,8 @@ from desdeo_lemoo.runs.checkpoint import Checkpoint
 from desdeo_lemoo.runs.matching import matched
 from desdeo_lemoo.runs.run import Decision, Run, Task, empty_archive
 from desdeo_lemoo.runs.step import Progress, Step, Stop, Work
+from desdeo_lemoo.search.corners import CornerSearch
 from desdeo_lemoo.search.log_scales import with_fitting_scales
-from desdeo_lemoo.search.payoff import estimate_scale
 from desdeo_lemoo.system.files import replacing
 from desdeo_lemoo.tables.writing import as_csv
 
@@ -279,13 +280,13 @@ class BaseMethod(EvolverManners):
         limits = (self.settings.budget, self.settings.total_budget, PAYOFF_BUDGET / ESTIMATE_SHARE)
         evaluator = self._step_evaluator(max(int(ESTIMATE_SHARE * min(filter(None, limits))), 1))
         yield from self._from_baseline(evaluator)
-        parts = self._parts().auxiliary
-        self.run.scale = yield from estimate_scale(evaluator, lambda _: self._declared_scale(), parts, rng, stop)
+        scale = yield from CornerSearch(self._parts().auxiliary, rng, stop).estimate(evaluator, self._declared_scale)
+        self.run.scale = replace(scale, estimation_cost=evaluator.spent)
 
     def _record(self, answer: Answer, **fields: Any) -> None:
         run = self.run
         run.answers.append(completed(answer, run, self.problem, **fields))
-        run.scale, run.finished, run.question = answer.scale, False, None
+        run.scale, run.finished, run.question = run.answers[-1].scale, False, None
 
     def _begin(self, task: Task, work: Work) -> Step:
         run, cap = self.run, self.settings.total_budget

@@ -6,14 +6,19 @@ from typing import Any
 import numpy as np
 
 from desdeo_lemoo.core.problem import Problem
+from desdeo_lemoo.core.scale import Scale
 from desdeo_lemoo.evaluation.archive import Archive
 from desdeo_lemoo.explain.answer import Answer, Margin, Uncertainty
 from desdeo_lemoo.explain.design import Design
+from desdeo_lemoo.explain.wording.numbers import number
 from desdeo_lemoo.runs.run import Run
+from desdeo_lemoo.search.ranges import changed_objectives, scale_from_archive
 
 
 def completed(answer: Answer, run: Run, problem: Problem, **fields: Any) -> Answer:
     archive, design = run.archive, answer.design
+    rows = np.array([a.design.row for a in (*run.answers, answer)])
+    scale = replace(scale_from_archive(archive, answer.scale, rows), estimation_cost=answer.scale.estimation_cost)
     outputs = archive.mean_outputs(design.row)
     limited = (
         [None] * len(design.constraints)
@@ -27,6 +32,8 @@ def completed(answer: Answer, run: Run, problem: Problem, **fields: Any) -> Answ
     answer = replace(
         answer,
         number=len(run.answers) + 1,
+        scale=scale,
+        notes=(*answer.notes, *_change_note(run.scale, scale)),
         outputs=outputs,
         margins=tuple(Margin(*margin) for margin in margins),
         baseline=None if baseline is None else Design.at(archive, baseline),
@@ -35,6 +42,16 @@ def completed(answer: Answer, run: Run, problem: Problem, **fields: Any) -> Answ
         failed=answer.failed if run.answers or run.question else int(own_failures),
     )
     return replace(answer, **fields)
+
+
+def _change_note(shown: Scale | None, scale: Scale) -> list[str]:
+    if shown is None or not shown.complete or not len(changed := changed_objectives(shown, scale)):
+        return []
+    ends = []
+    for i in changed:
+        ideal, nadir = (number(end[i], shown.range[i] / 100) for end in (shown.ideal, shown.nadir))
+        ends.append(f"{shown.names[i]} was {ideal} to {nadir}")
+    return [f"New evaluations have changed that estimate: {', '.join(ends)}."]
 
 
 def _uncertainty(archive: Archive, row: int) -> Uncertainty | None:

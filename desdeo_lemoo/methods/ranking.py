@@ -6,14 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from desdeo_lemoo.core.arrays import NO_ROWS, Floats, Rows, distinct
+from desdeo_lemoo.core.arrays import distinct
 from desdeo_lemoo.core.errors import InputError
-from desdeo_lemoo.ecosystem.convert import with_users_operators
 from desdeo_lemoo.evaluation.evaluator import Evaluating
 from desdeo_lemoo.explain.design import Design
-from desdeo_lemoo.explain.preference import describe_preference
+from desdeo_lemoo.explain.preference import LearntPreference, describe_preference
 from desdeo_lemoo.methods.advice import AdvisingMethod
-from desdeo_lemoo.methods.answering import Answering
 from desdeo_lemoo.methods.ask_tell import AskTellMethod
 from desdeo_lemoo.methods.evolver import unpacked
 from desdeo_lemoo.methods.ranking_requests import RankingRequest, RankingResponse, read_ranking
@@ -21,16 +19,13 @@ from desdeo_lemoo.methods.requests import Satisfied
 from desdeo_lemoo.preferences.fitness import Achievement, WeightedSum
 from desdeo_lemoo.preferences.goal import Goal
 from desdeo_lemoo.preferences.rankings import PreferenceModel, Ranking
-from desdeo_lemoo.preferences.value_model import ValueModel
-from desdeo_lemoo.published.nsga2 import NSGA2, PUBLISHED_VARIATION
-from desdeo_lemoo.published.trees import PairwiseTree, RegressionTree
-from desdeo_lemoo.runs.run import Question, Task
+from desdeo_lemoo.runs.run import Task
 from desdeo_lemoo.runs.step import Stop, Work
-from desdeo_lemoo.search.loop import Searched
-from desdeo_lemoo.search.questions import informative, on_offer, search_for_values
-from desdeo_lemoo.search.spread import spread_over_front
+from desdeo_lemoo.search.questions import on_offer
+from desdeo_lemoo.search.ranges import scale_from_archive
 
-_Found = tuple[int, Question, Searched | None]
+DESCRIBED_RANKINGS, DESCRIBED_DESIGNS = 4, 70
+"""The learnt preference is summarised on pairs of so many designs, those of the latest rankings first."""
 
 
 class RankingMethod(AdvisingMethod, AskTellMethod):
@@ -98,80 +93,39 @@ class RankingMethod(AdvisingMethod, AskTellMethod):
         return task, partial(self._answer_with, tuple(map(int, task.values)), task.kind == "conclude")
 
     def _first_question(self, rng: np.random.Generator, stop: Stop) -> Evaluating[None]:
-        run, settings = self.run, self.settings
-        answering = self._answering(rng, stop, replace(settings, certify=False), self._spent_on_estimate(settings))
+        run, settings = self.run, replace(self.settings, certify=False)
+        answering = self._answering(rng, stop, settings, self._spent_on_estimate(settings))
         yield from self._from_baseline(answering.for_search)
-        if settings.preset == "tree_paper":
-            _, run.question, _ = yield from self._evolve(answering, None, settings.first_generations, rng)
-            return
-        if not run.rankings:
-            yield from spread_over_front(answering.for_search, self.scale, answering.parts.auxiliary, rng, stop)
-        model = self._learn(run.rankings)
-        assert isinstance(model, ValueModel)
-        goal, latest = self._goal(), [answer.design.row for answer in run.answers[-1:]]
-        run.question = Question(np.array(informative(goal, model.costs, on_offer(goal), latest, settings.candidates)))
+        learn = partial(self._learn, run.rankings)
+        run.question = yield from answering.parts.ranker.first_question(answering, run, self._goal(), learn)
+        run.scale = scale_from_archive(run.archive, self.scale)
 
     def _answer_with(
-        self, levels: tuple[int, ...], last: bool, rng: np.random.Generator, stop: Stop
+        self, levels: tuple[int, ...], is_last: bool, rng: np.random.Generator, stop: Stop
     ) -> Evaluating[None]:
         run, settings = self.run, self.settings
         assert run.question is not None
         rankings = [*run.rankings, Ranking(run.question.rows, np.array(levels))] if levels else run.rankings
         settings.allowed_loss(self.scale)  # refuse a wrong tolerance before the search, not after it
-        model, answering = self._learn(rankings), self._answering(rng, stop, settings)
-        if isinstance(model, ValueModel):
-            favourite, question, searched = yield from self._follow(answering, model, rng)
-        else:
-            generations = settings.total_generations - run.question.generation if last else settings.generations
-            favourite, question, searched = yield from self._evolve(answering, model, generations or 0, rng)
+        model, answering, goal = self._learn(rankings), self._answering(rng, stop, settings), self._goal()
+        ranker = answering.parts.ranker
+        favourite, question, searched = yield from ranker.follow(answering, run, goal, model, is_last)
 
-        goal = self._goal()
-        beside = replace(goal, fitness=Achievement(goal.objectives(np.array([favourite]))[0]))
+        beside = replace(goal, fitness=Achievement(goal.scale.normalise(run.archive.mean_objectives(favourite))))
         answer = yield from answering.explain(beside, searched, favourite)
-        compared = distinct(
-            np.concatenate([*(r.rows for r in rankings[-4:]), question.rows, rng.permutation(on_offer(goal))])
-        )
-        monotone = isinstance(model, ValueModel)
-        preference = describe_preference(model, goal.objectives(compared[:70]), self.scale, len(rankings), monotone)
+        preference = LearntPreference.none(len(rankings))
+        if any(np.ptp(ranking.levels) for ranking in rankings):  # ties alone leave only the model's prior
+            recent = [ranking.rows for ranking in rankings[-DESCRIBED_RANKINGS:]]
+            compared = distinct(np.concatenate([*recent, question.rows, rng.permutation(on_offer(goal))]))
+            objectives = goal.objectives(compared[:DESCRIBED_DESIGNS])
+            preference = describe_preference(model, objectives, self.scale, len(rankings), ranker.respects_dominance)
         others = tuple(Design.at(run.archive, row) for row in question.rows if row != favourite)
         self._record(answer, preference=preference, alternatives=others)
         run.rankings, run.question = rankings, question
-
-    def _follow(self, answering: Answering, model: ValueModel, rng: np.random.Generator) -> Evaluating[_Found]:
-        settings, archive = self.settings, self.run.archive
-        searched = yield from search_for_values(
-            answering.for_search, self.scale, model.costs, answering.parts.search, rng, answering.should_stop_search
-        )
-        pool = on_offer(searched.search.goal)
-        favourite = int(Goal(archive, self.scale, model.costs).order(pool)[0])
-        rows = informative(self._goal(), model.costs, pool, [favourite], settings.candidates)
-        return favourite, Question(np.array(rows)), searched
-
-    def _evolve(
-        self, answering: Answering, model: PreferenceModel | None, generations: int, rng: np.random.Generator
-    ) -> Evaluating[_Found]:
-        settings, archive, before = self.settings, self.run.archive, self.run.question or Question(NO_ROWS)
-        variation = with_users_operators(PUBLISHED_VARIATION, settings, archive.space)
-        algorithm = NSGA2(self._goal(), settings.population_size, variation, model.scores if model else None)
-        start = before.population if len(before.population) or not archive.any_succeeded else on_offer(self._goal())
-        population = yield from algorithm.evolve(
-            answering.for_search, start, generations, rng, answering.should_stop_search
-        )
-        # The published method shows designs at random; we only put infeasible and failed ones last.
-        shuffled = rng.permutation(population[archive.succeeded(population)])
-        rows = shuffled[np.argsort(~archive.feasible(shuffled), kind="stable")][: settings.candidates]
-        return int(population[0]), Question(rows, population, before.generation + max(generations, 0)), None
 
     def _goal(self) -> Goal:
         return Goal(self.run.archive, self.scale, WeightedSum(np.ones(len(self.scale.names))))
 
     def _learn(self, rankings: list[Ranking]) -> PreferenceModel:
-        def normalised(rows: Rows) -> Floats:
-            return self._goal().objectives(rows)
-
-        ranked = [(normalised(ranking.rows), ranking.levels) for ranking in rankings]
-        rng = np.random.default_rng([self.seed, len(rankings), 1])
-        if self.settings.preset == "tree_paper":
-            tree = PairwiseTree if self.settings.tree == "pairwise" else RegressionTree
-            return tree(ranked, int(rng.integers(2**31)))
-        return ValueModel(ranked, normalised(on_offer(self._goal())), rng)
+        goal, rng = self._goal(), np.random.default_rng([self.seed, len(rankings), 1])
+        return self._parts().ranker.learn([(goal.objectives(r.rows), r.levels) for r in rankings], goal, rng)

@@ -23,19 +23,20 @@ LEAST_BUDGET = 12
 
 
 def with_fitting_scales(evaluator: Evaluator, ranges: Floats | None, rng: np.random.Generator) -> Evaluating[Space]:
-    """The archive's space, judged from three designs that differ only in the wide variables."""
+    """The archive's space, judged from four designs that differ only in the wide variables."""
     archive, space = evaluator.archive, evaluator.archive.space
     wide = ~space.discrete & (space.lower > 0) & (space.upper >= WIDE * space.lower)
     if not wide.any() or evaluator.remaining < LEAST_BUDGET:
         return space
     others = space.decode(rng.random(space.dimension))
-    probes = np.where(wide, [space.lower, LOW * space.upper, space.upper / 2], others)
+    low = LOW * space.upper
+    probes = np.where(wide, [space.lower, np.sqrt(np.abs(space.lower * low)), low, space.upper / 2], others)
     rows = yield from evaluator.evaluate_designs(probes)
     outputs = np.hstack([archive.objectives[rows], archive.constraints[rows]])
-    below, above = np.abs(np.diff(outputs, axis=0))
+    below, above = np.ptp(outputs[:-1], axis=0), np.ptp(outputs[-2:], axis=0)
     if ranges is not None:
         above[: len(ranges)] = np.fmin(above[: len(ranges)], ranges)
-    works_only_low = archive.succeeded(rows[:2]).any() and not archive.succeeded(rows[2])
+    works_only_low = archive.succeeded(rows[:-1]).any() and not archive.succeeded(rows[-1])
     log = bool(works_only_low or (below > MATTERS * above).any())
     variables = [
         Real(v.lower, v.upper, log=log, unit=v.unit) if w else v for v, w in zip(space.variables, wide, strict=True)

@@ -1,0 +1,43 @@
+"""Choose the design of a noisy problem by the models' means, and confirm it with fresh runs."""
+
+import numpy as np
+
+from desdeo_lemoo.evaluation.evaluator import Evaluating, Evaluator
+from desdeo_lemoo.models.landscape import Landscape
+from desdeo_lemoo.preferences.goal import Goal
+from desdeo_lemoo.search.proposals import predicted_best
+
+SHARE = 0.07  # tuned
+"""Of an answer's budget. Nine runs cut the error of the values shown to a third of the noise."""
+FEWEST_RUNS, MOST_RUNS = 3, 40
+ATTEMPTS = 4
+"""Each design that turns out infeasible improves the models of the constraints for the next."""
+
+
+def confirming_runs(budget: int) -> int:
+    return int(np.clip(SHARE * budget, FEWEST_RUNS, MOST_RUNS))
+
+
+def confirmed_best(
+    evaluator: Evaluator, goal: Goal, runs: int, rng: np.random.Generator, landscape: Landscape | None
+) -> Evaluating[int]:
+    """The row of the design. It is chosen before it is run, so luck does not flatter the mean of its runs."""
+    landscape, before = Landscape(goal, landscape), evaluator.spent
+    for _ in range(ATTEMPTS):
+        rows = yield from evaluator.evaluate(predicted_best(goal, rng, landscape)[None])
+        if len(rows) and goal.scores(rows)[0][0] == 0:
+            row = int(rows[0])
+            break
+    else:
+        row = best_evaluated(goal, landscape)
+    yield from evaluator.repeat(row, max(runs - (evaluator.spent - before), runs // 2))
+    return row
+
+
+def best_evaluated(goal: Goal, landscape: Landscape) -> int:
+    """By the models' means for the objectives, among the designs whose own runs broke the constraints least."""
+    archive = goal.archive
+    violation = goal.scores(archive.rows)[0]
+    rows = archive.rows[violation == violation.min()]
+    predicted = landscape.gaussian_process()(archive.points[rows])[:, : goal.objective_count]
+    return int(rows[goal.fitness(predicted).argmin()])

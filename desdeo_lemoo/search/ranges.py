@@ -1,0 +1,92 @@
+"""Estimate an unknown ideal and nadir from the corners of the Pareto front.
+
+A corner is the best design in one objective, as in a payoff table, or in all objectives but one (Singh, Isaacs and
+Ray 2011). With three or more objectives, a payoff table alone can miss most of a range.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from desdeo_lemoo.core.arrays import NO_ROWS, Floats, Rows
+from desdeo_lemoo.core.pareto import nondominated
+from desdeo_lemoo.core.scale import Scale
+from desdeo_lemoo.evaluation.archive import Archive
+from desdeo_lemoo.models.landscape import Landscape
+from desdeo_lemoo.preferences.fitness import WeightedSum
+from desdeo_lemoo.preferences.goal import Goal
+from desdeo_lemoo.search.proposals import predicted_best
+from desdeo_lemoo.search.sampling import first_sample_size
+
+TIE_BREAK, NEXT_TIE_BREAK = 1e-3, 2e-3
+"""Ties in one objective go to the others, and most to the next: the same corner twice would hide part of the front."""
+LEFT_OUT_WEIGHT = 0.05  # tuned
+RESCALINGS = 3
+"""Which design is a corner depends a little on the ranges, which depend on the corners."""
+CHANGED = 0.05
+"""An end that moves by less than this share of its range is not worth a remark, or a new search."""
+
+
+def corner_weights(count: int) -> Floats:
+    """A row of weights per corner: first those of the payoff table."""
+    single = np.eye(count) + TIE_BREAK + NEXT_TIE_BREAK * np.roll(np.eye(count), 1, axis=1)
+    return single if count < 3 else np.vstack([single, (1 - (1 - LEFT_OUT_WEIGHT) * np.eye(count)) / (count - 1)])
+
+
+def scale_from_archive(archive: Archive, scale: Scale, on_front: Rows = NO_ROWS) -> Scale:
+    """The ends that the user has not stated, from all evaluations so far.
+
+    `on_front` are the rows of answers, which the nadir must cover unless other designs beat them.
+    """
+    stated = scale.stated
+    if stated.complete:
+        return scale
+    worked = archive.rows[archive.succeeded(archive.rows)]
+    seen, feasible = archive.objectives[worked], worked[archive.feasible(worked)]
+    if len(feasible) == 0:  # nothing is known of the front yet
+        return stated.completed(seen, _least(seen, stated))
+    offered = archive.objectives[feasible]
+    shown = archive.objectives[on_front[archive.feasible(on_front)]]
+    unbeaten = np.array([row for row in shown if not (scale.sign * (offered - row) < 0).all(axis=1).any()])
+    return _from_corners(stated, seen, offered, unbeaten.reshape(-1, seen.shape[1]))
+
+
+def estimated_scale(archive: Archive, scale: Scale, rng: np.random.Generator) -> Scale:
+    """The same, with the corners that the models predict. It costs no evaluations."""
+    found = scale_from_archive(archive, scale)
+    worked = archive.rows[archive.succeeded(archive.rows)]
+    if not found.estimated or archive.space.dimension == 0 or len(worked) < first_sample_size(archive.space):
+        return found
+    count, landscape, corners = len(scale.names), None, []
+    for weights in corner_weights(count):
+        landscape = Landscape(goal := Goal(archive, found, WeightedSum(weights)), landscape)
+        corners.append(predicted_best(goal, rng, landscape))
+    assert landscape is not None
+    predicted, deviation = landscape.posterior().predict(np.array(corners))
+    # A prediction is believed as far as it is sure, and a corner that may be infeasible not at all.
+    cautious = (predicted[:, :count] + scale.sign * deviation[:, :count])[
+        (predicted + deviation)[:, count:].min(axis=1, initial=0) >= 0
+    ]
+    offered = np.vstack([archive.objectives[archive.feasible(archive.rows)], cautious])
+    if len(offered) == 0:
+        return found
+    return replace(_from_corners(scale.stated, archive.objectives[worked], offered, offered[:0]), payoff=found.payoff)
+
+
+def changed_objectives(old: Scale, new: Scale, least: float = CHANGED) -> Rows:
+    moved = np.maximum(np.abs(new.ideal - old.ideal), np.abs(new.nadir - old.nadir))
+    return np.flatnonzero(moved > least * np.minimum(old.range, new.range))
+
+
+def _from_corners(stated: Scale, seen: Floats, offered: Floats, on_front: Floats) -> Scale:
+    front = offered[nondominated(stated.sign * offered)]
+    weights, count, scale = corner_weights(len(stated.names)), len(stated.names), stated.completed(seen, front)
+    for _ in range(RESCALINGS):
+        corners = front[(scale.normalise(front) @ weights.T).argmin(axis=0)]
+        scale = stated.completed(seen, np.vstack([corners, on_front, _least(front, stated)]))
+    return replace(scale, payoff=corners[:count])
+
+
+def _least(objectives: Floats, scale: Scale) -> Floats:
+    """One row, with the best value of each objective."""
+    return scale.sign * (scale.sign * objectives).min(axis=0, keepdims=True)
