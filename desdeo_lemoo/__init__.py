@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from desdeo_lemoo.methods.lemoo import LEMOOMethod as LEMOOMethod
     from desdeo_lemoo.methods.ranking import RankingMethod as RankingMethod
     from desdeo_lemoo.methods.requests import SolutionResponse as SolutionResponse
+    from desdeo_lemoo.methods.suggesting import suggest as suggest
     from desdeo_lemoo.tables.problem import TableProblem as TableProblem
     from desdeo_lemoo.ui.report import write_report as write_report
 
@@ -46,6 +47,7 @@ _HOMES = {
     "TableProblem": "tables.problem",
     "compare": "explain.comparison",
     "explain_results": "methods.external",
+    "suggest": "methods.suggesting",
     "write_report": "ui.report",
 }
 __all__ = list(_HOMES)

@@ -50,11 +50,16 @@ class Outputs:
         values = self._numbers(design, kept)
         if lacking := [name for name in self.needed if not math.isfinite(values[name])]:
             return self._incomplete(kept, lacking)
+        objectives = np.array([values[name] for name in self.objectives])
+        return NamedResults(kept, objectives, np.array(self.margins(values), float))
+
+    def margins(self, values: Mapping[str, Any]) -> list[Floats]:
+        """One for each constraint column, from the variables and outputs by name. They may be arrays."""
         margins: list[Floats] = []
         for constraint in self.constraints:
             residual = constraint.residual(values)
             margins += [-residual, residual] if self._has_two_sides(constraint) else [constraint.margin(values)]
-        return NamedResults(kept, np.array([values[name] for name in self.objectives]), np.array(margins, float))
+        return margins
 
     def limited_values(self, design: Floats, outputs: Mapping[str, Any]) -> list[float]:
         """For each constraint column, the value of what it limits."""

@@ -1,7 +1,6 @@
 """Evaluations that are made outside Python, or were made earlier."""
 
 import copy
-from functools import wraps
 from typing import Any
 
 import numpy as np
@@ -9,22 +8,45 @@ import pandas as pd
 
 from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.core.errors import InputError
+from desdeo_lemoo.core.inputs import Values
+from desdeo_lemoo.core.problem import Problem
+from desdeo_lemoo.core.scale import Scale
+from desdeo_lemoo.core.settings import Settings
+from desdeo_lemoo.evaluation.archive import Archive
 from desdeo_lemoo.evaluation.result import Evaluation
+from desdeo_lemoo.explain.answer import Answer
 from desdeo_lemoo.methods import exchange
 from desdeo_lemoo.methods.base import BaseMethod, PathLike
+from desdeo_lemoo.methods.choosing import chosen_answer, fitness_for
+from desdeo_lemoo.methods.proposing import next_designs, working_scale
 from desdeo_lemoo.methods.requests import Satisfied
 from desdeo_lemoo.methods.telling import credited, merge
+from desdeo_lemoo.preferences.goal import Goal
 from desdeo_lemoo.runs.journal import Journal
+from desdeo_lemoo.runs.run import Run, Task
 from desdeo_lemoo.runs.step import check_results
+from desdeo_lemoo.search.ranges import estimated_scale
+from desdeo_lemoo.search.sampling import first_sample_size
+from desdeo_lemoo.system.isolation import single_threaded_blas
 from desdeo_lemoo.tables.problem import LookUp
 
 MOST_ASKED = 10_000
+PAST_RESULTS, MOST_PAST_RESULTS = 2, 40  # tuned
+"""The ranges are estimated without new evaluations from twice a first sample, or from this many results."""
 
 
 class AskTellMethod(BaseMethod):
-    @wraps(BaseMethod.__init__)
-    def __init__(self, *arguments: Any, **options: Any) -> None:
-        super().__init__(*arguments, **options)
+    def __init__(
+        self,
+        problem: Problem | object,
+        ideal: Values | None = None,
+        nadir: Values | None = None,
+        *,
+        settings: Settings | None = None,
+        seed: int | None = None,
+        checkpoint: PathLike | None = None,
+    ) -> None:
+        super().__init__(problem, ideal, nadir, settings=settings, seed=seed, checkpoint=checkpoint)
         if isinstance(self.problem.model, LookUp):  # a table's results are there already
             merge(self.run, list(self.problem.model.evaluations), corrects=False)
             self._store()
@@ -42,7 +64,9 @@ class AskTellMethod(BaseMethod):
             plan = self._plan(self._response_to(request))
             if isinstance(plan, Satisfied):
                 raise InputError("To finish, pass the response to iterate().")
-            run.waiting = run.waiting if plan[0] == run.task else None
+            if plan[0] != run.task:
+                run.waiting = None
+                self._estimate_from_past_results(run)
             self._step = self._begin(*plan)
         waiting = self._waiting()
         self._check_writable()
@@ -79,12 +103,59 @@ class AskTellMethod(BaseMethod):
         evaluations = exchange.given(self.run, self.problem, designs, objectives, constraints, decimal)
         self._take(exchange.for_free(evaluations), replace, go_on=False)
 
+    def answer_so_far(self, reference: Values | None = None) -> Answer:
+        """The best design among all results until now, explained. It evaluates nothing, and is not recorded.
+
+        Without a `reference` point, it is for the latest one, or for the design that was last ranked first.
+        """
+        run = copy.copy(self.run)
+        run.archive = self.run.whole_archive()
+        if not run.archive.any_succeeded:
+            raise InputError("There is no answer yet, as no design has results.")
+        if reference is None and (reference := self._aim()) is None:
+            raise InputError("No preference has been given yet: pass a reference point to answer_so_far().")
+        untested = "nothing was evaluated for this answer"
+        return chosen_answer(run, self.problem, self._scale_for(run.archive), reference, untested)
+
     def _more(self, pending: Floats, count: int) -> Floats:
         """Designs beyond those that the step has asked for."""
-        space = self.problem.space
-        return space.designs_near(
-            space.sample(max(count, 0), np.random.default_rng([self.seed, self.run.spent, len(pending)]))
-        )
+        archive, rng = self.run.whole_archive(), np.random.default_rng([self.seed, self.run.spent, len(pending)])
+        if count <= 0:
+            return pending[:0]
+        with single_threaded_blas():
+            scale, aim = self._scale_for(archive), self._aim()
+            scale = scale if scale.complete else working_scale(archive, scale, rng)
+            # Until there is a preference, each call aims at another part of the front.
+            point = scale.restore(rng.dirichlet(np.ones(len(scale.names)))) if aim is None else scale.point(aim)
+            goal = Goal(archive, scale, fitness_for(point, scale, self.settings))
+            return next_designs(goal, count, pending, rng)
+
+    def _aim(self) -> Floats | None:
+        """The objectives that the latest preference points to."""
+        run, task = self.run, self.run.task
+        if task is not None and task.kind == "reference":
+            return np.array(task.values[1:])
+        if task is not None and task.kind == "ranking" and task.values and run.question is not None:
+            return run.archive.mean_objectives(run.question.rows[np.argmin(task.values)])
+        return next((a.objectives if a.reference is None else a.reference for a in run.answers[-1:]), None)
+
+    def _scale_for(self, archive: Archive) -> Scale:
+        aim = self._aim()
+        count = archive.objective_count or (1 if aim is None else len(aim))
+        scale = self.run.scale or Scale.declared(self.problem, count=count)
+        assert scale is not None
+        return scale
+
+    def _estimate_from_past_results(self, run: Run) -> None:
+        """Enough of them give the ideal and nadir through the models, so that no experiment is spent on those."""
+        archive = run.whole_archive()
+        enough = min(PAST_RESULTS * first_sample_size(archive.space), MOST_PAST_RESULTS)
+        if self._scale_known or archive.succeeded(archive.rows).sum() < enough:
+            return
+        with single_threaded_blas():
+            run.scale = estimated_scale(archive, self._scale_for(archive), run.generator())
+        if run.task == Task("estimate"):
+            run.end_step()
 
     def _waiting(self) -> Floats:
         return np.empty((0, len(self.problem.space.names))) if self.run.waiting is None else self.run.waiting
@@ -118,6 +189,8 @@ class AskTellMethod(BaseMethod):
             trial = copy.deepcopy(run)
             trial.waiting = waiting
             merge(trial, evaluations, replace)
+            if not go_on and self.problem.model is None:
+                self._estimate_from_past_results(trial)
             if self._checkpoint is not None:
                 self._checkpoint.commit(trial)
             self.run, self._step = trial, None

@@ -58,21 +58,29 @@ def given(
     return evaluations_from(table, objectives, _by_name(constraints, run.constraint_names or ())) if len(table) else []
 
 
-def read_sheet(run: Run, problem: Problem, source: Any, decimal: str | None = None, **options: Any) -> Sheet:
-    """A table with a column for each variable, and for each output that the problem needs."""
-    space = problem.space
+def column_names(run: Run, problem: Problem) -> tuple[str, ...]:
+    """The variables, and then each output that the problem needs."""
+    if problem.outputs is not None:
+        return (*problem.space.names, *problem.outputs.needed)
+    if run.scale is None:
+        raise InputError("To read columns by name, give the problem its objective_names.")
+    if run.constraint_names is None and run.archive.constraint_count is None:
+        raise InputError("To read columns by name, give the problem its constraint_names.")
+    return unique_names((*problem.space.names, *run.scale.names, *run.archive.constraint_names(run.constraint_names)))
+
+
+def read_sheet(
+    run: Run, problem: Problem, source: Any, decimal: str | None = None, titles: Mapping[str, str] | None = None
+) -> Sheet:
+    """A table with the problem's columns. `titles` has the table's own name for any of them."""
     if not isinstance(source, str | os.PathLike | pd.DataFrame):
         raise InputError("Give a DataFrame or a file, or else the designs and their results.")
-    if problem.outputs is not None:
-        names = (*space.names, *problem.outputs.needed)
-    elif run.scale is None:
-        raise InputError("To read columns by name, give the problem its objective_names.")
-    elif run.constraint_names is None and run.archive.constraint_count is None:
-        raise InputError("To read columns by name, give the problem its constraint_names.")
-    else:
-        names = unique_names((*space.names, *run.scale.names, *run.archive.constraint_names(run.constraint_names)))
-    choices = [name for name, variable in zip(space.names, space.variables, strict=True) if not variable.ordered]
-    return read_table(source, space.names, names[len(space.names) :], text=choices, decimal=decimal, **options)
+    names, variables = column_names(run, problem), problem.space.variables
+    own = [(titles or {}).get(name, name) for name in names]
+    inputs, outputs = own[: len(variables)], own[len(variables) :]
+    choices = [title for title, variable in zip(inputs, variables, strict=True) if not variable.ordered]
+    sheet = read_table(source, inputs, outputs, text=choices, decimal=decimal, allow_empty=True)
+    return replace(sheet, frame=sheet.frame.set_axis(list(names), axis=1))
 
 
 def sheet_designs(space: Space, sheet: Sheet) -> Floats:

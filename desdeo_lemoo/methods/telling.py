@@ -58,7 +58,7 @@ def merge(run: Run, evaluations: list[Evaluation], corrects: bool) -> None:
             archive.replace(rows[-1], replace(evaluation, cost=0))
         elif rows and evaluation.failure is None and all(row in archive.failures for row in rows):
             archive.replace(rows[0], evaluation)
-        elif evaluation.asked is not None or not any(_is_copy(archive.evaluation(row), evaluation) for row in rows):
+        elif evaluation.asked is not None or not any(is_copy(archive.evaluation(row), evaluation) for row in rows):
             new.append(evaluation)
     archive.add(new)
     run.rows_before_step = len(archive)
@@ -96,7 +96,7 @@ def _as_known(evaluation: Evaluation, archive: Archive, required: bool = True) -
     return evaluation
 
 
-def _is_copy(known: Evaluation, told: Evaluation) -> bool:
+def is_copy(known: Evaluation, told: Evaluation) -> bool:
     """A table that is given twice adds nothing."""
     if known.failure or told.failure:
         return bool(known.failure and told.failure)

@@ -1,8 +1,9 @@
 """A table of experiments that comes without a problem, so that its own columns say what the variables are."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -15,12 +16,19 @@ from desdeo_lemoo.core.space import Space
 from desdeo_lemoo.core.variables import Choice, Levels, Variable
 from desdeo_lemoo.tables.reading import Sheet, read_table
 
-Table = str | os.PathLike[str] | pd.DataFrame
+Table: TypeAlias = str | os.PathLike[str] | pd.DataFrame
+
+
+def catalogue(numbers: Floats) -> Variable:
+    """A variable that takes only the values of a column."""
+    levels = np.unique(numbers)
+    whole = (levels == np.rint(levels)).all() and np.abs(levels).max() < 2**53
+    return Levels((levels.astype(np.int64) if whole else levels).tolist())
 
 
 @dataclass(frozen=True, eq=False)
 class Experiments:
-    """A text column is a choice, and a number column is a catalogue of the values that occur in it."""
+    """A text column is a choice."""
 
     sheet: Sheet
     space: Space
@@ -36,20 +44,24 @@ class Experiments:
         objectives: Sequence[str],
         constraints: Sequence[str] = (),
         decimal: str | None = None,
+        kind: Callable[[Floats], Variable] = catalogue,
     ) -> "Experiments":
-        """A constraint is a formula such as `CL >= 0.6`, or the name of a column that must be at least 0."""
+        """A constraint is a formula such as `CL >= 0.6`, or the name of a column that must be at least 0.
+
+        `kind` makes the variable for a column of numbers.
+        """
         Space.check_size(len(variables))
         outputs = [name for name in objectives if name not in variables]
         sheet = read_table(table, variables, outputs, text=None, decimal=decimal)
         if sheet.pending.all():
             raise InputError(f"The table has no rows with results. {sheet.summary()}")
         titles = [*outputs, *map(str, sheet.other.columns)]
-        kinds = {name: _variable(sheet.frame[name])[0] for name in variables}
+        kinds = {name: _variable(sheet.frame[name], kind)[0] for name in variables}
         parsed = [part for text in constraints for part in _comparisons(text, kinds, titles)]
         if more := [name for c in parsed for name in c.names if name not in sheet.frame]:
             # Only now is it known which other columns hold results, and they may show that a row has failed.
             sheet = read_table(table, variables, [*outputs, *dict.fromkeys(more)], text=None, decimal=decimal)
-        found, numbers = zip(*(_variable(sheet.frame[name]) for name in variables), strict=True)
+        found, numbers = zip(*(_variable(sheet.frame[name], kind) for name in variables), strict=True)
         kinds = dict(zip(variables, found, strict=True))
         parsed = [part for text in constraints for part in _comparisons(text, kinds, titles)]
         return cls(sheet, Space(tuple(variables), found), np.column_stack(numbers) + 0.0, tuple(parsed))
@@ -62,20 +74,19 @@ class Experiments:
         return results
 
 
-def _variable(column: pd.Series) -> tuple[Variable, Floats]:
+def _variable(column: pd.Series, kind: Callable[[Floats], Variable]) -> tuple[Variable, Floats]:
     """The variable, and the number that each row has for it in a design."""
     if not pd.api.types.is_numeric_dtype(column):
         indices, labels = pd.factorize(column, sort=True)
         return Choice(list(labels)), indices.astype(float)
-    numbers = column.to_numpy(float)
-    levels = np.unique(numbers)
-    whole = (levels == np.rint(levels)).all() and np.abs(levels).max() < 2**53
-    return Levels((levels.astype(np.int64) if whole else levels).tolist()), numbers
+    return kind(column.to_numpy(float)), column.to_numpy(float)
 
 
 def _comparisons(text: str, variables: Mapping[str, Variable], titles: Sequence[str]) -> list[Comparison]:
     if isinstance(text, str) and (text in titles or not set(text) & set("<>=≤≥≠")):
-        return [Comparison(text, (text,), ">=", (0.0,))]
+        # Our own export numbers a constraint's column when an objective or a variable has its name.
+        column = f"{text} (2)" if f"{text} (2)" in titles else text
+        return [Comparison(text, (column,), ">=", (0.0,))]
     comparisons = parse_constraint(text, variables, [title for title in titles if title])
     known = {title.casefold().split(sign)[0].strip() for title in (*variables, *titles) for sign in "[("}
     for name in (name for comparison in comparisons for name in comparison.names):

@@ -87,7 +87,7 @@ class TableProblem(Problem):
             noisy=False,
         )
         scale = _scale_of_front(Scale.declared(stated, ideal, nadir), evaluations)
-        super().__init__(**vars(stated) | {"ideal": scale.ideal, "nadir": scale.nadir})
+        super().__init__(**vars(stated.changed(ideal=scale.ideal, nadir=scale.nadir)))
 
 
 def _means(designs: Floats, results: pd.DataFrame) -> tuple[Floats, pd.DataFrame]:

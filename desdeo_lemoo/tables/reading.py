@@ -5,12 +5,10 @@ import os
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.core.errors import InputError
 from desdeo_lemoo.core.inputs import listed
 from desdeo_lemoo.core.limits import check_limit
@@ -75,21 +73,3 @@ def _grid(source: str | os.PathLike[str] | pd.DataFrame, wanted: Wanted, decimal
 def _empty_grid(wanted: Wanted, decimal: str | None) -> Grid:
     layout = Layout(wanted.names, wanted.names, decimal=decimal or ".")
     return Grid(pd.DataFrame(columns=range(len(wanted.names))), np.zeros(0, dtype=int), layout)
-
-
-def read_columns(path: Path, inputs: Sequence[str], outputs: Sequence[str], decimal: str | None = None) -> Floats:
-    sheet = read_table(path, inputs, outputs, decimal=decimal)
-    if not len(sheet):
-        raise InputError(f"{path}: there are no rows of numbers under the header.")
-    return sheet.frame.to_numpy(dtype=float)
-
-
-def columns_of(frame: Any, names: Sequence[str]) -> Floats:
-    if not isinstance(frame, pd.DataFrame):
-        raise InputError("Give a DataFrame or a CSV file, or else arrays of the designs and their objectives.")
-    if missing := [name for name in names if list(frame.columns).count(name) != 1]:
-        raise InputError(f"The table needs exactly one column for {listed(missing)}; it has {listed(frame.columns)}.")
-    for name in names:
-        if not pd.api.types.is_numeric_dtype(frame[name].infer_objects()):
-            raise InputError(f"The column {name!r} holds something other than numbers.")
-    return frame[list(names)].to_numpy(dtype=float, na_value=np.nan)

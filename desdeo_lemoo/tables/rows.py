@@ -37,11 +37,11 @@ def sheet_from(grid: Grid, wanted: Wanted) -> Sheet:
     text = table.text_inputs(rows)
     notes += table.short_rows(rows)
     table.check_cells(rows, text)
-    pending, failed = table.states()
+    pending, failed, incomplete = (mask[rows] for mask in table.states())
     frame = pd.DataFrame({name: table.values(name, name in text, rows) for name in wanted.names})
     skipped = int(np.sum(filled & ~rows))
     lines, other = grid.lines[rows], table.other(rows)
-    return Sheet(frame, lines, pending[rows], failed[rows], skipped, other, grid.layout, (*grid.notes, *notes))
+    return Sheet(frame, lines, pending, failed, incomplete, skipped, other, grid.layout, (*grid.notes, *notes))
 
 
 class _Table:
@@ -145,8 +145,8 @@ class _Table:
                     raise InputError(f"decimal points and commas are mixed: {found}, but the mark is {mark!r}.")
                 raise InputError(f"{found}, which needs {'a value' if name in text else 'a plain number'}.")
 
-    def states(self) -> tuple[np.ndarray, np.ndarray]:
-        """The masks of pending and of failed rows."""
+    def states(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The masks of pending, failed and incomplete rows."""
         titles, outputs = self.grid.layout.titles, self.outputs
         reasons = [column for i, column in self.unnamed.items() if bare_title(titles[i]) == "failure"]
         reported = self.any(column.says(lambda word: not _NO_FAILURE.fullmatch(word)) for column in reasons)
@@ -154,7 +154,8 @@ class _Table:
         if self.wanted.outputs:
             pending |= ~self.any(column.filled for column in outputs.values()) & ~reported
         lacking = self.any(c.is_word if name in self.wanted.optional else ~c.is_number for name, c in outputs.items())
-        return pending, ~pending & (reported | lacking)
+        failed = ~pending & (reported | lacking)
+        return pending, failed, failed & ~reported & ~self.any(column.is_word for column in outputs.values())
 
     def values(self, name: str, as_text: bool, rows: np.ndarray) -> np.ndarray:
         if name not in self.named:

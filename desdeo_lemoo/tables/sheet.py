@@ -44,6 +44,8 @@ class Sheet:
     """Each row's line in the file, row in the worksheet, or place in the DataFrame, from 1."""
     pending: np.ndarray
     failed: np.ndarray
+    incomplete: np.ndarray
+    """The failed rows of which nothing says so but an empty cell. Their other results may be still to come."""
     skipped: int
     """Rows under the header that hold something other than a design. Blank rows do not count."""
     other: pd.DataFrame

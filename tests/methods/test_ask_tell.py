@@ -40,7 +40,8 @@ def test_a_laboratory_asks_for_any_number_and_tells_what_it_really_made(tmp_path
         if len(made) < 15:
             method = LEMOOMethod.load(tmp_path / "run", wells(None))
         designs = method.ask(count=count)
-    assert sorted(method.archive[VARIABLES].to_numpy().round(5).tolist()) == sorted(made) and len(made) == 33
+    assert sorted(method.archive[VARIABLES].to_numpy().round(5).tolist()) == sorted(made)
+    assert len(made) in (32, 33)  # the last is kept for a test of noise, which designs made twice have settled
     assert two_wells(method.start().variables[None]).max() <= 0.09 + 0.01 * 0.36
 
 
@@ -81,3 +82,49 @@ def test_a_simulation_is_told_its_outputs_by_name():
         method.tell(sheet.assign(purity=1 - sheet.heat / 100, **{"yield": sheet.heat + 9 * (sheet.base == "CsOPiv")}))
         designs = method.ask()
     assert method.start().values == pytest.approx({"heat": 50, "base": "CsOPiv", "yield": 59, "purity": 0.5}, abs=0.5)
+
+
+def test_designs_beyond_the_steps_own_come_from_the_models():
+    method, past = method_for(wells(None)), np.random.default_rng(0).random((30, 3))
+    method.add_evaluations(past, two_wells(past))
+    designs = method.ask([0, 0], count=4)
+    assert len(np.unique(designs, axis=0)) == 4
+    assert np.median(two_wells(designs).max(axis=1)) < np.quantile(two_wells(past).max(axis=1), 0.2)
+
+
+@pytest.mark.parametrize("waiting", [False, True])
+def test_past_rows_give_the_ranges_without_new_experiments(waiting):
+    method, past = method_for(wells(None, ideal=None, nadir=None)), np.random.default_rng(0).random((40, 3))
+    if waiting:
+        method.ask()
+    method.add_evaluations(past, two_wells(past))
+    assert method.start().scale.range == pytest.approx([0.36, 0.36], rel=0.2)
+    assert two_wells(method.ask([0, 0])).max() < two_wells(past).max(axis=1).min() and method.spent == 0
+
+
+def test_the_answer_so_far_changes_nothing_even_while_the_ranges_are_estimated():
+    methods = [method_for(wells(None, ideal=None, nadir=None), batch_size=4) for _ in range(2)]
+    with pytest.raises(InputError, match="no design has results"):
+        methods[0].answer_so_far([0, 0])
+    for method in methods:
+        designs = method.ask([0, 0])
+        method.tell(designs[:3], [[0.1, 0.9], [0.3, 0.3], [0.9, 0.1]])
+    assert methods[0].answer_so_far().variables.tolist() == designs[1].tolist()
+    assert methods[0].answer_so_far([0.1, 0.9]).variables.tolist() == designs[0].tolist()
+    for method in methods:
+        method.tell(designs[3:], two_wells(designs[3:]))
+    assert methods[0].ask().tolist() == methods[1].ask().tolist() and methods[0].answers == ()
+
+
+def test_a_sheet_that_grows_can_be_told_whole_each_time():
+    lab = wells(None, objective_names=["f1", "f2"])
+    method, sheet = method_for(lab, budget=12, certify=False), pd.DataFrame()
+    designs = method.ask([0, 0], count=4).round(3)
+    while len(designs):
+        sheet = pd.concat(
+            [sheet, pd.DataFrame(np.hstack([designs, two_wells(designs)]), columns=[*VARIABLES, "f1", "f2"])]
+        )
+        method.tell(sheet)
+        assert method.spent == len(method.archive) == len(sheet) <= 12
+        designs = method.ask(count=4).round(3)
+    assert len(sheet) == 12

@@ -1,0 +1,49 @@
+"""An archive with each design once, for judging designs rather than their single runs."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from desdeo_lemoo.core.arrays import Floats, Mask, Rows
+from desdeo_lemoo.evaluation.archive import Archive
+from desdeo_lemoo.evaluation.result import Evaluation
+
+
+@dataclass(frozen=True, eq=False)
+class DesignMeans:
+    """The results are the means of the runs that worked, and NaN if none did."""
+
+    rows: Rows
+    """For each design, its first row in the archive that worked, or else its first."""
+    designs: Floats
+    objectives: Floats
+    constraints: Floats
+    succeeded: Mask
+    feasible: Mask
+    standard_error: Floats
+    """Of each objective's mean, for a design with the usual number of runs."""
+
+    @classmethod
+    def of(cls, archive: Archive) -> "DesignMeans":
+        firsts = np.array([archive.find(design) for design in archive.designs], dtype=int)
+        rows = pd.Series(archive.succeeded(archive.rows).astype(int)).groupby(firsts).idxmax().to_numpy(int)
+        results = pd.DataFrame(np.hstack([archive.objectives, archive.constraints])).groupby(firsts).mean()
+        objectives, constraints = np.split(results.to_numpy(), [archive.objective_count], axis=1)
+        succeeded = archive.succeeded(rows)
+        feasible = succeeded & ~archive.outside(rows) & (constraints >= 0).all(axis=1)
+        error = archive.noisy * archive.noise / np.sqrt(len(archive) / len(rows))
+        return cls(rows, archive.designs[rows], objectives, constraints, succeeded, feasible, error)
+
+    def as_archive(self, archive: Archive) -> Archive:
+        """With a row per design, in the same order. `archive` is the one that these are the means of."""
+        if archive.repeats == 0:
+            return archive
+        means = Archive(archive.space, archive.objective_count, archive.constraint_count, noisy=False)
+        means.add(
+            Evaluation(x, f, g, cost=0) if worked else archive.evaluation(row)
+            for row, x, f, g, worked in zip(
+                self.rows, self.designs, self.objectives, self.constraints, self.succeeded, strict=True
+            )
+        )
+        return means

@@ -1,0 +1,87 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from desdeo_lemoo import Choice, InputError, Integer, Levels, Real, Simulation, explain_results, suggest
+from tests.helpers import two_wells, wells
+
+VARIABLES = {"base": Choice(["KOAc", "CsOAc", "=DBU"]), "heat": Real(20, 120), "hours": Levels([1, 2, 8])}
+LAB = Simulation(None, VARIABLES, maximize="yield", constraints="purity >= 60")
+SMALL = Simulation(None, {"base": VARIABLES["base"], "dose": Integer(1, 2)}, minimize="cost", maximize="yield")
+
+
+def made(sheet):
+    """The best that is pure enough is CsOAc for 8 hours at 80 degrees, with a yield of 88."""
+    gain = 0.75 * sheet.heat + sheet.hours + 20 * (sheet.base == "CsOAc")
+    return sheet.assign(purity=100 - sheet.heat / 2, **{"yield": gain})
+
+
+def test_from_an_empty_table_to_the_best_recipe():
+    table = pd.DataFrame()
+    for _ in range(6):
+        new = suggest(LAB, table, [100], count=4)
+        assert len(new) == 4 and new[["yield", "purity"]].isna().all(axis=None)
+        table = pd.concat([table, made(new)]) if len(table) else made(new)
+    assert not table.duplicated(list(VARIABLES)).any() and (table.heat.round(1) == table.heat).mean() > 0.8
+    assert ((table.base == "CsOAc") & (table.hours == 8) & table.heat.between(79, 81)).sum() <= 4
+    for name in ("yield", "purity"):
+        assert table[f"predicted {name}"][:8].isna().all()
+        assert table[f"predicted {name}"][-4:].tolist() == pytest.approx(table[name][-4:].tolist(), abs=2)
+    best = explain_results(table, [100], problem=LAB).values
+    assert best == pytest.approx({"base": "CsOAc", "heat": 80, "hours": 8, "yield": 88, "purity": 60}, abs=0.5)
+
+
+def test_suggestions_have_the_tables_own_columns(tmp_path):
+    path = tmp_path / "done.csv"
+    path.write_text("No;Yield [%];Heat (C);base;notes;purity;hours\n1;40,5;150;KOAc;too hot;50;2\n")
+    new = suggest(LAB, path, {"yield": 100}, count=2)
+    assert list(new.columns[:7]) == ["No", "Yield [%]", "Heat (C)", "base", "notes", "purity", "hours"]
+    assert new["Heat (C)"].between(20, 120).all() and new.hours.isin([1, 2, 8]).all()
+    assert list(suggest(LAB, [path, new], [100], count=1).columns) == list(new.columns)
+    assert new.equals(suggest(LAB, path, [100], count=2)) and not new.equals(suggest(LAB, path, [100], count=2, seed=1))
+
+
+def test_no_row_is_suggested_again_whatever_its_state():
+    rows = [
+        ("KOAc", 1, 1, 50),
+        ("KOAc", 2, None, None),
+        ("CsOAc", 1, 2, "pending"),
+        ("CsOAc", 2, 3, None),
+        ("=DBU", 1, 1, "failed"),
+    ]
+    table = pd.DataFrame(rows, columns=["base", "dose", "cost", "yield"])
+    assert suggest(SMALL, table, [0, 100], count=1)[["base", "dose"]].to_numpy().tolist() == [["=DBU", 2]]
+    with pytest.raises(InputError, match="Only 1 of"):
+        suggest(SMALL, table, [0, 100], count=2)
+
+
+def test_the_baseline_comes_first_and_a_rounded_mixture_still_adds_up():
+    parts = {name: Real(0, 1) for name in "abc"}
+    constraints, baseline = ["a + b + c == 1", "a >= 3 * b"], {"a": 0.5, "b": 0.1, "c": 0.4}
+    lab = Simulation(None, parts, minimize="cost", constraints=constraints, baseline=baseline)
+    new = suggest(lab, None, [0], count=12)
+    assert new.loc[0, list("abc")].to_dict() == baseline and "baseline" in new.why[0]
+    assert (new.a + new.b + new.c).tolist() == pytest.approx([1] * 12, abs=1e-12) and (new.a >= 3 * new.b - 1e-12).all()
+    assert "baseline" not in " ".join(suggest(lab, new, [0], count=2).why)
+
+
+def test_forty_past_rows_are_enough_without_an_ideal_or_nadir_and_nothing_is_evaluated():
+    past = np.random.default_rng(0).random((40, 3))
+    table = pd.DataFrame(np.hstack([past, two_wells(past)]), columns=["x1", "x2", "x3", "f1", "f2"])
+    new = suggest(wells(pytest.fail, ideal=None, nadir=None), table, [0, 0], count=1)
+    assert new[["x1", "x2", "x3"]].to_numpy()[0] == pytest.approx([0.5] * 3, abs=0.05)
+    assert new.why[0] == "It is predicted to beat the best so far."
+
+
+@pytest.mark.parametrize(
+    ("table", "options", "message"),
+    [
+        (None, {"count": 0}, "whole number from 1"),
+        (None, {"reference": {"yeild": 1}}, "Did you mean 'yield'"),
+        ("absent.csv", {}, "Cannot read absent.csv"),
+        (pd.DataFrame({"base": ["KOAC2"], "heat": 1, "hours": 1, "yield": 1, "purity": 1}), {}, "line 1.*'KOAc'"),
+    ],
+)
+def test_mistakes_are_named(table, options, message):
+    with pytest.raises(InputError, match=message):
+        suggest(LAB, table, **{"reference": [100], "count": 1} | options)
