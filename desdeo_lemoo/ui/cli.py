@@ -7,6 +7,27 @@ from typing import Annotated
 import typer
 
 from desdeo_lemoo.core.errors import InputError, LemooError
+from desdeo_lemoo.ui import table_commands
+from desdeo_lemoo.ui.arguments import (
+    REFERENCE_HELP,
+    AsJson,
+    Budget,
+    Ideal,
+    Jobs,
+    Nadir,
+    Paper,
+    ProblemName,
+    Resume,
+    SameResults,
+    Save,
+    Seed,
+    Timeout,
+    Tolerance,
+    TotalBudget,
+    Trust,
+    given_settings,
+    typed_values,
+)
 
 app = typer.Typer(
     help="Find the best design for what you hope for, and see how far it can move and stay good.",
@@ -16,33 +37,11 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 
-_PROBLEM_HELP = (
-    "file.py:name, module:name, a DESDEO 2 .json file, or an example: crash, side-impact, side-impact-4, "
-    "clutch-brake, river-pollution, welded-beam, dtlz1 to dtlz7, zdt1 to zdt6."
-)
-ProblemName = Annotated[str, typer.Argument(metavar="PROBLEM", help=_PROBLEM_HELP)]
-Seed = Annotated[int | None, typer.Option(help="The same seed gives the same answer.")]
-Budget = Annotated[int | None, typer.Option(help="Evaluations per answer, explanation included; 1000 by default.")]
-Tolerance = Annotated[
-    float | None, typer.Option(help="The share of each range that a good design may lose; 0.02 by default.")
-]
-Ideal = Annotated[str | None, typer.Option(help="Each objective's best value; estimated if unknown.")]
-Nadir = Annotated[str | None, typer.Option(help="Each objective's worst value on the front; estimated if unknown.")]
-Jobs = Annotated[int | None, typer.Option(help="Parallel workers; -1 for every core.")]
-Timeout = Annotated[float | None, typer.Option(help="Seconds after which an evaluation counts as failed.")]
-Paper = Annotated[bool, typer.Option("--paper", help="Use the published method.")]
-Save = Annotated[Path | None, typer.Option(help="Keep the run in this new file, as it goes.")]
-Resume = Annotated[Path | None, typer.Option(help="Continue the run in this file.")]
-Trust = Annotated[bool, typer.Option("--trust", help="Let a .json problem run code, unpickle models or fetch URLs.")]
-SameResults = Annotated[bool, typer.Option("--same-results", help="Resume though the problem's file has changed.")]
-TotalBudget = Annotated[int | None, typer.Option(help="The most evaluations of the whole run.")]
-AsJson = Annotated[bool, typer.Option("--json", help="Print the answer as JSON.")]
-
 
 @app.command()
 def solve(
     problem: ProblemName,
-    reference: Annotated[str | None, typer.Option(help="The values you hope for, as in 1650,7,0.05.")] = None,
+    reference: Annotated[str | None, typer.Option(help=REFERENCE_HELP)] = None,
     as_json: AsJson = False,
     seed: Seed = None,
     budget: Budget = None,
@@ -61,15 +60,11 @@ def solve(
     """Find the best design for a reference point. Without one, hold a dialogue."""
     from desdeo_lemoo.methods.lemoo import LEMOOMethod
     from desdeo_lemoo.ui.dialogue import reference_dialogue
-    from desdeo_lemoo.ui.terminal import Options, chatter_to_stderr, numbers, opened, progress_bar
+    from desdeo_lemoo.ui.terminal import Options, chatter_to_stderr, opened, progress_bar
 
-    settings = {
-        "budget": budget,
-        "total_budget": total_budget,
-        "tolerance": tolerance,
-        "n_jobs": jobs,
-        "timeout": timeout,
-    }
+    settings = given_settings(
+        budget=budget, total_budget=total_budget, tolerance=tolerance, n_jobs=jobs, timeout=timeout
+    )
     options = Options(problem, paper, ideal, nadir, seed, save, resume, trust, settings, same_results)
     if reference is None and not as_json:
         with opened(LEMOOMethod, options) as method:
@@ -77,7 +72,7 @@ def solve(
     if reference is None and resume is None:
         raise InputError("--json needs a --reference.")
     with chatter_to_stderr(), opened(LEMOOMethod, options) as method, progress_bar(method):
-        point = numbers(reference)
+        point = typed_values(reference)
         if not method.has_answered(point):
             method.iterate(point)
     print(method.answers[-1].to_json() if as_json else method.answers[-1])
@@ -105,67 +100,17 @@ def rank(
     from desdeo_lemoo.ui.dialogue import ranking_dialogue
     from desdeo_lemoo.ui.terminal import Options, opened
 
-    settings = {
-        "budget": budget,
-        "total_budget": total_budget,
-        "tolerance": tolerance,
-        "n_jobs": jobs,
-        "timeout": timeout,
-    }
+    settings = given_settings(
+        budget=budget, total_budget=total_budget, tolerance=tolerance, n_jobs=jobs, timeout=timeout
+    )
     with opened(
         RankingMethod, Options(problem, paper, ideal, nadir, seed, save, resume, trust, settings, same_results)
     ) as method:
         ranking_dialogue(method)
 
 
-@app.command()
-def explain(
-    results: Annotated[Path, typer.Argument(help="A CSV file with a row per design.")],
-    reference: Annotated[str, typer.Option(help="The values you hope for, in the order of --objectives.")],
-    variables: Annotated[str | None, typer.Option(help='Column names, as in x1,x2,"width, mm".')] = None,
-    objectives: Annotated[str | None, typer.Option(help="Column names.")] = None,
-    constraints: Annotated[str | None, typer.Option(help="Columns that hold at >= 0.")] = None,
-    maximize: Annotated[str | None, typer.Option(help="The objectives to maximise.")] = None,
-    decimal: Annotated[str | None, typer.Option(help="The decimal mark, if the file does not show it: . or ,")] = None,
-    problem: Annotated[str | None, typer.Option(help="Certify the region on this problem, named as for solve.")] = None,
-    as_json: AsJson = False,
-    seed: Seed = 0,
-    budget: Budget = None,
-    tolerance: Tolerance = None,
-    ideal: Ideal = None,
-    nadir: Nadir = None,
-    trust: Trust = False,
-) -> None:
-    """Explain the best design of a simulation log or another method's results."""
-    import csv
-
-    from desdeo_lemoo.core.settings import Settings
-    from desdeo_lemoo.methods.external import explain_results
-    from desdeo_lemoo.ui.loading import load_problem
-    from desdeo_lemoo.ui.terminal import chatter_to_stderr, numbers
-
-    def names(text: str | None) -> list[str]:
-        return [name.strip() for name in next(csv.reader([text or ""], skipinitialspace=True), [])]
-
-    if problem is None and not (variables and objectives):
-        raise InputError("Name the columns with --variables and --objectives.")
-    given = {name: value for name, value in (("budget", budget), ("tolerance", tolerance)) if value is not None}
-    with chatter_to_stderr():
-        answer = explain_results(
-            results,
-            numbers(reference),
-            problem=problem and load_problem(problem, trust=trust),
-            variables=names(variables),
-            objectives=names(objectives),
-            constraints=names(constraints),
-            maximize=names(maximize),
-            ideal=numbers(ideal),
-            nadir=numbers(nadir),
-            decimal=decimal,
-            settings=Settings(**given),  # type: ignore[arg-type]
-            seed=seed or 0,
-        )
-    print(answer.to_json() if as_json else answer)
+app.command()(table_commands.suggest)
+app.command()(table_commands.explain)
 
 
 @app.command()
@@ -224,13 +169,9 @@ def serve(
     from desdeo_lemoo.ui.page.server import serve_page
     from desdeo_lemoo.ui.terminal import Options
 
-    settings = {
-        "budget": budget,
-        "total_budget": total_budget,
-        "tolerance": tolerance,
-        "n_jobs": jobs,
-        "timeout": timeout,
-    }
+    settings = given_settings(
+        budget=budget, total_budget=total_budget, tolerance=tolerance, n_jobs=jobs, timeout=timeout
+    )
     serve_page(Options(problem, False, ideal, nadir, seed, save, resume, trust, settings, same_results), port, browser)
 
 

@@ -12,12 +12,14 @@ from desdeo_lemoo.explain.wording.document import Items, as_text
 from desdeo_lemoo.methods.advice import AdvisingMethod
 from desdeo_lemoo.methods.lemoo import LEMOOMethod
 from desdeo_lemoo.methods.ranking import RankingMethod
-from desdeo_lemoo.ui.terminal import numbers, progress_bar, tell
+from desdeo_lemoo.ui.arguments import typed_values
+from desdeo_lemoo.ui.terminal import progress_bar, tell
 
 _COMMANDS = [
-    "try X1,X2,... evaluates a design of your own",
+    "try X1,X2,... evaluates a design of your own, and try NAME=VALUE changes the current one",
     "improve N says what it costs to improve objective number N",
     "reach N VALUE finds the smallest change that takes objective N to VALUE",
+    "certify N spends up to N more evaluations on testing the ranges",
     "compare shows what changed since the answer before",
     "done ends with the current design",
 ]
@@ -32,7 +34,7 @@ def reference_dialogue(method: LEMOOMethod) -> None:
         notes = [estimation_note(scale)] if scale.estimated else []
         print(as_text([objective_table(scale, {"Ideal": scale.ideal, "Nadir": scale.nadir}), *notes]))
     how = "Type the value that you hope for in each objective, separated by commas. Or:"
-    _converse(method, how, "reference point> ", numbers)
+    _converse(method, how, "reference point> ", typed_values)
 
 
 def ranking_dialogue(method: RankingMethod) -> None:
@@ -54,6 +56,7 @@ def _begin(method: AdvisingMethod) -> Any:
 
 def _converse(method: AdvisingMethod, how: str, prompt: str, read: Callable[[str], Any]) -> None:
     print(f"\n{as_text([how, Items(_COMMANDS)])}")
+    line = ""
     while True:
         try:
             line = input(f"\n{prompt}").strip()
@@ -68,12 +71,14 @@ def _converse(method: AdvisingMethod, how: str, prompt: str, read: Callable[[str
         except InputError as error:
             tell(str(error))
     if method.answers:
-        final = method.iterate({"satisfied": True})
+        earlier = None if line.lower() == "done" else method.chosen  # only a decision replaces a decision
+        final = earlier or method.iterate({"satisfied": True})
+        message = final.content["message"] + " You chose it earlier." * (earlier is not None)
         tables = (
             variable_table(method.problem.space, {"Value": final.variables}),
             objective_table(method.scale, {"Value": final.objectives}),
         )
-        print(f"\n{as_text([final.content['message'], *tables])}")
+        print(f"\n{as_text([message, *tables])}")
 
 
 def _reply(method: AdvisingMethod, line: str, read: Callable[[str], Any]) -> object:
@@ -83,7 +88,14 @@ def _reply(method: AdvisingMethod, line: str, read: Callable[[str], Any]) -> obj
     command, _, rest = line.partition(" ")
     match command.lower():
         case "try":
-            return method.evaluate(numbers(rest))
+            values = typed_values(rest)
+            if isinstance(values, dict) and method.answers:
+                return method.evaluate({**method.problem.space.values(method.answers[-1].variables), **values})
+            return method.evaluate(values)
+        case "certify":
+            if not rest.strip().isdecimal():
+                raise InputError("Say how many evaluations the test may take, as in: certify 60")
+            return method.certify(int(rest))
         case "improve":
             return method.trade_off(objective(rest.strip()))
         case "reach":

@@ -1,6 +1,7 @@
 """A method as the terminal commands hold it: checkpointed, with a progress bar."""
 
 import os
+import shlex
 import sys
 import threading
 import time
@@ -20,10 +21,14 @@ from desdeo_lemoo.explain.wording.document import plain
 from desdeo_lemoo.methods.base import BaseMethod, Method
 from desdeo_lemoo.runs.checkpoint import locked
 from desdeo_lemoo.runs.step import Progress
+from desdeo_lemoo.ui.arguments import typed_values
 from desdeo_lemoo.ui.loading import file_stem, load_problem
 
 LONG_RUN = 8.0
 """Seconds after which a run's checkpoint is announced, and kept."""
+BETWEEN_LINES = 300.0
+"""Seconds between two lines of progress in a log."""
+_TIME_UNITS = {"day": 86_400, "hour": 3600, "minute": 60}
 
 
 def tell(message: str) -> None:
@@ -44,16 +49,6 @@ def chatter_to_stderr() -> Iterator[None]:
         os.close(real)
 
 
-def numbers(text: str | None) -> list[str] | None:
-    """The values of a typed list. They are checked where their names are known."""
-    if text is None:
-        return None
-    text = text.strip().strip("[]()")
-    if ";" in text:  # as where the comma is the decimal mark
-        return [part.strip().replace(",", ".") for part in text.split(";")]
-    return [part.strip() for part in text.split(",")] if "," in text else text.split()
-
-
 @dataclass
 class Options:
     problem: str
@@ -72,7 +67,11 @@ class Options:
 def opened(kind: type[Method], options: Options, *, quiet: bool = False) -> Iterator[Method]:
     """A new or a resumed run. A checkpoint that the user did not ask for is removed again after a short run."""
     problem = load_problem(options.problem, trust=options.trust)
-    changes = {name: value for name, value in options.settings.items() if value is not None}
+    if problem.model is None and not options.resume:
+        raise InputError(
+            f"{options.problem} has no command or function to evaluate designs with, so it describes a laboratory. "
+            f"For its next experiments, run: lemoo suggest {shlex.quote(options.problem)} --reference ... --count 4"
+        )
     stamp = f"{time.strftime('%Y%m%d-%H%M%S')}-{uuid.uuid4().hex[:4]}"
     path = options.resume or options.save or Path(f"{file_stem(options.problem)}-{stamp}.lemoo")
     with locked(path):
@@ -81,12 +80,12 @@ def opened(kind: type[Method], options: Options, *, quiet: bool = False) -> Iter
                 path, problem.changed(source_digest=None) if options.same_results else problem, as_checkpoint=True
             )
             _refuse_changes(method, options)
-            method.amend(replace(method.settings, **changes), problem.source_digest)
+            method.amend(replace(method.settings, **options.settings), problem.source_digest)
         else:
             if path.exists():
                 raise RunFileError(f"{path} exists. Continue it with --resume, or choose another name.")
-            settings = (getattr(Settings, kind.presets[1]) if options.paper else Settings)(**changes)
-            ends = numbers(options.ideal), numbers(options.nadir)
+            settings = (getattr(Settings, kind.presets[1]) if options.paper else Settings)(**options.settings)
+            ends = typed_values(options.ideal), typed_values(options.nadir)
             method = kind(problem, *ends, settings=settings, seed=options.seed, checkpoint=path)
         asked_for = bool(options.resume or options.save)
         with nullcontext() if quiet else _announcing(path, method, asked_for, new=not options.resume):
@@ -103,7 +102,7 @@ def _refuse_changes(method: BaseMethod, options: Options) -> None:
     for end in ("ideal", "nadir"):
         if (text := getattr(options, end)) is not None:
             scale = method.run.scale
-            changed[f"--{end}"] = scale is None or (scale.point(numbers(text), end) != getattr(scale, end)).any()
+            changed[f"--{end}"] = scale is None or (scale.point(typed_values(text), end) != getattr(scale, end)).any()
     if names := [name for name, differs in changed.items() if differs]:
         raise InputError(f"{options.resume} was begun otherwise: leave out {' and '.join(names)}, or start a new run.")
 
@@ -135,13 +134,26 @@ def _announcing(path: Path, method: BaseMethod, asked_for: bool, new: bool) -> I
 
 @contextmanager
 def progress_bar(method: BaseMethod) -> Iterator[None]:
-    columns = progress.BarColumn(), progress.MofNCompleteColumn(), "evaluations", progress.TimeElapsedColumn()
-    console = Console(stderr=True)
+    """Where standard error is no terminal, a long run gets a line now and then instead."""
+    outlook = progress.TextColumn("{task.description}")
+    columns = progress.BarColumn(), progress.MofNCompleteColumn(), "evaluations", progress.TimeElapsedColumn(), outlook
+    console, next_line = Console(stderr=True), time.monotonic() + LONG_RUN
     with progress.Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
         task = bar.add_task("", total=method.settings.budget)
 
         def report(state: Progress) -> None:
-            bar.update(task, completed=state.evaluations)
+            nonlocal next_line
+            left = "" if state.seconds_left is None else f"about {duration(state.seconds_left)} left"
+            bar.update(task, completed=state.evaluations, total=state.budget, description=left)
+            if not console.is_terminal and (state.seconds_left or 0) > LONG_RUN and time.monotonic() >= next_line:
+                next_line = time.monotonic() + BETWEEN_LINES
+                tell(f"{state.evaluations:,} of {state.budget:,} evaluations are done, with {left} at this pace.")
 
         method.progress = report
         yield
+
+
+def duration(seconds: float) -> str:
+    name, size = next(((name, size) for name, size in _TIME_UNITS.items() if seconds >= 2 * size), ("second", 1))
+    count = max(round(seconds / size), 1)
+    return f"{count:,} {name}{'s' * (count > 1)}"

@@ -8,7 +8,10 @@ import pytest
 
 from desdeo_lemoo import LEMOOMethod
 from desdeo_lemoo.problems import example
-from desdeo_lemoo.ui import cli
+from desdeo_lemoo.runs.step import Progress
+from desdeo_lemoo.ui.arguments import typed_constraints, typed_values
+from desdeo_lemoo.ui.loading import load_problem
+from desdeo_lemoo.ui.terminal import progress_bar
 from tests.helpers import LEMOO, lemoo
 
 MODEL = """
@@ -31,28 +34,12 @@ def build():
 """
 
 
-@pytest.fixture
-def run(tmp_path, monkeypatch, capsys):
-    """The command, in this process and a folder of its own. Gives its error, if any, and its output."""
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(sys, "path", list(sys.path))
-
-    def call(*arguments, typed=()):
-        lines = iter(typed)
-        monkeypatch.setattr("builtins.input", lambda prompt: next(lines))
-        monkeypatch.setattr(sys, "argv", ["lemoo", *map(str, arguments)])
-        with pytest.raises(SystemExit) as ended:
-            cli.main()
-        return ended.value.code or None, *capsys.readouterr()
-
-    return call
-
-
 def test_help_imports_nothing_heavy():
     code = "import sys, desdeo_lemoo.ui.cli; print({'numpy', 'pandas', 'pydantic'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
     assert all(
-        command in lemoo("--help").stdout for command in ("solve", "explain", "rank", "study", "report", "serve")
+        command in lemoo("--help").stdout
+        for command in ("solve", "suggest", "explain", "rank", "study", "report", "serve")
     )
 
 
@@ -148,7 +135,7 @@ def test_explain_gives_the_same_for_a_clean_and_a_spreadsheets_file(run, tmp_pat
         (x, y, x * x + y, 5 - (x - 2) ** 2 - y) for x, y in np.random.default_rng(0).uniform(0, 2, (80, 2)).tolist()
     ]
     body = "\n".join(",".join(map(repr, row)) for row in rows)
-    (tmp_path / "clean.csv").write_text(f'x,y,"mass, kg",power\n{body}\n1,1,,\n')
+    (tmp_path / "clean.csv").write_text(f'x,y,"mass, kg",power\n{body}\n1,1,nan,nan\n')
     saved = "Results\n\nx;y;mass, kg;power\n" + body.replace(",", ";").replace(".", ",") + "\n;;;\n1;1;failed;#N/A\n"
     (tmp_path / "saved.csv").write_text(saved, encoding="utf-8-sig")
     options = ["--variables", "x,y", "--objectives", '"mass, kg",power', "--maximize", "power", "--reference", "0,5"]
@@ -161,3 +148,117 @@ def test_the_report_never_overwrites_the_run(run, crash_run, tmp_path):
     assert "must end in .html" in run("report", "run.lemoo", "--out", "run.lemoo")[0]
     assert run("report", "run.lemoo")[0] is None
     assert "1668.81" in (tmp_path / "report.html").read_text(encoding="utf-8")
+
+
+BEAM = """
+from desdeo_lemoo import Choice, Levels, Real, Simulation
+
+def beam(width, size, material):
+    return {"mass": width * size * {"steel": 3, "red oak": 1}[material], "stiffness": 10 * width + size}
+
+variables = {"width": Real(1, 2), "size": Levels([1, 2, 4]), "material": Choice(["steel", "red oak"])}
+problem = Simulation(beam, variables, minimize="mass", maximize="stiffness", ideal=[1, 24], nadir=[8, 11])
+"""
+LABORATORY = (
+    'minimize = ["mass"]\n[variables]\nwidth = { lower = 1, upper = 2 }\nmetal = { choices = ["tin", "iron"] }\n'
+)
+SOLVER = """
+import json, sys
+design = json.load(open(sys.argv[1]))
+json.dump({"mass": design["width"] + (design["metal"] == "tin")}, open(sys.argv[2], "w"))
+"""
+
+
+@pytest.mark.parametrize(
+    ("text", "values"),
+    [
+        ("[40, 25]", ["40", "25"]),
+        ("1,5; 1,4-dioxane; Pd(OAc)", ["1.5", "1,4-dioxane", "Pd(OAc)"]),
+        ('3,"1,4-dioxane",C=O', ["3", "1,4-dioxane", "C=O"]),
+        ("mass=40, stiffness = 25", {"mass": "40", "stiffness": "25"}),
+        ("dry mass=40 cost=1e3", {"dry mass": "40", "cost": "1e3"}),
+        ('"mass, kg"=4,5; wood=red oak', {"mass, kg": "4.5", "wood": "red oak"}),
+        ("wood=red oak", {"wood": "red oak"}),
+    ],
+)
+def test_values_are_typed_in_order_or_by_name(text, values):
+    assert typed_values(text) == values
+
+
+def test_constraints_are_split_at_commas_outside_brackets():
+    assert typed_constraints(["max(a, b) <= 3, slack", "`x, mm` > 1"]) == ["max(a, b) <= 3", "slack", "`x, mm` > 1"]
+
+
+def test_a_dialogue_speaks_in_names_and_labels(run, tmp_path):
+    (tmp_path / "beam.py").write_text(BEAM)
+    typed = [
+        "stiffness=21, mass=2",
+        "try 1.5, 4, Steel",
+        "try material=steel",
+        "try width=1, width=2",
+        "certify",
+        "certify 30",
+    ]
+    error, output, messages = run("solve", "beam.py:problem", "--budget", 25, "--seed", 0, "--save", "run", typed=typed)
+    assert error is None and "'width' is given twice" in messages and "certify 60" in messages
+    method = LEMOOMethod.load("run", load_problem("beam.py:problem"))
+    best = method.chosen.values
+    assert best == pytest.approx({"width": 2, "size": 1, "material": "red oak", "mass": 2, "stiffness": 21}, abs=0.01)
+    steel = method.archive[method.archive.material == "steel"][["width", "size"]].to_numpy().tolist()
+    assert [1.5, 4] in steel and [best["width"], 1] in steel
+    assert method.answers[0].evaluations > 25 and "red oak" in output.split("The final design")[1]
+
+
+def test_rankings_end_with_a_design_in_the_users_labels(run, tmp_path):
+    (tmp_path / "beam.py").write_text(BEAM)
+    error, output, _ = run("rank", "beam.py:problem", "--budget", 20, "--seed", 0, typed=["0 1", "done"])
+    assert error is None and re.search("material +red oak", output.split("The final design")[1])
+
+
+def test_only_done_replaces_a_design_that_was_chosen_earlier(run):
+    def chosen():
+        return LEMOOMethod.load("run", example("crash")).chosen.objectives.tolist()
+
+    run("solve", "crash", "--budget", 15, "--seed", 0, "--save", "run", typed=["1600,8,0.07", "done"])
+    first = chosen()
+    assert "You chose it earlier" in run("solve", "crash", "--resume", "run", typed=["1700,6,0.2"])[1]
+    assert chosen() == first
+    run("solve", "crash", "--resume", "run", typed=["done"])
+    assert chosen() != first
+
+
+def test_a_run_is_not_resumed_after_its_file_has_changed(run, tmp_path):
+    (tmp_path / "beam.py").write_text(BEAM)
+    command = ["solve", "beam.py:problem", "--reference", "mass=2,stiffness=21", "--budget", 8]
+    first = run(*command, "--save", "run")
+    (tmp_path / "beam.py").write_text(BEAM + "# A remark.\n")
+    assert "has changed" in run(*command, "--resume", "run")[0]
+    assert run(*command, "--resume", "run", "--same-results")[:2] == first[:2]
+
+
+@pytest.mark.parametrize("command", [["solve"], ["rank"], ["serve", "--port", 0, "--no-browser"]])
+def test_a_laboratorys_file_points_to_suggest(run, tmp_path, command):
+    (tmp_path / "lab.toml").write_text(LABORATORY)
+    assert "lemoo suggest lab.toml" in run(*command, "lab.toml")[0] and len(list(tmp_path.iterdir())) == 1
+
+
+@pytest.mark.slow
+def test_a_toml_file_runs_its_command_only_when_trusted_and_never_for_suggest(run, tmp_path):
+    (tmp_path / "solver.py").write_text(SOLVER)
+    command = json.dumps([sys.executable, "-S", "solver.py", "{input}", "{output}"])
+    (tmp_path / "part.toml").write_text(f"command = {command}\n{LABORATORY}")
+    arguments = ["part.toml", "--reference", "mass=1"]
+    assert "--trust" in run("solve", *arguments)[0]
+    answer = json.loads(run("solve", *arguments, "--trust", "--budget", 14, "--seed", 0, "--json")[1])
+    assert answer["values"] == pytest.approx({"width": 1, "metal": "iron", "mass": 1}, abs=0.02)
+    (tmp_path / "solver.py").write_text("open('ran', 'w')")
+    assert run("suggest", *arguments)[0] is None and not (tmp_path / "ran").exists()
+
+
+def test_a_long_run_says_in_its_log_how_long_it_will_take(monkeypatch, capsys):
+    monkeypatch.setattr("desdeo_lemoo.ui.terminal.LONG_RUN", 0)
+    method = LEMOOMethod(example("crash"))
+    with progress_bar(method):
+        for state in (Progress(1, 100), Progress(4, 100, 3 * 3600), Progress(5, 100, 3 * 3500)):
+            method.progress(state)
+    assert capsys.readouterr().err.strip() == "4 of 100 evaluations are done, with about 3 hours left at this pace."
