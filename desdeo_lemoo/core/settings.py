@@ -19,6 +19,7 @@ from desdeo_lemoo.core.scale import Scale
 _Class = TypeVar("_Class", bound=type)
 
 DEFAULT_TOLERANCE = 0.02
+MAX_SOLUTIONS = 1000
 LEARNER_NAMES = ("skope", "cart", "c45", "boosted", "slipper")
 
 
@@ -72,6 +73,7 @@ class Settings:
     stall: Count | None = None
     time_limit: Positive | None = None
     iterations: Count = 10
+    solutions: Annotated[int, Field(ge=1, le=MAX_SOLUTIONS), BeforeValidator(_whole)] | None = None
 
     tolerance: Positive | tuple[Positive, ...] | dict[str, Positive] = DEFAULT_TOLERANCE
     certify: bool = True

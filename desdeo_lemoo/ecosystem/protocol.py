@@ -11,11 +11,15 @@ if TYPE_CHECKING or find_spec("desdeo_tools") is None:
 
     class BaseRequest:
         def __init__(self, request_type: str, interaction_priority: str, content: Any = None) -> None:
-            self.request_type = request_type
+            self._request_type = request_type
             self.interaction_priority = interaction_priority
             self.request_id = None
             self.content = content
             self._response: Any = None
+
+        @property
+        def request_type(self) -> str:
+            return self._request_type
 
         @property
         def response(self) -> Any:

@@ -16,8 +16,11 @@ from desdeo_lemoo.explain.explanation import RuleSetExplanation
 from desdeo_lemoo.explain.preference import LearntPreference
 from desdeo_lemoo.explain.wording.document import Block, Printable, Table
 from desdeo_lemoo.explain.wording.numbers import number, rough
+from desdeo_lemoo.preferences.kinds import KINDS
+from desdeo_lemoo.preferences.preference import StatedPreference
 from desdeo_lemoo.search.history import Generation
 
+MOST_UNMET_NAMED = 5
 _ENDINGS = {
     "stall": " The search stopped when it stalled.",
     "time": " The search stopped at the time limit.",
@@ -102,6 +105,15 @@ class Answer(Printable):
     """Whether more evaluations are likely to find a better design."""
     notes: tuple[str, ...] = ()
     """What else the decision maker must know, such as that the estimate of the ranges has changed."""
+    stated: StatedPreference | None = None
+    """The preference that it answers, unless that was a ranking."""
+    unmet: tuple[str, ...] = ()
+    """The hard limits of that preference that the design misses."""
+
+    @property
+    def solutions(self) -> tuple[Design, ...]:
+        """The design, and then its alternatives."""
+        return (self.design, *self.alternatives)
 
     @property
     def values(self) -> dict[str, Any]:
@@ -138,6 +150,10 @@ class Answer(Printable):
         if not self.feasible:
             broken = f", and breaks {', '.join(self.violated)}" if self.violated else ""
             text = f"NOT FEASIBLE: no feasible design was found in {cost}. This one comes closest{broken}."
+        elif self.unmet:
+            missed = ", ".join(self.unmet[:MOST_UNMET_NAMED]) + " and more" * (len(self.unmet) > MOST_UNMET_NAMED)
+            text = f"LIMITS NOT MET: no feasible design within all your limits was found in {cost}."
+            return f"{text} This one comes closest, and misses {missed}.{_ENDINGS.get(self.ended_by, '')}"
         elif self.preference is None:
             text = f"The best design found in {cost}."
         elif self.preference.rules:
@@ -162,6 +178,9 @@ class Answer(Printable):
             columns["Standard error"] = np.array([float(f"{error:.2g}") for error in self.uncertainty.standard_error])
         if self.reference is not None:
             columns["Reference"] = self.reference
+        if self.stated is not None:
+            asked = KINDS[self.stated.kind].columns(self.stated.rows)
+            columns |= {title: values for title, values in asked.items() if not np.isnan(values).all()}
         if self.baseline is not None and self.baseline.failure is None:
             columns["Baseline"] = self.baseline.objectives
         if self.steering is not None:

@@ -13,6 +13,7 @@ from desdeo_lemoo.core.inputs import listed
 from desdeo_lemoo.core.scale import Scale
 from desdeo_lemoo.ecosystem.protocol import SimplePlotRequest, dimensions_data
 from desdeo_lemoo.explain.design import Design
+from desdeo_lemoo.preferences.whole_front import WholeFront
 from desdeo_lemoo.runs.run import Run
 
 
@@ -30,6 +31,9 @@ class EvolverManners:
     _interaction_types: Mapping[str, str] = MappingProxyType({})
     _interaction_type: str | None = None
 
+    def start(self) -> Any:
+        raise NotImplementedError
+
     @property
     def allowable_interaction_types(self) -> dict[str, str]:
         """The kinds of preference that `set_interaction_type` takes, each with what to give."""
@@ -45,15 +49,20 @@ class EvolverManners:
         self._interaction_type = interaction_type
         return None
 
+    def requests(self) -> Any:
+        """The pending request, for the kind of preference that is set now."""
+        return self.start()
+
     def continue_evolution(self) -> bool:
-        """True until a design is chosen, or there are `Settings.iterations` answers."""
-        return not self.run.finished and len(self.run.answers) < self.run.settings.iterations
+        """True until a design is chosen, or there are `Settings.iterations` answers to a preference."""
+        asked_for = [a for a in self.run.answers if a.stated is None or a.stated.kind != WholeFront.kind]
+        return not self.run.finished and len(asked_for) < self.run.settings.iterations
 
     @property
     def population(self) -> Population:
         """The designs on offer."""
         run = self.run
-        shown = [d for a in run.answers[-1:] for d in (a.design, *a.alternatives)]
+        shown = list(run.answers[-1].solutions) if run.answers else []
         shown = [run.decision.design] if run.decision and run.finished else shown
         objectives = np.reshape([design.objectives for design in shown], (len(shown), run.archive.objective_count))
         return Population(run.archive.designs[[design.row for design in shown]], objectives)

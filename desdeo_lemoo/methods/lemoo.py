@@ -1,4 +1,4 @@
-"""The reference point method."""
+"""The method for reference points and the other stated preferences."""
 
 from functools import partial
 from types import MappingProxyType
@@ -13,22 +13,39 @@ from desdeo_lemoo.evaluation.evaluator import Evaluating
 from desdeo_lemoo.explain.answer import Steering
 from desdeo_lemoo.methods.advice import AdvisingMethod
 from desdeo_lemoo.methods.ask_tell import AskTellMethod
-from desdeo_lemoo.methods.requests import ReferencePointRequest, Satisfied, SolutionResponse, read_reference, size_of
+from desdeo_lemoo.methods.evolver import unpacked
+from desdeo_lemoo.methods.following import Following
+from desdeo_lemoo.methods.requests import (
+    ReferencePointRequest,
+    Satisfied,
+    SolutionResponse,
+    objectives_of,
+    read_satisfied,
+)
+from desdeo_lemoo.methods.responses import checked, preference_in, size_of
 from desdeo_lemoo.methods.solving import solve
-from desdeo_lemoo.preferences.fitness import Achievement, Fitness, UserFitness
+from desdeo_lemoo.preferences.fitness import UserFitness
 from desdeo_lemoo.preferences.goal import Goal
+from desdeo_lemoo.preferences.kinds import INTERACTION_TYPES, KINDS
+from desdeo_lemoo.preferences.limits import LimitedGoal
+from desdeo_lemoo.preferences.preference import Preference, Situation, StatedPreference
+from desdeo_lemoo.preferences.reference_point import ReferencePoint
+from desdeo_lemoo.preferences.whole_front import WholeFront
 from desdeo_lemoo.runs.run import Task
 from desdeo_lemoo.runs.step import Stop, Work
 
+SOLUTIONS_TO_PICK_FROM = 30
+"""For a preference that points at solutions, unless the settings say how many."""
+
 
 class LEMOOMethod(AdvisingMethod, AskTellMethod):
-    """Reference point in; the best design and its explanation out.
+    """A reference point or another preference in; the best design and its explanation out.
 
-    `problem` is a `FunctionProblem`, a classic `MOProblem` or a DESDEO 2 `Problem`. With a
+    `problem` is a `FunctionProblem`, a `Simulation`, or a problem of either DESDEO. With a
     `checkpoint` path, every evaluation is stored as it finishes, and `load` resumes the run.
     """
 
-    _interaction_types = MappingProxyType({"Reference point": "The values that you hope for."})
+    _interaction_types = MappingProxyType({title: kind.prompt for title, kind in INTERACTION_TYPES.items()})
 
     def steer(self, request: Any = None, steps: int = 5) -> SolutionResponse:
         """Take one of `steps` small steps from the nadir, in the manner of NAUTILUS.
@@ -48,61 +65,108 @@ class LEMOOMethod(AdvisingMethod, AskTellMethod):
 
     def has_answered(self, reference: Any) -> bool:
         """Whether the latest answer is a finished one for this reference point; None is any."""
-        last = self.run.answers[-1].reference if self.run.answers and not self.interrupted else None
-        return last is not None and (reference is None or np.array_equal(last, self.scale.point(reference)))
+        last = self.run.answers[-1].stated if self.run.answers and not self.interrupted else None
+        if last is None or reference is None:
+            return last is not None
+        return last.kind == ReferencePoint.kind and np.array_equal(last.rows[0], self.scale.point(reference))
+
+    @property
+    def _expected(self) -> type[Preference]:
+        return INTERACTION_TYPES[self._interaction_type or ReferencePoint.title]
 
     def _request(self) -> ReferencePointRequest:
-        answers, task = self.run.answers, self.run.task
+        run = self.run
         request = (
-            SolutionResponse(answers[-1])
-            if answers
-            else ReferencePointRequest(self.scale, self.run.archive.failure_summary())
+            SolutionResponse(run.answers[-1], self._expected, self._last_reference())
+            if run.answers
+            else ReferencePointRequest(self._situation(self.scale), run.archive.failure_summary(), self._expected)
         )
-        if task is not None and task.kind == "reference":
-            request.response = np.array(task.values[1:])
+        if (stated := self._unfinished_preference()) is not None:
+            is_plain = stated.kind == self._expected.kind == ReferencePoint.kind
+            request.response = stated.rows[0] if is_plain else stated
         return request
 
+    def _response_to(self, request: Any) -> Any:
+        request = unpacked(request)
+        return request.meaning if isinstance(request, ReferencePointRequest) else super()._response_to(request)
+
+    def _preparation(self) -> tuple[Task, Work] | None:
+        if self._scale_known and self._expected.needs_answer and not self.run.answers and not self.run.finished:
+            return self._unfinished_plan() or self._plan(WholeFront())
+        return super()._preparation()
+
     def _plan(self, response: Any, steps: int = 0) -> tuple[Task, Work] | Satisfied:
-        run = self.run
-        # A plain function has not shown yet how many objectives it has, so the reference point says.
-        scale = run.scale or Scale.declared(self.problem, count=run.archive.objective_count or size_of(response))
-        assert scale is not None
-        reference = read_reference(response, scale, 1 + len(run.answers[-1].alternatives) if run.answers else 0)
-        if isinstance(reference, Satisfied):
-            return reference
-        if reference is None:
+        answers = self.run.answers
+        if satisfied := read_satisfied(response, len(answers[-1].solutions) if answers else 0):
+            return satisfied
+        if (preference := preference_in(response, self._expected)) is None:
             if unfinished := self._unfinished_plan():
                 return unfinished
-            if (reference := self._last_reference()) is None:
+            if (preference := self._last_preference()) is None:
                 raise InputError("Give a reference point first: set the request's response.")
-        return Task("reference", (steps, *reference.tolist())), partial(self._search, reference, steps)
+        stated = checked(preference, self._situation(self._scale_for(preference)))
+        if self.settings.fitness is not None and KINDS[stated.kind].reference(stated.rows) is None:
+            raise InputError(f"Settings.fitness needs a reference point, and this preference ({stated.kind}) has none.")
+        return Task(stated.kind, (steps, *stated.flattened())), partial(self._search, stated, steps)
+
+    def _scale_for(self, preference: Preference | StatedPreference) -> Scale:
+        """A plain function has not shown yet how many objectives it has. A reference point says; others must wait."""
+        count = self.run.archive.objective_count
+        if isinstance(preference, ReferencePoint):
+            count = count or size_of(preference.point)
+        if scale := self.run.scale or Scale.declared(self.problem, count=count):
+            return scale
+        if self.problem.model is not None:
+            self.start()
+        return self.scale
+
+    def _situation(self, scale: Scale) -> Situation:
+        offered = objectives_of(self.run.answers[-1].solutions if self.run.answers else (), scale)
+        return Situation(scale, offered, self._last_reference(), self._last_preference())
+
+    def _unfinished_preference(self) -> StatedPreference | None:
+        task = self.run.task
+        if task is None or task.kind not in KINDS:
+            return None
+        count = len(task.values) - 1 if task.kind == ReferencePoint.kind else len(self._declared_scale().names)
+        return StatedPreference.unflattened(task.kind, task.values[1:], count)
 
     def _unfinished_plan(self) -> tuple[Task, Work] | None:
-        task = self.run.task
-        if task is None or task.kind != "reference":
-            return None
-        return task, partial(self._search, np.array(task.values[1:]), int(task.values[0]))
+        task, stated = self.run.task, self._unfinished_preference()
+        return (task, partial(self._search, stated, int(task.values[0]))) if task and stated else None
+
+    def _last_preference(self) -> StatedPreference | None:
+        return next((a.stated for a in reversed(self.run.answers) if a.stated is not None), None)
 
     def _last_reference(self) -> Floats | None:
         return next((a.reference for a in reversed(self.run.answers) if a.reference is not None), None)
 
-    def _search(self, reference: Floats, steps: int, rng: np.random.Generator, stop: Stop) -> Evaluating[None]:
+    def _search(self, stated: StatedPreference, steps: int, rng: np.random.Generator, stop: Stop) -> Evaluating[None]:
         settings = self.settings.divided(steps) if steps else self.settings
         steering = self._steering(self.scale, steps) if steps else None
+        kind, rows = KINDS[stated.kind], stated.rows
+        reference = kind.reference(rows)
 
         def goal_for(scale: Scale) -> Goal:
             settings.allowed_loss(scale)  # refuse a wrong tolerance before the search, not after it
-            fitness: Fitness = Achievement.toward(scale.point(reference), scale)
-            if settings.fitness is not None:
+            scale.point(np.nan_to_num(rows[0]))  # only now may it be known how many objectives there are
+            aim = kind.aim(rows, scale)
+            fitness = aim.fitness
+            if settings.fitness is not None and reference is not None:
                 fitness = UserFitness(settings.fitness, reference, scale)
-            return Goal(self.run.archive, scale, fitness, scale.normalise(steering.waypoint) if steering else None)
+            goal = (self.run.archive, scale, fitness, scale.normalise(steering.waypoint) if steering else None)
+            return LimitedGoal(*goal, limits=aim.limits) if aim.limits else Goal(*goal)
 
         answering = self._answering(rng, stop, settings, self._spent_on_estimate(settings))
+        solutions = settings.solutions or (SOLUTIONS_TO_PICK_FROM if kind.picks_solutions else None)
+        if solutions or kind.has_limits:
+            answering = Following(answering, partial(kind.aim, rows), solutions, kind.has_limits)
         yield from self._from_baseline(answering.for_search)
-        last = self._last_reference()
-        goes_on = not answering.parts.restarts or last is None or np.array_equal(reference, last)
+        last = self._last_preference()
+        goes_on = not answering.parts.restarts or last is None or last.flattened() == stated.flattened()
         answer = yield from solve(answering, self._declared_scale, goal_for, reuse_archive=goes_on)
-        self._record(answer, reference=reference, steering=steering and steering.toward(answer.design.objectives))
+        moved = steering and steering.toward(answer.design.objectives)
+        self._record(answer, stated=stated, reference=reference, steering=moved)
 
     def _steering(self, scale: Scale, steps: int) -> Steering:
         last = self.run.answers[-1].steering if self.run.answers else None

@@ -16,6 +16,9 @@ from desdeo_lemoo.explain.answer import Answer, estimation_note, named_values
 from desdeo_lemoo.explain.design import Design
 from desdeo_lemoo.explain.explanation import RuleSetExplanation
 from desdeo_lemoo.methods.evolver import Unpacking
+from desdeo_lemoo.methods.responses import checked, preference_in
+from desdeo_lemoo.preferences.preference import Preference, Situation, StatedPreference
+from desdeo_lemoo.preferences.reference_point import ReferencePoint
 
 
 @dataclass(frozen=True)
@@ -34,22 +37,6 @@ def read_satisfied(response: Any, choices: int) -> Satisfied | None:
     if np.size(index) != 1 or np.ravel(index)[0] not in range(choices):
         raise InputError(f"solution_index must be from 0 (the current design) to {choices - 1}, not {index!r}.")
     return Satisfied(int(np.ravel(index)[0]))
-
-
-def read_reference(response: Any, scale: Scale, choices: int) -> Floats | Satisfied | None:
-    """A reference point in any accepted form; None means to go on toward the last one."""
-    if satisfied := read_satisfied(response, choices):
-        return satisfied
-    if isinstance(response, Mapping) and ("reference_point" in response or "satisfied" in response):
-        response = response.get("reference_point")
-    return None if response is None else scale.point(response)
-
-
-def size_of(response: Any) -> int:
-    """How many objectives a reference point is for; at least 1."""
-    if isinstance(response, Mapping) and ("reference_point" in response or "satisfied" in response):
-        response = response.get("reference_point")
-    return max(len(response) if isinstance(response, Mapping) else np.array(response, dtype=object).size, 1)
 
 
 def validate_reference_point(reference_point: Any, dimensions_data: pd.DataFrame) -> None:
@@ -129,6 +116,16 @@ class ShowsAnswer:
     def alternatives(self) -> tuple[Design, ...]:
         return self.answer.alternatives
 
+    @property
+    def solutions(self) -> tuple[Design, ...]:
+        """The design, and then its alternatives."""
+        return self.answer.solutions
+
+    @property
+    def unmet(self) -> tuple[str, ...]:
+        """The hard limits that the design misses."""
+        return self.answer.unmet
+
     def __repr__(self) -> str:
         return str(self.answer)
 
@@ -137,15 +134,24 @@ class ShowsAnswer:
 
 
 class ReferencePointRequest(Unpacking, ReferencePointPreference):
-    """Set `response` to a reference point, and pass the request to `iterate`."""
+    """Set `response` to a preference, and pass the request to `iterate`. Plain values are of the kind `expected`."""
 
-    def __init__(self, scale: Scale, failures: Failures, shown: tuple[Design, ...] = ()) -> None:
-        self.scale, self.shown = scale, shown  # first: the base class freezes the attributes
-        message = f"Give a reference point: the value you hope for in each of {', '.join(scale.names)}."
+    def __init__(
+        self,
+        situation: Situation,
+        failures: Failures,
+        expected: type[Preference] = ReferencePoint,
+        shown: tuple[Design, ...] = (),
+    ) -> None:
+        # These come first, since the base class freezes the attributes.
+        self.scale, self.shown, self._situation, self._expected = situation.scale, shown, situation, expected
+        scale = situation.scale
+        message = expected.prompt.replace("each objective", f"each of {', '.join(scale.names)}")
         if scale.estimated:
             message += f" {estimation_note(scale)}"
         message = f"{message} {failures}".strip()
         super().__init__(dimensions_data(scale), message, preference_validator=validate_reference_point)
+        self._request_type = expected.asked_by
         self.content.update(scale_content(scale), **failure_content(failures))
 
     @property
@@ -154,19 +160,31 @@ class ReferencePointRequest(Unpacking, ReferencePointPreference):
 
     @response.setter
     def response(self, value: Any) -> None:
-        read_reference(value, self.scale, len(self.shown))
+        self._read(value)
         self._response = value
+
+    @property
+    def meaning(self) -> Any:
+        """The response as a checked preference. Its indices mean the designs that this request showed."""
+        return self._read(self._response) or self._response
+
+    def _read(self, value: Any) -> StatedPreference | None:
+        if read_satisfied(value, len(self.shown)) or (preference := preference_in(value, self._expected)) is None:
+            return None
+        return checked(preference, self._situation)
 
 
 class SolutionResponse(ShowsAnswer, ReferencePointRequest):
     """The best design and its explanation. It is also the next request."""
 
-    def __init__(self, answer: Answer) -> None:
+    def __init__(
+        self, answer: Answer, expected: type[Preference] = ReferencePoint, reference: Floats | None = None
+    ) -> None:
         self.answer = answer
-        super().__init__(answer.scale, answer.failures, (answer.design, *answer.alternatives))
-        message = " ".join(
-            [answer.headline(), *answer.remarks(), "Give a new reference point, or set 'satisfied' to finish."]
-        )
+        situation = Situation(answer.scale, objectives_of(answer.solutions, answer.scale), reference, answer.stated)
+        super().__init__(situation, answer.failures, expected, answer.solutions)
+        prompt = "Give a new reference point." if expected is ReferencePoint else expected.prompt
+        message = " ".join([answer.headline(), *answer.remarks(), f"{prompt[:-1]}, or set 'satisfied' to finish."])
         self.content.update(answer_content(answer), message=message)
 
 

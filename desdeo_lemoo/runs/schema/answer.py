@@ -2,13 +2,16 @@
 
 from typing import Any
 
-from pydantic import NonNegativeInt
+from pydantic import NonNegativeInt, field_validator
 
 from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.core.space import Space
 from desdeo_lemoo.evaluation.archive import Failures
 from desdeo_lemoo.explain.answer import Answer, Margin, Steering, Uncertainty
 from desdeo_lemoo.explain.preference import LearntPreference, PreferenceNode
+from desdeo_lemoo.preferences.kinds import KINDS
+from desdeo_lemoo.preferences.preference import StatedPreference
+from desdeo_lemoo.preferences.reference_point import ReferencePoint
 from desdeo_lemoo.runs.schema.explanation import StoredDesign, StoredExplanation
 from desdeo_lemoo.runs.schema.problem import StoredScale
 from desdeo_lemoo.runs.schema.record import Record
@@ -35,6 +38,18 @@ class StoredPreference(Record):
     tree: StoredNode
     agreement: float
     rankings: NonNegativeInt
+
+
+class StoredStatedPreference(Record):
+    kind: str
+    rows: Floats
+
+    @field_validator("kind")
+    @classmethod
+    def _known(cls, kind: str) -> str:
+        if kind not in KINDS:
+            raise ValueError(f"{kind!r} is no kind of preference")
+        return kind
 
 
 class StoredMargin(Record):
@@ -78,6 +93,8 @@ class StoredAnswer(Record):
     found_at: int | None = None
     improving: bool | None = None
     notes: tuple[str, ...] = ()
+    stated: StoredStatedPreference | None = None
+    unmet: tuple[str, ...] = ()
 
     @classmethod
     def store(cls, answer: Answer) -> "StoredAnswer":
@@ -98,4 +115,11 @@ class StoredAnswer(Record):
             baseline=self.baseline.restore() if self.baseline else None,
             uncertainty=self.uncertainty.built(Uncertainty) if self.uncertainty else None,
             failures=self.failures.built(Failures),
+            stated=self._stated(),
         )
+
+    def _stated(self) -> StatedPreference | None:
+        if self.stated is not None:
+            return self.stated.built(StatedPreference)
+        # Version 1 knew only reference points.
+        return None if self.reference is None else StatedPreference(ReferencePoint.kind, self.reference[None])

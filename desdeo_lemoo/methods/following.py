@@ -1,0 +1,99 @@
+"""An answer to a preference that has hard limits, or that is to come with a set of solutions."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from desdeo_lemoo.core.arrays import Floats
+from desdeo_lemoo.core.scale import Scale
+from desdeo_lemoo.evaluation.evaluator import Evaluating
+from desdeo_lemoo.explain.answer import Answer
+from desdeo_lemoo.explain.design import Design
+from desdeo_lemoo.methods.answering import Answering
+from desdeo_lemoo.preferences.goal import Goal
+from desdeo_lemoo.preferences.limits import Shortfall, margins
+from desdeo_lemoo.preferences.preference import Aim
+from desdeo_lemoo.search.coverage import front_of, representatives
+from desdeo_lemoo.search.loop import Searched, run_search
+from desdeo_lemoo.search.solution_set import SetSearch
+
+# Of the search's budget. All tuned.
+FOR_SET, MOST_PER_SOLUTION = 0.6, 40
+FOR_LIMITS = 0.3
+"""Kept back, in case the first search finds no design that meets the limits."""
+LEAST_TOLERANCE = 1e-9
+"""In ranges, for a design that lies on its limit."""
+
+
+class Following(Answering):
+    """Between the search and the explanation, it sees to the limits and spreads the solutions."""
+
+    def __init__(self, plain: Answering, aim_for: Callable[[Scale], Aim], solutions: int | None, limited: bool) -> None:
+        super().__init__(plain.evaluator, plain.parts, plain.constraint_names, plain.rng, plain.stop)
+        self._aim_for, self._solutions, self._for_all = aim_for, solutions, self.for_search
+        left = self._for_all.remaining
+        self._for_set = min(int(FOR_SET * left), MOST_PER_SOLUTION * ((solutions or 1) - 1))
+        self._for_limits = int(FOR_LIMITS * (left - self._for_set)) if limited else 0
+        self.for_search = self._for_all.share(left - self._for_set - self._for_limits)
+
+    def explain(
+        self, goal: Goal, searched: Searched | None = None, solution: int | None = None, testable: bool = True
+    ) -> Evaluating[Answer]:
+        aim, scale = self._aim_for(goal.scale), goal.scale
+        if aim.limits:
+            goal = yield from self._limits_met_or_nearest(goal, aim)
+            solution = None if isinstance(goal.fitness, Shortfall) else solution
+        if self._for_set:
+            evaluator = self._for_all.share(self._for_set)
+            search = SetSearch(evaluator, goal, aim.interest, self.parts.auxiliary, self.rng, self.should_stop_search)
+            yield from search.run()
+        if aim.limits:
+            solution = goal.best() if solution is None else solution
+            self.settings = replace(self.settings, tolerance=tuple(self._tolerance_within(aim, scale, solution)))
+        answer = yield from super().explain(goal, searched, solution, testable)
+
+        def unmet(design: Design) -> tuple[str, ...]:
+            room = margins(aim.limits, scale.normalise(design.objectives[None]))[0]
+            return tuple(limit.text for limit, left in zip(aim.limits, room, strict=True) if left < 0)
+
+        answer = replace(answer, unmet=unmet(answer.design))
+        answer = answer if self._solutions is None else self._with_set(answer, goal, aim, self._solutions)
+        return replace(answer, alternatives=tuple(d for d in answer.alternatives if answer.unmet or not unmet(d)))
+
+    def _limits_met_or_nearest(self, goal: Goal, aim: Aim) -> Evaluating[Goal]:
+        """The goal itself, or else that of the feasible design that comes closest. Constraints never give way to it."""
+        evaluator = self._for_all.share(self._for_limits)
+
+        def is_met() -> bool:
+            return bool(goal.scores(np.array([goal.best()]))[0][0] == 0)
+
+        nearest = Goal(self.archive, goal.scale, Shortfall(aim.limits), goal.ceiling)
+        for aimed, is_done in ((nearest, is_met), (goal, lambda: not is_met())):
+            if evaluator.remaining and not is_done() and not self.should_stop_search():
+                yield from run_search(
+                    evaluator,
+                    aimed,
+                    self.parts.search,
+                    self.rng,
+                    should_stop=lambda done=is_done: "stall" if done() else self.should_stop_search(),  # type: ignore[misc]
+                )
+        return goal if is_met() else nearest
+
+    def _tolerance_within(self, aim: Aim, scale: Scale, solution: int) -> Floats:
+        """The rules must not call a design good that passes a limit."""
+        room = np.min([limit.ceiling for limit in aim.limits], axis=0)
+        room -= scale.normalise(self.archive.mean_objectives(solution))
+        allowed = np.where(room < 0, np.inf, np.maximum(room, LEAST_TOLERANCE)) * scale.range
+        return np.minimum(self.settings.allowed_loss(scale), allowed)
+
+    def _with_set(self, answer: Answer, goal: Goal, aim: Aim, count: int) -> Answer:
+        rows = front_of(goal)
+        rows = rows[(self.archive.designs[rows] != answer.design.variables).any(axis=1)]
+        if len(rows):
+            front, first = goal.objectives(rows), goal.scale.normalise(answer.design.objectives)
+            region = aim.interest(np.vstack([first, front]))
+            rows = goal.order(rows[representatives(front, region, first, count - 1, self.rng)])
+        short = f"Only {len(rows) + 1} of the {count} solutions asked for were found; the other designs are no better."
+        notes = (*answer.notes, short) if len(rows) + 1 < count else answer.notes
+        return replace(answer, alternatives=tuple(Design.at(self.archive, row) for row in rows), notes=notes)
