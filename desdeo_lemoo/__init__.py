@@ -18,18 +18,31 @@ if TYPE_CHECKING:
     from desdeo_lemoo.core.variables import Real as Real
     from desdeo_lemoo.explain.comparison import compare as compare
     from desdeo_lemoo.explain.explanation import RuleSetExplanation as RuleSetExplanation
+    from desdeo_lemoo.methods.desdeo_functions import lemoo_emo_result as lemoo_emo_result
+    from desdeo_lemoo.methods.desdeo_functions import lemoo_solve_solutions as lemoo_solve_solutions
     from desdeo_lemoo.methods.external import explain_results as explain_results
     from desdeo_lemoo.methods.lemoo import LEMOOMethod as LEMOOMethod
     from desdeo_lemoo.methods.ranking import RankingMethod as RankingMethod
     from desdeo_lemoo.methods.requests import SolutionResponse as SolutionResponse
     from desdeo_lemoo.methods.suggesting import suggest as suggest
+    from desdeo_lemoo.methods.web_api import WebApiMethod as WebApiMethod
+    from desdeo_lemoo.preferences.bounds import Bounds as Bounds
+    from desdeo_lemoo.preferences.classification import Classification as Classification
+    from desdeo_lemoo.preferences.non_preferred_solutions import NonPreferredSolutions as NonPreferredSolutions
+    from desdeo_lemoo.preferences.preferred_ranges import PreferredRanges as PreferredRanges
+    from desdeo_lemoo.preferences.preferred_solutions import PreferredSolutions as PreferredSolutions
+    from desdeo_lemoo.preferences.reference_point import ReferencePoint as ReferencePoint
+    from desdeo_lemoo.preferences.whole_front import WholeFront as WholeFront
     from desdeo_lemoo.tables.problem import TableProblem as TableProblem
+    from desdeo_lemoo.ui.desdeo_app import desdeo_router as desdeo_router
     from desdeo_lemoo.ui.report import write_report as write_report
 
 # Loaded at first use, so that `lemoo --help` and worker processes start at once.
 _HOMES = {
+    "Bounds": "preferences.bounds",
     "Box": "core.box",
     "Choice": "core.variables",
+    "Classification": "preferences.classification",
     "EvaluationError": "core.errors",
     "FunctionProblem": "core.problem",
     "InputError": "core.errors",
@@ -37,16 +50,25 @@ _HOMES = {
     "LEMOOMethod": "methods.lemoo",
     "LemooError": "core.errors",
     "Levels": "core.variables",
+    "NonPreferredSolutions": "preferences.non_preferred_solutions",
+    "PreferredRanges": "preferences.preferred_ranges",
+    "PreferredSolutions": "preferences.preferred_solutions",
     "RankingMethod": "methods.ranking",
     "Real": "core.variables",
+    "ReferencePoint": "preferences.reference_point",
     "RuleSetExplanation": "explain.explanation",
     "RunFileError": "core.errors",
     "Settings": "core.settings",
     "Simulation": "core.simulation",
     "SolutionResponse": "methods.requests",
     "TableProblem": "tables.problem",
+    "WebApiMethod": "methods.web_api",
+    "WholeFront": "preferences.whole_front",
     "compare": "explain.comparison",
+    "desdeo_router": "ui.desdeo_app",
     "explain_results": "methods.external",
+    "lemoo_emo_result": "methods.desdeo_functions",
+    "lemoo_solve_solutions": "methods.desdeo_functions",
     "suggest": "methods.suggesting",
     "write_report": "ui.report",
 }

@@ -26,7 +26,7 @@ def as_problem(problem: Any) -> Problem:
             return generation.to_problem(problem)
     raise InputError(
         f"A {type(problem).__name__} is not a problem. "
-        "Give a FunctionProblem, a classic MOProblem or a DESDEO 2 Problem."
+        "Give a Simulation, a FunctionProblem, a classic MOProblem or a DESDEO 2 Problem."
     )
 
 

@@ -1,20 +1,24 @@
 """DESDEO 2: its problems, problem files and operators."""
 
 import copy
-import threading
 from dataclasses import dataclass
+from hashlib import sha256
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from pydantic_core import to_json
 
 from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.core.errors import InputError
 from desdeo_lemoo.core.inputs import listed, unique_names
 from desdeo_lemoo.core.limits import MAX_FILE_BYTES, MAX_VARIABLES, check_limit
-from desdeo_lemoo.core.problem import Problem, equality_names
+from desdeo_lemoo.core.problem import Problem
 from desdeo_lemoo.core.space import Space
+from desdeo_lemoo.core.variables import Levels
+from desdeo_lemoo.ecosystem.desdeo2_model import Desdeo2Model, Layout
+from desdeo_lemoo.ecosystem.tabulated import table_problem
 
 
 def is_desdeo2(candidate: Any) -> bool:
@@ -25,61 +29,36 @@ def is_problem(candidate: Any) -> bool:
     return is_desdeo2(candidate) and hasattr(candidate, "get_flattened_variables")
 
 
-class _Model:
-    def __init__(self, problem: Any) -> None:
-        self.problem = problem
-        self._per_thread = threading.local()
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _Model, (self.problem,)  # an evaluator that has been used does not pickle
-
-    def evaluator(self) -> Any:
-        from desdeo.problem import SimulatorEvaluator
-
-        if not hasattr(self._per_thread, "evaluator"):
-            self._per_thread.evaluator = SimulatorEvaluator(self.problem)
-        return self._per_thread.evaluator
-
-    def __call__(self, designs: Floats) -> tuple[Any, Any]:
-        inputs, start = {}, 0
-        for variable in self.problem.variables:
-            shape = getattr(variable, "shape", ())
-            stop = start + int(np.prod(shape))
-            values = designs[:, start:stop].reshape(len(designs), *shape)
-            # Simulators get integers as integers; in formulas they would overflow or be divided whole.
-            whole = variable.variable_type != "real" and self.problem.simulators
-            inputs[variable.symbol] = (values.astype(int) if whole else values).tolist()
-            start = stop
-        return read_outputs(self.problem, self.evaluator().evaluate(inputs))
-
-
-def read_outputs(problem: Any, results: Any) -> tuple[Floats, Floats | None]:
-    """Objectives and constraints from a frame of outputs. DESDEO 2's constraints hold at <= 0 or = 0."""
-
-    def column(output: Any) -> Floats:
-        values = np.array(results[output.symbol].to_list(), dtype=float)
-        if values.size != len(results):
-            raise InputError(f"{output.name!r} is tensor-valued; objectives and constraints must be scalar.")
-        return values.ravel()
-
-    constraints: list[Floats] = []
-    for constraint in problem.constraints or ():
-        value = column(constraint)
-        equality = constraint.cons_type == "="
-        constraints += [-value, value] if equality else [-value]
-    objectives = np.column_stack([column(objective) for objective in problem.objectives])
-    return objectives, np.column_stack(constraints) if constraints else None
+def digest(problem: Any) -> str:
+    """It changes with anything that a run depends on, except the contents of simulators' and surrogates' files."""
+    only_shown = {"description", "initial_value", "initial_values"}
+    parts = (problem.variables, problem.constants, problem.objectives, problem.constraints, problem.extra_funcs)
+    items = [item for part in (*parts, problem.simulators) for item in part or ()]
+    fields = [{key: value for key, value in vars(item).items() if key not in only_shown} for item in items]
+    return sha256(to_json([problem.name, fields, problem.discrete_representation], serialize_unknown=True)).hexdigest()
 
 
 def to_problem(problem: Any) -> Problem:
-    objectives = problem.objectives
-    if tabular := [o.name for o in objectives if o.objective_type == "data_based"]:
-        raise InputError(
-            f"Data-based objectives ({listed(tabular)}) cannot be evaluated at new designs. "
-            "Fit a surrogate to the data, or explain the table with `lemoo explain`."
-        )
     check_limit(sum(int(np.prod(getattr(v, "shape", ()))) for v in problem.variables), MAX_VARIABLES, "variables")
-    variables = problem.get_flattened_variables()
+    objectives, variables = problem.objectives, problem.get_flattened_variables()
+    tabulated = [o for o in objectives if o.objective_type == "data_based"]
+    designs = _tabulated_designs(problem, tabulated) if tabulated else None
+    layout = Layout.of(problem)
+    described: dict[str, Any] = {
+        "objective_names": unique_names(f"{o.name} [{o.unit}]" if o.unit else o.name for o in objectives),
+        "objective_symbols": tuple(o.symbol for o in objectives),
+        "constraint_names": layout.constraint_names,
+        "maximize": np.array([o.maximize for o in objectives]),
+        "ideal": np.array([np.inf if o.ideal is None else o.ideal for o in objectives], float),
+        "nadir": np.array([np.inf if o.nadir is None else o.nadir for o in objectives], float),
+        "label": problem.name,
+    }
+    if designs is not None and not runs_code(problem):
+        results = _tabulated_results(layout, designs, tabulated)
+        return table_problem(designs, *results, _variable_names(variables), **described)
+    if designs is not None:  # its other outputs cost a run each
+        names, kinds = unique_names(_variable_names(variables)), [Levels(np.unique(c).tolist()) for c in designs.T]
+        return Problem(Space(names, tuple(kinds), table=np.unique(designs, axis=0)), Desdeo2Model(layout), **described)
     binary = [v.variable_type == "binary" for v in variables]
     space = Space.checked(
         [0 if b and v.lowerbound is None else v.lowerbound for v, b in zip(variables, binary, strict=True)],
@@ -87,20 +66,38 @@ def to_problem(problem: Any) -> Problem:
         [v.variable_type != "real" for v in variables],
         _variable_names(variables),
     )
-    constraint_names: list[str] = []
-    for c in problem.constraints or ():
-        constraint_names += equality_names(c.name) if c.cons_type == "=" else [c.name]
-    return Problem(
-        space=space,
-        model=_Model(problem),
-        objective_names=unique_names(f"{o.name} [{o.unit}]" if o.unit else o.name for o in objectives),
-        objective_symbols=tuple(o.symbol for o in objectives),
-        constraint_names=unique_names(constraint_names),
-        maximize=np.array([o.maximize for o in objectives]),
-        ideal=np.array([np.inf if o.ideal is None else o.ideal for o in objectives], float),
-        nadir=np.array([np.inf if o.nadir is None else o.nadir for o in objectives], float),
-        label=problem.name,
+    return Problem(space, Desdeo2Model(layout), noisy=None if problem.simulators else False, **described)
+
+
+def _tabulated_designs(problem: Any, tabulated: list[Any]) -> Floats:
+    data, variables = problem.discrete_representation, problem.get_flattened_variables()
+    if data is None:
+        raise InputError(f"Data-based objectives ({listed(o.name for o in tabulated)}) need a discrete representation.")
+    columns = data.variable_values | data.objective_values
+    if lacking := [item.name for item in (*variables, *tabulated) if item.symbol not in columns]:
+        raise InputError(f"The problem's discrete representation has no values for {listed(lacking)}.")
+    if len({len(columns[item.symbol]) for item in (*variables, *tabulated)}) > 1:
+        raise InputError("The columns of the problem's discrete representation differ in length.")
+    return np.array([columns[variable.symbol] for variable in variables], dtype=float).T
+
+
+def _tabulated_results(layout: Layout, designs: Floats, tabulated: list[Any]) -> tuple[Floats, Floats | None]:
+    """DESDEO would search the whole table for each row. So its formulas get the data as further variables."""
+    from desdeo.problem import Variable
+
+    problem, given = layout.problem, {o.symbol: f"{o.symbol}_tabulated" for o in tabulated}
+    as_formulas = [
+        o.model_copy(update={"objective_type": "analytical", "func": ["Add", given[o.symbol], 0]})
+        if o.symbol in given
+        else o
+        for o in problem.objectives
+    ]
+    variables = [*problem.variables, *(Variable(name=s, symbol=s, variable_type="real") for s in given.values())]
+    changed = problem.model_copy(
+        update={"variables": variables, "objectives": as_formulas, "discrete_representation": None}
     )
+    data = np.array([problem.discrete_representation.objective_values[symbol] for symbol in given], dtype=float).T
+    return Desdeo2Model(Layout(changed, layout.shapes))(np.hstack([designs, data]))
 
 
 def _variable_names(variables: list[Any]) -> list[str]:
@@ -109,7 +106,7 @@ def _variable_names(variables: list[Any]) -> list[str]:
     return [v.name if names.count(v.name) == 1 else f"{v.name} ({v.symbol})" for v in variables]
 
 
-def _runs_code(problem: Any) -> list[str]:
+def runs_code(problem: Any) -> list[str]:
     """What evaluating the problem would run, fetch or unpickle."""
     functions = [*problem.objectives, *(problem.constraints or ()), *(problem.extra_funcs or ())]
     return [
@@ -129,7 +126,7 @@ def read_problem(path: Path, *, trust: bool) -> Any:
         problem = Desdeo2Problem.model_validate_json(path.read_text(encoding="utf-8-sig"), by_name=True)
     except Exception as error:  # its validators raise many kinds
         raise InputError(f"{path} is not a DESDEO 2 problem file: {error}") from error
-    if (actions := _runs_code(problem)) and not trust:
+    if (actions := runs_code(problem)) and not trust:
         raise InputError(f"Evaluating {path} would {' and '.join(actions)}. If you trust it, pass --trust.")
     return problem
 

@@ -92,7 +92,7 @@ def test_what_cannot_be_solved_is_refused_by_name():
 
     with pytest.raises(InputError, match="upper bound for 'x'"):
         LEMOOMethod(make([("x", "real", 0, None)], ["x + 1"]))
-    with pytest.raises(InputError, match=r"Data-based objectives \('yield'\)"):
+    with pytest.raises(InputError, match=r"Data-based objectives \('yield'\) need"):
         LEMOOMethod(make([("x", "real", 0, 1)], [Objective(name="yield", symbol="y", objective_type="data_based")]))
 
 

@@ -1,0 +1,107 @@
+"""DESDEO 2's web app: its logins and its tree of states. Importing this needs the app's packages."""
+
+import threading
+from dataclasses import dataclass
+from types import SimpleNamespace
+from typing import Annotated, Any
+
+from desdeo.api.db import get_session
+from desdeo.api.models import IntermediateSolutionState, PreferenceDB, ReferencePoint, RPMSolveRequest, StateDB
+from desdeo.api.routers.user_authentication import get_current_user
+from desdeo.api.routers.utils import ContextField, SessionContext, SessionContextGuard, fetch_parent_state
+from desdeo.problem import Problem
+from desdeo.tools import SolverResults
+from fastapi import Depends, HTTPException
+from sqlalchemy import Column, ForeignKey, Integer, LargeBinary, String, Table, delete, insert, select
+from sqlmodel import SQLModel
+
+__all__ = ["Context", "Database", "RPMSolveRequest", "ReferencePoint", "SolverResults", "States", "User"]
+
+METHOD = "lemoo"
+
+Context = Annotated[SessionContext, Depends(SessionContextGuard(require=[ContextField.PROBLEM]).post)]
+User = Annotated[Any, Depends(get_current_user)]
+Database = Annotated[Any, Depends(get_session)]
+
+_RUNS = Table(
+    "lemoo_run",
+    SQLModel.metadata,
+    Column("state_id", Integer, ForeignKey("statedb.id", ondelete="CASCADE"), primary_key=True),
+    Column("problem_digest", String, nullable=False),
+    Column("run", LargeBinary, nullable=False),
+)
+_creating = threading.Lock()
+
+
+@dataclass(frozen=True)
+class States:
+    """The states that one user may see. Each of ours holds the whole run as it was then, and never changes.
+
+    They are of DESDEO's generic kind, from which no method resumes. A reference point method's state would make NIMBUS
+    fail in the same session, and its solutions could not be saved.
+    """
+
+    user: Any
+    database: Any
+
+    def __post_init__(self) -> None:
+        with _creating:  # the host's database is older than our table
+            _RUNS.create(self.database.get_bind(), checkfirst=True)
+
+    def run_of(self, state_id: int) -> bytes:
+        state = self._visible(state_id)
+        if state is None or (row := self._row(state)) is None:
+            raise HTTPException(404, f"Could not find a LEMOO state with id={state_id}.")
+        return row.run
+
+    def inherited_run(self, context: SessionContext, problem_digest: str) -> bytes | None:
+        """That of the nearest ancestor that is ours, for the same problem."""
+        state = context.parent_state
+        while state is not None:
+            row = self._row(state) if state.problem_id == context.problem_db.id else None
+            if row is not None and row.problem_digest == problem_digest:
+                return row.run
+            state = state.parent_id and self._visible(state.parent_id)
+        return None
+
+    def add(
+        self, context: SessionContext, request: RPMSolveRequest, results: list[Any], digest: str, run: bytes
+    ) -> int:
+        """Store a state and its run in one transaction."""
+        database, problem_id = self.database, context.problem_db.id
+        database.add(PreferenceDB(user_id=self.user.id, problem_id=problem_id, preference=request.preference))
+        state = StateDB.create(
+            database_session=database,
+            problem_id=problem_id,
+            session_id=context.interactive_session and context.interactive_session.id,
+            parent_id=context.parent_state and context.parent_state.id,
+            state=IntermediateSolutionState(
+                context=METHOD,
+                solver=METHOD,
+                solver_options=request.solver_options,
+                num_desired=len(results),
+                reference_solution_1=request.preference.aspiration_levels,
+                solver_results=results,
+            ),
+        )
+        database.flush()
+        # SQLite gives a deleted state's id out again, and cascades only if it is told to.
+        database.execute(delete(_RUNS).where(_RUNS.c.state_id == state.id))
+        database.execute(insert(_RUNS).values(state_id=state.id, problem_digest=digest, run=run))
+        database.commit()
+        return state.id
+
+    def _visible(self, state_id: int) -> Any:
+        try:
+            return fetch_parent_state(self.user, SimpleNamespace(parent_state_id=state_id), self.database)
+        except HTTPException:
+            return None
+
+    def _row(self, state: Any) -> Any:
+        if getattr(state.state, "context", None) != METHOD:
+            return None
+        return self.database.execute(select(_RUNS).where(_RUNS.c.state_id == state.id)).first()
+
+
+def problem_of(context: SessionContext) -> Problem:
+    return Problem.from_problemdb(context.problem_db)

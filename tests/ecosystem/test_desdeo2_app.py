@@ -1,0 +1,206 @@
+"""The routes in DESDEO 2's real app, with its logins and a SQLite file."""
+
+import re
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from desdeo_lemoo import InputError, Settings, desdeo_router
+from tests.ecosystem.test_desdeo2 import make
+from tests.ecosystem.test_desdeo2_results import line
+from tests.helpers import ROOT, needs
+
+pytestmark = [needs("desdeo"), pytest.mark.slow]
+USERS = {"ann": 1, "bob": 2}
+"""Each owns the problem with this id. Ann also has a problem 3, with a simulator, and a problem 4."""
+
+
+class Host:
+    def __init__(self, path):
+        self.path, self.headers = path, {None: {}}
+        self.restart()
+
+    def restart(self):
+        """Nothing but the database's file is left of the app before."""
+        from desdeo.api.app import app as theirs
+        from desdeo.api.db import get_session
+        from fastapi import FastAPI
+        from fastapi.testclient import TestClient
+        from sqlalchemy import event
+        from sqlmodel import Session, create_engine
+
+        self.engine = engine = create_engine(f"sqlite:///{self.path}", connect_args={"check_same_thread": False})
+        event.listen(engine, "connect", lambda connection, _: connection.execute("PRAGMA foreign_keys=ON"))
+
+        def session():
+            with Session(engine) as opened:
+                yield opened
+
+        app = FastAPI()
+        app.include_router(theirs.router)
+        app.include_router(desdeo_router(Settings(budget=25), max_budget=50))
+        app.dependency_overrides[get_session] = session
+        self.client = TestClient(app)
+
+    def post(self, user, path, **body):
+        return self.client.post(path, json=body, headers=self.headers[user])
+
+    def solve(self, user, gain=1.0, **body):
+        preference = {"preference_type": "reference_point", "aspiration_levels": {"c": gain + 0.5, "g": gain}}
+        return self.post(
+            user, "/method/lemoo/solve", **{"problem_id": USERS.get(user, 1), "preference": preference} | body
+        )
+
+    def solved(self, *given, **body):
+        reply = self.solve(*given, **body)
+        assert reply.status_code == 200, reply.text
+        return reply.json()
+
+    def explanation(self, user, state):
+        return self.client.get(f"/method/lemoo/explanation/{state['id']}", headers=self.headers[user])
+
+
+@pytest.fixture(scope="module")
+def host(tmp_path_factory):
+    from desdeo.api.models import ProblemDB, User, UserRole
+    from desdeo.api.routers.user_authentication import get_password_hash
+    from desdeo.problem import Objective, Simulator
+    from sqlmodel import Session, SQLModel
+
+    folder = tmp_path_factory.mktemp("app")
+    host, script = Host(folder / "app.db"), folder / "simulator.py"
+    script.write_text(f"open({str(folder / 'ran')!r}, 'w')")
+    simulated = make(
+        [("x", "real", 0, 1)],
+        [Objective(name=s, symbol=s, simulator_path=script, objective_type="simulator") for s in "cg"],
+        simulators=[Simulator(name="sim", symbol="sim", file=script)],
+    )
+    theirs = [table for table in SQLModel.metadata.tables.values() if not table.name.startswith("lemoo")]
+    SQLModel.metadata.create_all(host.engine, theirs)
+    with Session(host.engine) as session:
+        ann, bob = (User(username=n, password_hash=get_password_hash(n), role=UserRole.dm, group="") for n in USERS)
+        session.add_all([ann, bob])
+        session.commit()
+        for problem, user in ((line(), ann), (line(), bob), (simulated, ann), (line(), ann)):
+            session.add(ProblemDB.from_problem(problem, user=user))
+            session.commit()
+    for name in USERS:
+        token = host.client.post("/login", data={"username": name, "password": name, "grant_type": "password"})
+        host.headers[name] = {"Authorization": f"Bearer {token.json()['access_token']}"}
+    host.client.cookies.clear()
+    return host
+
+
+def gain(state):
+    return state["solver_results"][0]["optimal_objectives"]["g"]
+
+
+def test_a_state_is_only_for_its_owner(host):
+    state = host.solved("ann")
+    assert gain(state) == pytest.approx(1, abs=0.02) and len(state["solver_results"]) == 3
+    explanation = host.explanation("ann", state).json()
+    assert explanation["answer"]["objectives"][1] == gain(state) and "floor" in explanation["text"]
+
+    assert host.solve(None).status_code == host.explanation(None, state).status_code == 401
+    assert host.solve("bob", problem_id=1).status_code == 400
+    assert host.solve("bob", parent_state_id=state["id"]).status_code == 404
+    foreign, missing = host.explanation("bob", state), host.explanation("bob", {"id": 9999})
+    assert foreign.status_code == missing.status_code == 404
+    assert foreign.text.replace(str(state["id"]), "9999") == missing.text
+
+
+def test_branches_go_on_from_their_parent_after_a_restart(host):
+    parent = host.solved("ann")
+    before = host.explanation("ann", parent).json()
+    host.restart()
+    left, right, again = (host.solved("ann", aim, parent_state_id=parent["id"]) for aim in (0.4, 1.6, 0.4))
+    for child in (left, right):
+        assert child["archive_size"] == parent["archive_size"] + child["evaluations"]
+    assert [gain(left), gain(right)] == pytest.approx([0.4, 1.6], abs=0.02)
+    assert again["solver_results"] == left["solver_results"] and host.explanation("ann", parent).json() == before
+    other_problem = host.solved("ann", problem_id=4, parent_state_id=parent["id"])
+    assert other_problem["archive_size"] == other_problem["evaluations"]
+
+
+def test_requests_at_once_do_not_mix(host):
+    parent, aims = host.solved("ann"), [("ann", 0.3), ("ann", 1.7), ("bob", 1.2)]
+    together = threading.Barrier(len(aims))
+
+    def ask(user, aim):
+        together.wait()
+        return host.solved(user, aim, parent_state_id=parent["id"] if user == "ann" else None)
+
+    with ThreadPoolExecutor(len(aims)) as pool:
+        states = list(pool.map(ask, *zip(*aims, strict=True)))
+    assert [gain(state) for state in states] == pytest.approx([0.3, 1.7, 1.2], abs=0.02)
+    for (user, _), state in zip(aims, states, strict=True):
+        assert host.explanation(user, state).json()["answer"]["objectives"][1] == gain(state)
+        assert state["archive_size"] - state["evaluations"] == parent["archive_size"] * (user == "ann")
+
+
+def test_nimbus_shares_a_session_and_deleting_it_leaves_no_run(host):
+    from sqlalchemy import text
+
+    session = host.post("bob", "/session/new", info="shared").json()["id"]
+    first = host.solved("bob", 0.2, session_id=session)
+    nimbus = host.post("bob", "/method/nimbus/get-or-initialize", problem_id=2, session_id=session)
+    assert nimbus.status_code == 200 and nimbus.json()["state_id"] != first["id"]
+    assert first["id"] in [solution["state_id"] for solution in nimbus.json()["all_solutions"]]
+    assert host.explanation("bob", {"id": nimbus.json()["state_id"]}).status_code == 404
+    saved = [{"state_id": first["id"], "solution_index": 0, "name": "kept"}]
+    assert host.post("bob", "/method/nimbus/save", problem_id=2, solution_info=saved).status_code == 200
+
+    second = host.solved("bob", session_id=session)
+    assert second["archive_size"] == first["archive_size"] + second["evaluations"]
+    resumed = host.post("bob", "/method/nimbus/get-or-initialize", problem_id=2, session_id=session)
+    assert resumed.json()["state_id"] == nimbus.json()["state_id"]
+
+    spare = host.post("bob", "/session/new", info="spare").json()["id"]
+    gone = host.solved("bob", session_id=spare)
+    assert host.client.delete(f"/session/{spare}", headers=host.headers["bob"]).is_success
+    with host.engine.connect() as connection:
+        kept = connection.scalars(text("select state_id from lemoo_run")).all()
+    assert second["id"] in kept and gone["id"] not in kept
+
+
+@pytest.mark.parametrize(
+    ("body", "message"),
+    [
+        ({"solver_options": {"budget": 51}}, "at most 50"),
+        ({"solver_options": {"budget": "many"}}, "budget"),
+        ({"solver_options": {"n_jobs": 64}}, "'n_jobs' is not one of"),
+        ({"solver_options": {"seed": -1}}, "seed"),
+        ({"scalarization_options": {"rho": 1}}, "scalarization_options"),
+        ({"preference": {"aspiration_levels": {"c": 1}}}, "no value for 'gain'"),
+    ],
+)
+def test_a_wrong_request_is_refused_with_its_cause(host, body, message):
+    reply = host.solve("ann", **body)
+    assert reply.status_code == 422 and message in reply.json()["detail"]
+
+
+def test_a_request_sets_its_budget_and_its_number_of_solutions(host):
+    state = host.solved("ann", solver_options={"budget": 45, "solutions": 5, "seed": 1})
+    assert 25 < state["evaluations"] <= 45 and len(state["solver_results"]) == 5
+    with pytest.raises(InputError, match="at most 2,000"):
+        desdeo_router(Settings(budget=5000))
+
+
+def test_an_uploaded_simulator_is_not_run(host):
+    assert host.solve("ann", problem_id=3).status_code == 403 and not (host.path.parent / "ran").exists()
+
+
+def test_the_manuals_lines_put_the_routes_behind_the_login(tmp_path, monkeypatch):
+    from desdeo.api import app as module
+    from fastapi import FastAPI
+    from fastapi.testclient import TestClient
+
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(module, "app", FastAPI())
+    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs/desdeo.md").read_text(encoding="utf-8"), re.DOTALL)
+    exec(next(code for code in blocks if "desdeo_router()" in code), names := {})
+    client = TestClient(names["app"])
+    assert client.post("/method/lemoo/solve", json={"problem_id": 1}).status_code == 401
+    assert client.get("/method/lemoo/explanation/1").status_code == 401
+    assert list(tmp_path.iterdir()) == []
