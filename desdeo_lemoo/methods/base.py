@@ -280,7 +280,9 @@ class BaseMethod(EvolverManners):
         limits = (self.settings.budget, self.settings.total_budget, PAYOFF_BUDGET / ESTIMATE_SHARE)
         evaluator = self._step_evaluator(max(int(ESTIMATE_SHARE * min(filter(None, limits))), 1))
         yield from self._from_baseline(evaluator)
-        scale = yield from CornerSearch(self._parts().auxiliary, rng, stop).estimate(evaluator, self._declared_scale)
+        corners = CornerSearch(self._parts().auxiliary, rng, stop)
+        first = evaluator.share(evaluator.remaining - evaluator.remaining // 3)
+        scale = yield from corners.refine(evaluator, (yield from corners.explore(first, self._declared_scale)))
         self.run.scale = replace(scale, estimation_cost=evaluator.spent)
 
     def _record(self, answer: Answer, **fields: Any) -> None:

@@ -16,10 +16,11 @@ from desdeo_lemoo.search.corners import CornerSearch
 from desdeo_lemoo.search.history import Generation
 from desdeo_lemoo.search.loop import Ending, Searched, run_search
 from desdeo_lemoo.search.ranges import changed_objectives, scale_from_archive
+from desdeo_lemoo.search.recombination import rebalance, recombine_corners
 
 # Shares of what the search has left. All tuned.
-FIRST_ESTIMATE, REFINEMENT = 0.45, 0.2
-STAGES = (0.5, 1.0)
+FIRST_ESTIMATE, REFINEMENT = 0.35, 0.45
+STAGES = (0.42, 1.0)
 """With estimated ranges the search goes in stages, and the ranges are checked against the evidence between them."""
 MOST_FOR_ESTIMATE = 2000
 FAR_OFF = 1.0
@@ -54,9 +55,10 @@ class _Solver:
         scale = known_scale()
         is_first = scale.estimation_cost <= self.answering.evaluator.spent  # the estimate was paid for by this answer
         if not scale.complete:
-            scale = yield from self.corners.estimate(self._share(FIRST_ESTIMATE, MOST_FOR_ESTIMATE), known_scale)
-        if scale.estimated and is_first:
-            yield from self.corners.recombine(self._share(1), self.goal_for(scale))
+            scale = yield from self.corners.explore(self._share(FIRST_ESTIMATE, MOST_FOR_ESTIMATE), known_scale)
+        if scale.estimated and is_first and not self._should_stop():
+            goal = self.goal_for(scale)
+            yield from recombine_corners(self._share(1), goal, self.corners.landscape_for(goal), self.answering.rng)
         cost = known_scale().estimation_cost
         # The published method keeps one fitness, and its generations are counted in one run.
         is_staged = scale.estimated and not self.answering.parts.restarts and not self.answering.settings.generations
@@ -69,6 +71,8 @@ class _Solver:
             earlier, scale = scale, scale_from_archive(self.archive, scale, searched.search.population[:1])
             if (is_first and stage == STAGES[0]) or len(changed_objectives(earlier, scale, FAR_OFF)):
                 scale = yield from self.corners.refine(self._share(REFINEMENT, MOST_FOR_ESTIMATE), scale)
+            goal = self.goal_for(scale)
+            yield from rebalance(self._share(1), goal, self.corners.landscape_for(goal))
             if searched.ended_by != Ending.BUDGET and not len(changed_objectives(earlier, scale)):
                 break
         return replace(searched, history=history)

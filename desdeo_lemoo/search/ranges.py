@@ -13,24 +13,27 @@ from desdeo_lemoo.core.pareto import nondominated
 from desdeo_lemoo.core.scale import Scale
 from desdeo_lemoo.evaluation.archive import Archive
 from desdeo_lemoo.models.landscape import Landscape
-from desdeo_lemoo.preferences.fitness import WeightedSum
+from desdeo_lemoo.preferences.fitness import Achievement, Fitness, WeightedSum
 from desdeo_lemoo.preferences.goal import Goal
 from desdeo_lemoo.search.proposals import predicted_best
 from desdeo_lemoo.search.sampling import first_sample_size
 
 TIE_BREAK, NEXT_TIE_BREAK = 1e-3, 2e-3
 """Ties in one objective go to the others, and most to the next: the same corner twice would hide part of the front."""
-LEFT_OUT_WEIGHT = 0.05  # tuned
+FAR_OUT, LEFT_OUT_WEIGHT = 1e3, 0.05  # tuned
+STEEPEST_TRADE_OFF, LEAST_SHARE_OF_FRONT = 0.02, 0.5  # tuned
 RESCALINGS = 3
 """Which design is a corner depends a little on the ranges, which depend on the corners."""
 CHANGED = 0.05
 """An end that moves by less than this share of its range is not worth a remark, or a new search."""
 
 
-def corner_weights(count: int) -> Floats:
-    """A row of weights per corner: first those of the payoff table."""
+def corner_fitnesses(count: int) -> list[Fitness]:
+    """What each corner is the best design for: first those of the payoff table."""
     single = np.eye(count) + TIE_BREAK + NEXT_TIE_BREAK * np.roll(np.eye(count), 1, axis=1)
-    return single if count < 3 else np.vstack([single, (1 - (1 - LEFT_OUT_WEIGHT) * np.eye(count)) / (count - 1)])
+    # By the worst of the others, as in NSGA-III. Their sum would be as low at another corner, and stay there.
+    all_but_one = [Achievement(FAR_OUT * axis, rho=LEFT_OUT_WEIGHT) for axis in np.eye(count) if count > 2]
+    return [*map(WeightedSum, single), *all_but_one]
 
 
 def scale_from_archive(archive: Archive, scale: Scale, on_front: Rows = NO_ROWS) -> Scale:
@@ -58,8 +61,8 @@ def estimated_scale(archive: Archive, scale: Scale, rng: np.random.Generator) ->
     if not found.estimated or archive.space.dimension == 0 or len(worked) < first_sample_size(archive.space):
         return found
     count, landscape, corners = len(scale.names), None, []
-    for weights in corner_weights(count):
-        landscape = Landscape(goal := Goal(archive, found, WeightedSum(weights)), landscape)
+    for fitness in corner_fitnesses(count):
+        landscape = Landscape(goal := Goal(archive, found, fitness), landscape)
         corners.append(predicted_best(goal, rng, landscape))
     assert landscape is not None
     predicted, deviation = landscape.posterior().predict(np.array(corners))
@@ -80,10 +83,14 @@ def changed_objectives(old: Scale, new: Scale, least: float = CHANGED) -> Rows:
 
 def _from_corners(stated: Scale, seen: Floats, offered: Floats, on_front: Floats) -> Scale:
     front = offered[nondominated(stated.sign * offered)]
-    weights, count, scale = corner_weights(len(stated.names)), len(stated.names), stated.completed(seen, front)
+    count, scale, ideal = len(stated.names), stated.completed(seen, front), _least(front, stated)
+    # Designs that are unbeaten, and not by a hair, set a floor: without it, a range that is too small hides its corner.
+    normalised = scale.normalise(front)
+    proper = front[nondominated(normalised + STEEPEST_TRADE_OFF * normalised.sum(axis=1, keepdims=True))]
+    floor = ideal + LEAST_SHARE_OF_FRONT * (proper - ideal)
     for _ in range(RESCALINGS):
-        corners = front[(scale.normalise(front) @ weights.T).argmin(axis=0)]
-        scale = stated.completed(seen, np.vstack([corners, on_front, _least(front, stated)]))
+        corners = front[[fitness(scale.normalise(front)).argmin() for fitness in corner_fitnesses(count)]]
+        scale = stated.completed(seen, np.vstack([corners, on_front, ideal, floor]))
     return replace(scale, payoff=corners[:count])
 
 
