@@ -31,7 +31,8 @@ def with_directions(problem: Any, minimize: str | Sequence[int]) -> Problem:
         return classic.discrete_problem(problem, maximize)
 
     stated = converted.ideal is not None
-    implied = np.greater(converted.ideal, converted.nadir) if stated else maximize | converted.maximize  # type: ignore[arg-type]
+    own = np.asarray(converted.maximize)
+    implied = np.asarray(converted.ideal) > np.asarray(converted.nadir) if stated else maximize | own
     for i in np.flatnonzero(implied != maximize):
         flagged, other = ("maximised", "minimised") if maximize[i] else ("minimised", "maximised")
         source = "its ideal and nadir say" if stated else "the problem says"

@@ -27,7 +27,7 @@ from desdeo_lemoo.methods.choosing import among_given, best_of, chosen_answer, f
 from desdeo_lemoo.methods.implied import Columns, implied_by_arrays, implied_by_table
 from desdeo_lemoo.methods.log_check import checked_best
 from desdeo_lemoo.methods.logs import Log, as_tables
-from desdeo_lemoo.methods.requests import size_of
+from desdeo_lemoo.methods.responses import size_of
 from desdeo_lemoo.preferences.goal import Goal
 from desdeo_lemoo.runs.run import Task
 from desdeo_lemoo.runs.step import Stop, check_results

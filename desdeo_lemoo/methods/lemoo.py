@@ -92,7 +92,7 @@ class LEMOOMethod(AdvisingMethod, AskTellMethod):
 
     def _preparation(self) -> tuple[Task, Work] | None:
         if self._scale_known and self._expected.needs_answer and not self.run.answers and not self.run.finished:
-            return self._unfinished_plan() or self._plan(WholeFront())
+            return self._unfinished_plan() or self._plan_for(WholeFront(), 0)
         return super()._preparation()
 
     def _plan(self, response: Any, steps: int = 0) -> tuple[Task, Work] | Satisfied:
@@ -104,12 +104,15 @@ class LEMOOMethod(AdvisingMethod, AskTellMethod):
                 return unfinished
             if (preference := self._last_preference()) is None:
                 raise InputError("Give a reference point first: set the request's response.")
-        stated = checked(preference, self._situation(self._scale_for(preference)))
+        return self._plan_for(preference, steps)
+
+    def _plan_for(self, preference: Preference | StatedPreference, steps: int) -> tuple[Task, Work]:
+        stated = checked(preference, self._situation(self._scale_to_read(preference)))
         if self.settings.fitness is not None and KINDS[stated.kind].reference(stated.rows) is None:
             raise InputError(f"Settings.fitness needs a reference point, and this preference ({stated.kind}) has none.")
         return Task(stated.kind, (steps, *stated.flattened())), partial(self._search, stated, steps)
 
-    def _scale_for(self, preference: Preference | StatedPreference) -> Scale:
+    def _scale_to_read(self, preference: Preference | StatedPreference) -> Scale:
         """A plain function has not shown yet how many objectives it has. A reference point says; others must wait."""
         count = self.run.archive.objective_count
         if isinstance(preference, ReferencePoint):

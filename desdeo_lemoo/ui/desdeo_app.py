@@ -122,7 +122,9 @@ def _requested(options: dict[str, Any], defaults: Settings) -> tuple[Settings, A
     for name in options.keys() - set(_OPTIONS):
         raise InputError(f"In `solver_options`, {not_one_of(name, _OPTIONS)}")
     # DESDEO's request turns every number into a float.
-    given = {name: int(v) if isinstance(v, float) and v.is_integer() else v for name, v in options.items()}
+    given: dict[str, Any] = {
+        name: int(v) if isinstance(v, float) and v.is_integer() else v for name, v in options.items()
+    }
     seed = given.pop("seed", None)
     return replace(defaults, **given), seed
 
