@@ -79,9 +79,6 @@ class TableAnswer(Answer):
 def with_findings(answer: Answer, findings: TableFindings, archive: Archive) -> TableAnswer:
     """Rows in clusters say little of the designs between them, so then a rule of the models comes first."""
     explanation = TableExplanation(**vars(replace(answer.explanation, noisy=archive.noisy)), table=findings)
-    # The models have seen only means, and do not know how sure each is. A rule of one design says nothing.
-    if archive.noisy or (explanation.region.cut_box.lower == explanation.region.cut_box.upper).all():
-        explanation = replace(explanation, rules=(), families=())
     if findings.rules and not (findings.rules[0].clustered and explanation.rules):
         first, goodness = findings.rules[0], Goodness(archive, answer.scale, answer.objectives, findings.tolerance)
         claim = Claim(first.cut_box, goodness, first.precision, "archive")

@@ -10,7 +10,7 @@ from desdeo_lemoo.evaluation.means import DesignMeans
 from desdeo_lemoo.explain.regions.binomial import ERROR_ALLOWANCE
 from desdeo_lemoo.explain.table_rules import TableRule, TableRules
 from desdeo_lemoo.explain.wording.numbers import number, rounded
-from desdeo_lemoo.models.importance import importance
+from desdeo_lemoo.models.importance import importance, is_confounded
 from desdeo_lemoo.preferences.fitness import Achievement
 from desdeo_lemoo.preferences.goal import Goal
 
@@ -54,8 +54,9 @@ def table_findings(
     if means.succeeded.sum() < LEAST_DESIGNS or not 0 < space.dimension <= MOST_VARIABLES:
         return found
     ordered = np.array([variable.ordered for variable in space.variables])
-    for i, output in enumerate(means.objectives[means.succeeded].T):
-        effects, foreseen[i] = importance(means.designs[means.succeeded], ordered, output, rng)
+    designs, outputs = means.designs[means.succeeded], means.objectives[means.succeeded].T
+    for i, output in enumerate(() if is_confounded(designs, ordered) else outputs):
+        effects, foreseen[i] = importance(designs, ordered, output, rng)
         shares[i] = effects if foreseen[i] >= LEAST_FORESEEN else np.nan
     if not means.feasible[best]:
         return found

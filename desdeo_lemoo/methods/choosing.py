@@ -20,12 +20,15 @@ from desdeo_lemoo.explain.table_findings import table_findings
 from desdeo_lemoo.methods.answering import Answering
 from desdeo_lemoo.methods.completion import completed
 from desdeo_lemoo.methods.parts import Parts
+from desdeo_lemoo.models.landscape import Landscape
 from desdeo_lemoo.preferences.fitness import Achievement, Fitness, UserFitness
 from desdeo_lemoo.preferences.goal import Goal
 from desdeo_lemoo.runs.run import Run
 from desdeo_lemoo.runs.step import Stop
 from desdeo_lemoo.system.isolation import single_threaded_blas
 
+FORESEEN, FITTED = 8, 80  # tuned
+"""Of the designs nearest to the best one."""
 LEAST_RANGE = 4
 """In standard errors. A narrower range would let differences that are mere noise decide."""
 
@@ -73,14 +76,30 @@ def chosen_answer(run: Run, problem: Problem, declared: Scale, reference: Any, u
             next(answering.explain(goal, solution=best, testable=False))
         except StopIteration as finished:
             answer: Answer = finished.value
+        has_rules = bool(answer.explanation.rules) and not archive.noisy and _models_vouch(goal, best, answer)
         findings = table_findings(goal, means, best, settings.allowed_loss(scale), widen, rng)
     design, *others = (Design.at(archive, means.rows[d.row]) for d in (answer.design, *answer.alternatives))
     region = replace(answer.explanation.region, reason=untested) if answer.feasible else answer.explanation.region
     noise = dict(zip(scale.names, LEAST_RANGE * means.standard_error, strict=True))
     hints = tuple(hint for hint in answer.explanation.hints if hint.gain > noise[hint.objective])
     explanation = replace(answer.explanation, region=region, hints=hints)
+    explanation = explanation if has_rules else replace(explanation, rules=(), families=())
     answer = replace(answer, design=design, alternatives=tuple(others), explanation=explanation)
     return with_findings(among_given(answer, run, problem, means, point), findings, archive)
+
+
+def _models_vouch(goal: Goal, row: int, answer: Answer) -> bool:
+    """Whether a rule of the models is worth stating.
+
+    A table need not show its noise by replicates, and then its best result is partly luck. So the results around it
+    must each be foreseen, within the tolerance, from the others. And a rule of one design says nothing.
+    """
+    archive, region, landscape = goal.archive, answer.explanation.region, Landscape(goal)
+    if (region.lower == region.upper).all():
+        return False
+    near = landscape.nearest(archive.rows[archive.succeeded(archive.rows)], archive.points[row], FITTED)
+    errors = landscape.gaussian_process(near).residuals[:FORESEEN, : len(region.tolerance)]
+    return bool((np.abs(errors) * goal.scale.range <= region.tolerance).all())
 
 
 def among_given(answer: Answer, run: Run, problem: Problem, means: DesignMeans, reference: Floats) -> Answer:

@@ -146,7 +146,7 @@ class GivenResults(BaseMethod):
         if self.problem.model is not None:
             answer = self._complete(Task("explain"), lambda rng, stop: self._certified(reference, rng, stop))
         else:
-            why = "they come from the designs given, and a test needs the problem's function"
+            why = "only the results given were used, and a test needs the problem to be run"
             answer = self._chosen(reference, why)
         return replace(answer, notes=(*answer.notes, *self._log.report), failures=replace(answer.failures, count=0))
 

@@ -14,7 +14,6 @@ from desdeo_lemoo.core.simulation import Outputs, checked_objectives
 from desdeo_lemoo.core.space import Space
 from desdeo_lemoo.core.variables import Variable
 from desdeo_lemoo.ecosystem.results import Results
-from desdeo_lemoo.evaluation.constraints import TRUTH_VALUE_SAMPLE, refuse_zeros_and_ones
 from desdeo_lemoo.evaluation.result import evaluations_from
 from desdeo_lemoo.methods.logs import Log
 from desdeo_lemoo.tables.experiments import Experiments, catalogue
@@ -66,8 +65,6 @@ def implied_by_table(table: Any, columns: Columns, decimal: str | None) -> tuple
     values = dict(zip((*space.names, *results.columns), np.hstack([designs, results.to_numpy(float)]).T, strict=True))
     margins = np.reshape(outputs.margins(values), (-1, len(designs))).T
     worked = ~found.sheet.failed[done]
-    if worked.sum() >= TRUTH_VALUE_SAMPLE:
-        refuse_zeros_and_ones(margins[worked] * [set("<>=≤≥≠").isdisjoint(name) for name in outputs.constraint_names])
     objectives = np.where(worked[:, None], np.column_stack([values[name] for name in names]), np.nan)
     evaluations = evaluations_from(designs, objectives, margins)
     if constraints:  # an answer shows the values that they limit

@@ -15,7 +15,7 @@ from desdeo_lemoo.evaluation.result import Evaluation
 from desdeo_lemoo.methods import exchange
 from desdeo_lemoo.methods.telling import is_copy
 from desdeo_lemoo.runs.run import Run
-from desdeo_lemoo.tables.reading import Layout, Sheet
+from desdeo_lemoo.tables.sheet import Layout, Sheet, summary_of
 
 _NO = ("false", "no", "0", "0.0", "falsch", "faux")
 
@@ -31,9 +31,17 @@ class Log:
     """The designs that are under way."""
     ruled_out: set[bytes] = field(default_factory=set)
     """The designs that a column called `feasible` says are not."""
-    report: list[str] = field(default_factory=list)
-    layout: Layout | None = None
-    """That of the last table."""
+    sheets: list[tuple[str, Sheet]] = field(default_factory=list)
+
+    @property
+    def report(self) -> list[str]:
+        """How many rows were read, skipped and failed; nothing for arrays."""
+        return [summary_of(self.sheets)] if self.sheets else []
+
+    @property
+    def layout(self) -> Layout | None:
+        """That of the last table."""
+        return self.sheets[-1][1].layout if self.sheets else None
 
     @classmethod
     def of_arrays(cls, evaluations: list[Evaluation]) -> "Log":
@@ -63,12 +71,10 @@ class Log:
                 )
             except InputError as error:
                 raise InputError(f"{name_of(table)}: {error}") from None
-            log.add(table, sheet, designs, evaluations, named=len(tables) > 1)
+            log.add(table, sheet, designs, evaluations)
         return log
 
-    def add(
-        self, table: Any, sheet: Sheet, designs: Floats, evaluations: list[Evaluation], named: bool = False
-    ) -> None:
+    def add(self, table: Any, sheet: Sheet, designs: Floats, evaluations: list[Evaluation]) -> None:
         """`evaluations` are the sheet's rows that are not pending. One that an earlier table has too counts once."""
         earlier: dict[bytes, list[Evaluation]] = {}
         for evaluation in self.evaluations:
@@ -81,8 +87,7 @@ class Log:
                 self.places.append(place.format(line) + source)
         self.pending += list(designs[sheet.pending])
         self.ruled_out |= {design.tobytes() for design in designs[_marked_infeasible(sheet)]}
-        self.report.append(f"{name_of(table)}: " * named + sheet.summary())
-        self.layout = sheet.layout
+        self.sheets.append((name_of(table), sheet))
 
 
 def name_of(table: Any) -> str:

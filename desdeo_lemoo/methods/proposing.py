@@ -21,7 +21,7 @@ from desdeo_lemoo.search.sampling import first_sample_size, space_filling
 RESOLUTIONS = (2e-3, 1e-4, 1e-6)
 """Shares of a range to which a design is rounded: the first that leaves it allowed and new. A person will make it."""
 NEAREST, APART = 1e-3, 0.02  # tuned
-"""In shares of the ranges. One design of a batch may come near another, and the rest keep apart."""
+"""In shares of the ranges. One design of a batch may come near a result, and the rest keep apart."""
 
 
 def working_scale(archive: Archive, declared: Scale, rng: np.random.Generator) -> Scale:
@@ -57,12 +57,12 @@ def _distinct_points(goal: Goal, count: int, pending: Floats, rng: np.random.Gen
         return proposed
     taken, least = np.vstack([archive.points, pending]), NEAREST
     for point in proposed[:, None]:
-        if (distance := cdist(point, taken, "chebyshev").min()) >= least:
-            kept, taken, least = (
-                np.vstack([kept, point]),
-                np.vstack([taken, point]),
-                APART if distance < APART else least,
-            )
+        to_results, to_expected = (
+            d.min(initial=np.inf) for d in np.split(cdist(point, taken, "chebyshev")[0], [len(archive)])
+        )
+        if to_results >= least and to_expected >= APART:
+            kept, taken = np.vstack([kept, point]), np.vstack([taken, point])
+            least = APART if to_results < APART else least
     if len(kept) < count:
         process, expected = landscape.gaussian_process(), taken[len(archive) :]
         row, level = incumbent(goal, process, archive.rows)

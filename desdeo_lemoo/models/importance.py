@@ -1,5 +1,7 @@
 """How much each variable of a table matters to an output, by shuffling it under a forest (Breiman 2001)."""
 
+from itertools import combinations
+
 import numpy as np
 
 from desdeo_lemoo.core.arrays import Floats, Mask
@@ -11,6 +13,28 @@ LEAST_SHUFFLED = 300
 """A small table is shuffled several times, to give this many predictions per variable and fold."""
 FAR_OUT = 5
 """In interquartile ranges. A penalty beyond this would be all that the forest sees."""
+ROWS_PER_VARIABLE, MOST_ASSOCIATION = 40, 0.35
+"""With fewer rows, a forest credits a variable with the effect of any that went along with it, by Cramer's V."""
+GROUPS = 3
+
+
+def is_confounded(designs: Floats, ordered: Mask) -> bool:
+    """Whether the table is too small to tell the effects of its variables apart."""
+    if len(designs) >= ROWS_PER_VARIABLE * len(ordered):
+        return False
+    columns = []
+    for column, has_order in zip(designs.T, ordered, strict=True):
+        if has_order and len(np.unique(column)) > GROUPS:
+            column = np.searchsorted(np.quantile(column, np.arange(1, GROUPS) / GROUPS), column)
+        if (groups := np.unique(column, return_inverse=True)[1]).any():
+            columns.append(groups)
+    for first, second in combinations(columns, 2):
+        counts = np.zeros((first.max() + 1, second.max() + 1))
+        np.add.at(counts, (first, second), 1)
+        association = (counts**2 / np.outer(counts.sum(axis=1), counts.sum(axis=0))).sum() - 1
+        if association / (min(counts.shape) - 1) > MOST_ASSOCIATION**2:
+            return True
+    return False
 
 
 def importance(designs: Floats, ordered: Mask, output: Floats, rng: np.random.Generator) -> tuple[Floats, float]:

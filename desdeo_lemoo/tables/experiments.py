@@ -58,6 +58,8 @@ class Experiments:
         titles = [*outputs, *map(str, sheet.other.columns)]
         kinds = {name: _variable(sheet.frame[name], kind)[0] for name in variables}
         parsed = [part for text in constraints for part in _comparisons(text, kinds, titles)]
+        for name in (c.names[0] for c in parsed if _is_bare(c.text) and c.names[0] in sheet.other):
+            _refuse_verdicts(name, sheet.other[[name]].iloc[:, 0])
         if more := [name for c in parsed for name in c.names if name not in sheet.frame]:
             # Only now is it known which other columns hold results, and they may show that a row has failed.
             sheet = read_table(table, variables, [*outputs, *dict.fromkeys(more)], text=None, decimal=decimal)
@@ -82,8 +84,21 @@ def _variable(column: pd.Series, kind: Callable[[Floats], Variable]) -> tuple[Va
     return kind(column.to_numpy(float)), column.to_numpy(float)
 
 
+def _is_bare(text: str) -> bool:
+    return set(text).isdisjoint("<>=≤≥≠")
+
+
+def _refuse_verdicts(name: str, column: pd.Series) -> None:
+    """False would count as 0, at which a constraint holds."""
+    if pd.api.types.is_bool_dtype(column) or set(column.dropna()) == {0, 1}:
+        raise InputError(
+            f"The column {name!r} only says yes or no, but a constraint's column is a number that is negative where "
+            "it is broken. Call the column 'feasible' instead: then it counts without being named."
+        )
+
+
 def _comparisons(text: str, variables: Mapping[str, Variable], titles: Sequence[str]) -> list[Comparison]:
-    if isinstance(text, str) and (text in titles or not set(text) & set("<>=≤≥≠")):
+    if isinstance(text, str) and (text in titles or _is_bare(text)):
         # Our own export numbers a constraint's column when an objective or a variable has its name.
         column = f"{text} (2)" if f"{text} (2)" in titles else text
         return [Comparison(text, (column,), ">=", (0.0,))]

@@ -1,5 +1,6 @@
 """A table as it was read."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -59,9 +60,16 @@ class Sheet:
 
     def summary(self) -> str:
         """How many rows were read, skipped, failed and pending, followed by the notes."""
-        counts = (
-            f"Read {len(self):,} row{'s' * (len(self) != 1)} ({self.failed.sum():,} failed, "
-            f"{self.pending.sum():,} pending) and skipped {self.skipped:,}."
-        )
-        more = len(self.notes) - _MAX_NOTES
-        return " ".join([counts, *self.notes[:_MAX_NOTES], *[f"There are {more:,} more such notes."] * (more > 0)])
+        return summary_of([("", self)])
+
+
+def summary_of(sheets: Sequence[tuple[str, Sheet]]) -> str:
+    """Of several sheets together. Each comes with the name that its notes go under."""
+    counts = ((len(sheet), sheet.failed.sum(), sheet.pending.sum(), sheet.skipped) for _, sheet in sheets)
+    read, failed, pending, skipped = map(sum, zip(*counts, strict=True))
+    source = f" from {len(sheets)} tables" * (len(sheets) > 1)
+    rows = f"{read:,} row{'s' * (read != 1)}"
+    text = f"Read {rows}{source} ({failed:,} failed, {pending:,} pending) and skipped {skipped:,}."
+    notes = [f"{name}: {note}" if source else note for name, sheet in sheets for note in sheet.notes]
+    more = len(notes) - _MAX_NOTES
+    return " ".join([text, *notes[:_MAX_NOTES], *[f"There are {more:,} more such notes."] * (more > 0)])

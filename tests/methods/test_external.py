@@ -144,3 +144,30 @@ def test_a_rounded_or_noisy_log_is_accepted_and_checked_within_the_budget(noise)
     answer = explain_results(results, [0, 0], problem=wells(counter), settings=Settings(budget=70))
     assert answer.evaluations == len(counter.designs) <= 70 and (answer.uncertainty is None) == (noise == 0)
     assert answer.objectives == pytest.approx(two_wells(answer.variables[None])[0], abs=3 * noise + 1e-12)
+
+
+@pytest.mark.parametrize("verdicts", [[False, True, True], [0, 1, 1], [False] * 3])
+def test_a_column_of_verdicts_is_no_margin(verdicts):
+    table, names = pd.DataFrame({"n": [1, 2, 3], "f": [1, 2, 3]}), {"variables": ["n"], "objectives": ["f"]}
+    with pytest.raises(InputError, match="'ok' only says yes or no"):
+        explain_results(table.assign(ok=verdicts), [0], constraints=["ok"], **names)
+    answer = explain_results(table.assign(feasible=verdicts), [0], **names)
+    assert (answer.values["n"], answer.feasible) == ((2, True) if any(verdicts) else (1, False))
+
+
+def test_the_models_give_a_rule_for_exact_results_but_not_for_ones_with_hidden_noise():
+    rng = np.random.default_rng(0)
+    designs = np.vstack([rng.random((8, 3)), rng.normal(0.5, 0.05, (11, 3))])
+    exact, noisy = (
+        explain_results((designs, two_wells(designs) + rng.normal(0, noise, (19, 2))), [0, 0], problem=wells(None))
+        for noise in (0, 0.02)
+    )
+    assert true_good_share(wells(), exact) >= exact.explanation.rules[0].precision
+    assert noisy.explanation.rules == () and "not enough" in str(noisy)
+
+
+def test_variables_that_went_together_in_a_small_table_are_not_ranked():
+    rng = np.random.default_rng(0)
+    heat = rng.random(40)
+    designs = np.column_stack([heat, heat + rng.normal(0, 0.05, 40)])
+    assert np.isnan(explain_results((designs, heat), [0]).explanation.table.shares).all()
