@@ -42,7 +42,8 @@ def solve(
     solution = yield from noise_free_choice(answering, searched)
     answer = yield from answering.explain(searched.search.goal, searched, solution)
     found_at = solver.evaluations_until(answer.design.row)
-    return replace(answer, found_at=found_at, improving=searched.may_improve if solution is None else None)
+    scale = replace(answer.scale, estimation_cost=answer.scale.estimation_cost + solver.corners.spent)
+    return replace(answer, scale=scale, found_at=found_at, improving=searched.may_improve if solution is None else None)
 
 
 class _Solver:
@@ -59,12 +60,10 @@ class _Solver:
         if scale.estimated and is_first and not self._should_stop():
             goal = self.goal_for(scale)
             yield from recombine_corners(self._share(1), goal, self.corners.landscape_for(goal), self.answering.rng)
-        cost = known_scale().estimation_cost
         # The published method keeps one fitness, and its generations are counted in one run.
         is_staged = scale.estimated and not self.answering.parts.restarts and not self.answering.settings.generations
         history: list[Generation] = []
         for stage in STAGES if is_staged else STAGES[-1:]:
-            scale = replace(scale, estimation_cost=cost + self.corners.spent)
             searched = yield from self._stage(stage, scale, reuse_archive, history)
             if stage == STAGES[-1] or self._should_stop():
                 break
@@ -75,6 +74,8 @@ class _Solver:
             yield from rebalance(self._share(1), goal, self.corners.landscape_for(goal))
             if searched.ended_by != Ending.BUDGET and not len(changed_objectives(earlier, scale)):
                 break
+        if searched.ended_by == Ending.BUDGET and self.archive.noisy and not self._should_stop():
+            searched = yield from self._stage(1, scale, True, history)  # noise has given the search a larger share
         return replace(searched, history=history)
 
     def evaluations_until(self, row: int) -> int:

@@ -112,3 +112,16 @@ def test_a_ranking_is_not_applied_to_other_candidates():
     method.iterate(request)
     with pytest.raises(InputError, match="answered already"):
         method.iterate(request)
+
+
+def test_a_ranking_that_is_all_ties_shows_no_preference():
+    method = RankingMethod(example("crash"), settings=Settings(budget=25), seed=0)
+    answer = method.iterate([list(range(len(method.start().candidates)))])
+    assert answer.preference.rules == () and "no preference" in str(answer) and "favourite" not in str(answer)
+
+
+def test_candidates_that_were_never_shown_cannot_be_ranked():
+    method = RankingMethod(wells(), seed=0)
+    with pytest.raises(InputError, match=r"call start\(\)"):
+        method.iterate([2, 0, 1])
+    assert method.spent == 0
