@@ -6,7 +6,7 @@ import numpy as np
 
 from desdeo_lemoo.core.arrays import Rows
 from desdeo_lemoo.core.box import Box
-from desdeo_lemoo.evaluation.evaluator import Evaluating
+from desdeo_lemoo.evaluation.evaluator import Evaluating, Evaluator
 from desdeo_lemoo.explain import families
 from desdeo_lemoo.explain.effort import Effort
 from desdeo_lemoo.explain.explanation import RuleSetExplanation
@@ -89,12 +89,13 @@ class Explainer:
     def explanation(self, population: Rows, untested: str, may_evaluate: bool) -> Evaluating[RuleSetExplanation]:
         """`untested` says why the region had no test, if it had none."""
         solution, archive, space = self.solution, self.archive, self.space
-        claim, reason = self._region_claim(untested)
+        evaluator = self.examiner.evaluator if may_evaluate else None
+        claim, reason = yield from self._region_claim(untested, evaluator)
         margins = self.finder.fit() if self.finder.is_fitted else None
-        printed = yield from shortened(solution, claim.box, margins, self.examiner.evaluator if may_evaluate else None)
+        printed = yield from shortened(solution, claim.box, margins, evaluator)
         solution.update()  # the rounded design may be the better one
         coupled = [c for c in [self._coupled] if c and solution.is_near(c) and c.precision >= LEAST_PRECISION]
-        others = self._other_families([c.box for c in (claim, *coupled)]) if self.has_region else []
+        others = (yield from self._other_families([c.box for c in (claim, *coupled)])) if self.has_region else []
         goodness = solution.goodness
         for each in (claim, *coupled, *(c for _, c in others if c is not None)):
             goodness = goodness.covering(each.goodness)
@@ -155,7 +156,7 @@ class Explainer:
         )  # fmt: skip
         return replace(new, rules=(Rule.stating(claim), *(old.rules[1:] if own else ())), limits=limits, rules_basis="")
 
-    def _region_claim(self, untested: str) -> tuple[Claim, str]:
+    def _region_claim(self, untested: str, evaluator: Evaluator | None) -> Evaluating[tuple[Claim, str]]:
         """The claim that the region makes, and why it is not a certificate."""
         solution, claim = self.solution, self.certifier.best
         alone = Claim(CutBox.spanning(self.space, solution.variables[None]), solution.goodness, 0.0, "models")
@@ -170,7 +171,7 @@ class Explainer:
         if len(self.archive) <= 2 * self.space.dimension:
             return claim or alone, reason
         self.certifier.follow_solution()
-        estimate = estimated_claim(self.finder)
+        estimate = yield from estimated_claim(self.finder, None if claim is None else evaluator)
         if claim is None or estimate.precision >= LEAST_PRECISION:
             cause = "their test found a better design, beside which they were shaped again"
             return estimate, reason if claim is None else cause if is_strong else "wider ranges failed their test"
@@ -195,7 +196,7 @@ class Explainer:
             self._families.append((row, claim))
             known.append((row, claim.box))
 
-    def _other_families(self, own: list[CutBox]) -> list[tuple[int, Claim | None]]:
+    def _other_families(self, own: list[CutBox]) -> Evaluating[list[tuple[int, Claim | None]]]:
         """Those that were tested, and then any others that the archive holds. With noise, one run proves nothing."""
         goodness, archive = self.solution.goodness, self.archive
         known = [(self.solution.row, box) for box in own]
@@ -208,7 +209,7 @@ class Explainer:
         while len(found) < families.MOST_FAMILIES and not archive.noisy:
             if (other := families.representative(goodness, known)) is None:
                 break
-            estimate = estimated_claim(BoxFinder(goodness, other, self.rng))
+            estimate = yield from estimated_claim(BoxFinder(goodness, other, self.rng))
             found.append((other, estimate if estimate.precision >= LEAST_PRECISION else None))
             known.append((other, estimate.box))
         return found

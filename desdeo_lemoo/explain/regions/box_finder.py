@@ -17,6 +17,8 @@ from desdeo_lemoo.models.neighbourhood import Neighbourhood
 LEAST_GAP = 0.01
 """Of the box's width: a barrier is placed closely enough once it is known to within this."""
 FIRST_RADIUS = 0.05
+CAUTION = 2.0
+"""A careful box allows for this many times the models' latest error, which at a kink fades only slowly toward it."""
 OPEN_CHOICE = 0.5
 """Another value of a choice joins the box if changing to it alone loses no more than this share of the tolerance."""
 
@@ -58,6 +60,7 @@ class BoxFinder:
         It reaches at most `growth` widths beyond the last, and if `careful`, no nearer to a barrier than designs have.
         """
         around = self.fit().around
+        self.margins.caution = CAUTION * careful
         shaper = Shaper(self.margins, around.explored() if careful else around.room, self.rng)
         self.box = shaper.resized(shaper.shape(poor_share, self.box, growth), size)
         return self.rounded(self.box)

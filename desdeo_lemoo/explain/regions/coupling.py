@@ -12,6 +12,7 @@ from desdeo_lemoo.core.arrays import Floats, Mask
 from desdeo_lemoo.core.box import Box
 from desdeo_lemoo.explain.regions.cut_box import CutBox, LinearCondition, Term
 from desdeo_lemoo.explain.regions.margins import Margins
+from desdeo_lemoo.explain.regions.peeling import peeled
 from desdeo_lemoo.explain.regions.rounding import STEPS, with_round_ends
 from desdeo_lemoo.explain.regions.shaping import ROUNDING
 from desdeo_lemoo.explain.regions.soft_polytope import SOFTNESS, Polytope, improved
@@ -36,7 +37,6 @@ LEAST_TERM = 0.12
 """A term that changes the sum by less than this share of the largest is left out."""
 LEAST_USE = 0.03
 """A cut is kept if it alone removes this many designs for each that is inside."""
-SLICES, MOST_PEELS = (0.01, 0.03, 0.08, 0.25), 30
 SEEDS = 4
 
 
@@ -188,22 +188,10 @@ class CouplingShaper:
                 self.cuts[i] = replace(self.cuts[i], column=int((self._margins[removed] < 0).sum(axis=0).argmax()))
 
     def _peel(self, poor_share: float) -> None:
-        """As in PRIM: again and again, take off the slice along a face or cut in which most designs are poor."""
         point, half, inside = self.margins.solution, self.space.cell / 2, self._inside()
         steps = np.where(self.space.unordered, 0, self._points - point)[inside]
         reaches = np.column_stack([-steps, steps, *(self._x[inside] @ cut.normal for cut in self.cuts)])
-        poor, places = ~self._good[inside], np.full(reaches.shape[1], np.inf)
-        for _ in range(MOST_PEELS):
-            if poor.sum() <= poor_share * len(poor):
-                break
-            options = np.maximum(np.quantile(reaches, 1 - np.array(SLICES), axis=0, method="lower"), 0)
-            beyond = reaches > options[:, None]
-            density = (poor @ beyond.astype(float) - 1) / (beyond.sum(axis=1) + 1)
-            best, side = np.unravel_index(density.argmax(), density.shape)
-            if density[best, side] <= poor.mean():
-                break
-            places[side], kept = options[best, side], ~beyond[best, :, side]
-            reaches, poor = reaches[kept], poor[kept]
+        places = peeled(reaches, ~self._good[inside], poor_share)
         below, above, offsets = np.split(places, [len(point), 2 * len(point)])
         self.box = self.box.intersection(Box(point - below - half, point + above + half))
         self.cuts = [replace(cut, offset=min(cut.offset, end)) for cut, end in zip(self.cuts, offsets, strict=True)]

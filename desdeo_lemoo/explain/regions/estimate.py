@@ -3,6 +3,7 @@
 import numpy as np
 
 from desdeo_lemoo.core.box import Box
+from desdeo_lemoo.evaluation.evaluator import Evaluating, Evaluator
 from desdeo_lemoo.explain.regions.binomial import LEAST_PRECISION
 from desdeo_lemoo.explain.regions.box_finder import BoxFinder
 from desdeo_lemoo.explain.regions.claims import Claim
@@ -14,18 +15,27 @@ SAMPLES = 400
 ERRORS = 4
 """A design counts as good only if it stays so when the models are wrong by this many times their usual error."""
 MOST_CLAIMED = 0.8
+PER_POOR_DESIGN = 0.05
+CHECKS = 5
 SIZES = (1.0, 0.7, 0.5, 0.3, 0.15, 0.05)
 
 
-def estimated_claim(finder: BoxFinder) -> Claim:
-    """For the widest box, down to a small part of the models' own, that they can vouch for; else for all of it."""
+def estimated_claim(finder: BoxFinder, evaluator: Evaluator | None = None) -> Evaluating[Claim]:
+    """For the widest box, down to a small part of the models' own, that they can vouch for; else for all of it.
+
+    What is left of an evaluator's budget is too little for a test, but may still refute a box.
+    """
     whole = finder.shape(POOR_SHARE, growth=0.0, careful=True)
     cube, point, half = whole.cube, finder.margins.solution, finder.space.cell / 2
     for size in SIZES:
         lower, upper = point - size * (point - cube.lower), point + size * (cube.upper - point)
         box = finder.rounded(Box(np.minimum(lower, point - half), np.maximum(upper, point + half)))
         if (precision := _precision(box, finder)) >= LEAST_PRECISION:
-            return Claim(box, finder.goodness, precision, "models")
+            checks = (
+                [] if evaluator is None else (yield from evaluator.evaluate_designs(box.sample(CHECKS, finder.rng)))
+            )
+            if finder.goodness(np.array(checks, dtype=int)).all():
+                return Claim(box, finder.goodness, precision, "models")
     return Claim(whole, finder.goodness, 0.0, "models")
 
 
@@ -42,6 +52,6 @@ def _precision(box: CutBox, finder: BoxFinder) -> float:
     values = margins(points)
     values[:, : margins.modelled] -= ERRORS * around.model.error * np.maximum(remoteness, remoteness**2)
     share = ((values >= 0).all(axis=1) & (remoteness[:, 0] < 3)).mean()
-    inside = finder.goodness(archive.rows[box.contains(archive.designs)])
-    share = min(share, inside.mean()) if len(inside) else share
-    return float(np.floor(20 * MOST_CLAIMED * min(share / 0.98, 1)) / 20)
+    # The archive crowds around the solution, so its good designs say little, while each poor one is a warning.
+    share -= PER_POOR_DESIGN * (~finder.goodness(archive.rows[box.contains(archive.designs)])).sum()
+    return float(np.floor(20 * MOST_CLAIMED * np.clip(share / (1 - 2 * POOR_SHARE), 0, 1)) / 20)

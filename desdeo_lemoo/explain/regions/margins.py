@@ -36,11 +36,16 @@ class Margins:
         centre = around.in_widths(around.centre)
         doubt = 0 * self._signs if error is None else np.minimum(error, model.error)
         self._doubt = doubt / (centre @ centre + len(centre) / 12)
+        fresh = 0 * self._signs if error is None else np.where(self._signs < 0, error, 0)
+        self._error_per_width = fresh / np.sqrt(centre @ centre + len(centre) / 12)
+        self.caution = 0.0
+        """How many times that error is also taken off the objectives' margins, in proportion to the distance."""
 
     def __call__(self, points: Floats) -> Floats:
         x = self.around.in_widths(points)
         modelled = self._limits + self._signs * self.around.predict(points)
-        doubt = self._doubt * (x * x).sum(axis=1, keepdims=True)
+        squares = (x * x).sum(axis=1, keepdims=True)
+        doubt = self._doubt * squares + self.caution * self._error_per_width * np.sqrt(squares)
         return np.hstack([modelled - doubt, self.around.barriers.clearance(points) - 0.5, self.space.margins(points)])
 
     def gradients(self, points: Floats, columns: Rows) -> Floats:
@@ -49,9 +54,9 @@ class Margins:
         modelled, known = columns < self.modelled, columns >= self.modelled + len(planes)
         outputs = columns[modelled]
         slopes = self._signs[outputs, None] * self.around.model.gradients(points[modelled], outputs)
-        gradients[modelled] = (
-            slopes - 2 * self._doubt[outputs, None] * self.around.in_widths(points[modelled]) / self.unit
-        )
+        x = self.around.in_widths(points[modelled])
+        rate = self.caution * self._error_per_width[outputs] / (np.linalg.norm(x, axis=1) + 1e-300)
+        gradients[modelled] = slopes - (2 * self._doubt[outputs] + rate)[:, None] * x / self.unit
         gradients[~modelled & ~known] = planes[columns[~modelled & ~known] - self.modelled, :-1]
         for i in np.flatnonzero(known):
             steps = np.where(points[i] < 0.5, SLOPE_STEP, -SLOPE_STEP)

@@ -7,6 +7,7 @@ import numpy as np
 from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.core.box import Box
 from desdeo_lemoo.explain.regions.margins import Margins
+from desdeo_lemoo.explain.regions.peeling import peeled
 from desdeo_lemoo.models.solver import slsqp
 
 SAMPLES = 1200
@@ -19,6 +20,7 @@ LAST_SHRINK = 0.7
 """The solver's box may be scaled down this far to meet the target."""
 HOPELESS = 0.05
 """A box that misses the target by this much will not meet it until a variable is pinned."""
+PEELING_ROUNDS = 2
 ROUNDING = 1e-7
 
 
@@ -51,7 +53,7 @@ class Shaper:
             extents = self._scaled(extents, 1.2 * target, least=np.where(whole_range, 1, LAST_SHRINK))
             movable = (extents > self.least).any(axis=0)
             if not movable.any() or self._poor_share(extents) < target + HOPELESS:
-                return self._box(extents)
+                return self._box(self._peeled(extents, 1.5 * target))
             influence = self._influence(extents)
             pinned = influence >= 0.5 * influence[movable].max()
             self.most[:, pinned] = self.least[:, pinned]
@@ -169,6 +171,17 @@ class Shaper:
             tolerance=3e-3,
         )
         return self._limited(extents_at(widest))
+
+    def _peeled(self, extents: Floats, target: float) -> Floats:
+        """Where constraints meet at the solution, no smaller box of the same shape has fewer poor designs."""
+        for _ in range(PEELING_ROUNDS):
+            poor = (self._margins(extents) < 0).any(axis=1)
+            if poor.mean() <= target + 2 / SAMPLES:
+                break
+            steps = np.where(self.space.unordered, 0, self._points(extents) - self.solution)
+            ends = peeled(np.hstack([-steps, steps]), poor, target).reshape(2, -1)
+            extents = self._limited(np.minimum(extents, ends + self.least))
+        return extents
 
     def _influence(self, extents: Floats) -> Floats:
         """How much each variable moves the margin that is most often negative."""
