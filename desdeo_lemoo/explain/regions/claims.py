@@ -15,7 +15,8 @@ from desdeo_lemoo.explain.regions.cut_box import CutBox
 Evidence = Literal["samples", "all", "models", "archive"]
 """Fresh random designs; every design of a finite set; models alone; or only the designs that a search had tried."""
 
-LEAST_BATCH = 10
+BATCHES = 10
+"""A test is drawn in about this many parts, so that one which has failed does not use up the budget."""
 MOST_DRAWS = 20
 """Batches per sample of a test, after which a box is taken to hold nothing new."""
 
@@ -60,7 +61,7 @@ class Examiner:
         for _ in range(MOST_DRAWS * test.samples):
             if test.is_over(goodness(rows)) or self.should_stop() or self.evaluator.remaining <= 0:
                 break
-            count = min(max(self.batch, LEAST_BATCH), test.samples - len(rows))
+            count = min(max(self.batch, test.samples // BATCHES, 1), test.samples - len(rows))
             rows = np.concatenate([rows, (yield from self._draw(box, goodness, count))])
         precision, good = self.allowance.judge(test, goodness(rows)), test.counted(goodness(rows))
         return Claim(box, goodness, precision, "samples", len(good), int(good.sum()), rows)

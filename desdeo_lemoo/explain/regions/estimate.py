@@ -14,10 +14,12 @@ POOR_SHARE = 0.01
 SAMPLES = 400
 ERRORS = 4
 """A design counts as good only if it stays so when the models are wrong by this many times their usual error."""
+MOST_ERROR = 0.4
+"""In tolerances. Worse models are a sign of steps or ripples, whose effect does not fade toward the solution."""
 MOST_CLAIMED = 0.8
 PER_POOR_DESIGN = 0.05
 CHECKS = 5
-SIZES = (1.0, 0.7, 0.5, 0.3, 0.15, 0.05)
+SIZES = (1.0, 0.7, 0.5, 0.3, 0.15, 0.05, 0.01)
 
 
 def estimated_claim(finder: BoxFinder, evaluator: Evaluator | None = None) -> Evaluating[Claim]:
@@ -30,12 +32,18 @@ def estimated_claim(finder: BoxFinder, evaluator: Evaluator | None = None) -> Ev
     for size in SIZES:
         lower, upper = point - size * (point - cube.lower), point + size * (cube.upper - point)
         box = finder.rounded(Box(np.minimum(lower, point - half), np.maximum(upper, point + half)))
-        if (precision := _precision(box, finder)) >= LEAST_PRECISION:
+        if size < 1:
+            finder.box = box.cube
+            finder.fit()
+        around, can_check = finder.margins.around, evaluator is not None and evaluator.remaining >= CHECKS
+        is_smooth = (around.model.error[: len(around.tolerance)] <= MOST_ERROR * around.tolerance).all()
+        if (is_smooth or can_check) and (precision := _precision(box, finder)) >= LEAST_PRECISION:
             checks = (
                 [] if evaluator is None else (yield from evaluator.evaluate_designs(box.sample(CHECKS, finder.rng)))
             )
             if finder.goodness(np.array(checks, dtype=int)).all():
                 return Claim(box, finder.goodness, precision, "models")
+    finder.box = cube
     return Claim(whole, finder.goodness, 0.0, "models")
 
 
