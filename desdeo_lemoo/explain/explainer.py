@@ -55,7 +55,9 @@ class Explainer:
 
     @property
     def useful_probes(self) -> int:
-        """How many evaluations the hints and the other values of choices could use."""
+        """How many evaluations the hints and the other values of discrete variables could use."""
+        if not self.has_region:
+            return 0
         per_hint = len(REACHES) * (NOISY_RUNS if self.archive.noisy else 1)
         return per_hint * len(self.solution.goal.scale.names) + 2 * len(
             swaps(self.solution.goodness, self.solution.row)
@@ -67,11 +69,11 @@ class Explainer:
         if not self.has_region or self.examiner.should_stop():
             return
         probes = evaluator.share(effort.probes)
-        if others := [design for _, design in swaps(solution.goodness, solution.row)][: effort.probes // 2]:
+        if others := swaps(solution.goodness, solution.row)[: effort.probes // 2]:
             yield from probes.evaluate_designs(np.array(others))
         yield from probe_trade_offs(solution, probes, self.rng)
         certifier.follow_solution()
-        if effort.exploring:
+        if effort.exploring and not self.archive.noisy:  # a few noisy runs cannot guide a descent
             region, share = self.finder.shape(POOR_SHARE), evaluator.share(effort.exploring)
             yield from families.look_for_families(solution.goodness, region, learner, share, self.rng)
             certifier.follow_solution()

@@ -94,10 +94,11 @@ class RuleSetExplanation(Printable):
         return [*self.region_blocks(), *self.rule_blocks(), *([reasons] if reasons else []), *(advice if hints else [])]
 
     def region_blocks(self, whole: bool = False) -> list[Block]:
-        """Unless `whole`, a long table shows only the variables that must stay closest."""
+        """Unless `whole`, a long table shows only the variables that matter most."""
         rule = next((rule for rule in self.rules[:1] if rule.evidence != "archive"), None)
         good = meaning_of_good(self.region, self.objective_names, self.noisy)
-        return region_blocks(self.region, self.printed, rule, good, whole)
+        important = () if self.sensitivity is None else self.sensitivity.important
+        return region_blocks(self.region, self.printed, rule, good, None if whole else important)
 
     def rule_blocks(self, whole: bool = False) -> list[Block]:
         """The rules beyond the region's own, which its table has shown."""

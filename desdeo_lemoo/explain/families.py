@@ -62,7 +62,7 @@ class Family(Printable):
         for name in self.differences[:DIFFERENCES_SHOWN]:
             column = self.space.names.index(name)
             variable, value = self.space.variables[column], self.design.variables[column]
-            text = f"= {printed_value(variable, value)}" if variable.discrete else f"near {rough(value)}"
+            text = printed_value(variable, value) if variable.discrete else f"near {rough(value)}"
             parts.append(f"{name} {with_unit(text, variable)}")
         return f"Another family has {joined(parts)}"
 
@@ -100,18 +100,19 @@ def representative(goodness: Goodness, known: list[tuple[int, CutBox]]) -> int |
     for _ in range(MOST_CANDIDATES):
         if len(rows) == 0:
             break
-        if not any(_are_connected(goodness, int(rows[0]), other) for other, _ in known):
+        if not any(_are_connected(goodness, int(rows[0]), *family) for family in known):
             return int(rows[0])
         rows = rows[far_from([CutBox.spanning(archive.space, archive.designs[rows[:1]])], archive.points[rows])]
     return None
 
 
-def _are_connected(goodness: Goodness, row: int, other: int) -> bool:
+def _are_connected(goodness: Goodness, row: int, other: int, box: CutBox) -> bool:
     """The hill-valley test, on a model: whether the designs between the two are good too, or nearly."""
     archive, landscape = goodness.archive, goodness.landscape
     first, last = archive.points[[row, other]]
-    if (first != last)[archive.space.unordered].any():
+    if gaps(box, first[None])[0, archive.space.unordered].any():
         return False
+    first = np.where(archive.space.unordered, last, first)
     between = first + np.linspace(0, 1, 5)[1:-1, None] * (last - first)
     trusted = landscape.trusted(archive.rows, keep=row)
     if not trusted[cdist(between, archive.points).argmin(axis=1)].all():

@@ -8,7 +8,7 @@ import numpy as np
 from desdeo_lemoo.core.arrays import Floats, Mask, Rows
 from desdeo_lemoo.core.scale import Scale
 from desdeo_lemoo.evaluation.archive import Archive
-from desdeo_lemoo.models.landscape import Landscape
+from desdeo_lemoo.models.smoothing import SmoothedLandscape
 from desdeo_lemoo.preferences.fitness import Fitness
 from desdeo_lemoo.preferences.goal import Goal
 
@@ -67,5 +67,5 @@ class Goodness:
         return Goal(self.archive, self.scale, self.fitness)
 
     @cached_property
-    def landscape(self) -> Landscape:
-        return Landscape(self.goal)
+    def landscape(self) -> SmoothedLandscape:
+        return SmoothedLandscape(self.goal)

@@ -10,6 +10,7 @@ from desdeo_lemoo.core.arrays import Floats, Mask, Rows
 from desdeo_lemoo.core.box import Box
 from desdeo_lemoo.explain.goodness import Goodness
 from desdeo_lemoo.explain.wording.document import Block, Printable, Table, joined
+from desdeo_lemoo.models.landscape import Landscape
 from desdeo_lemoo.models.local_model import neighbours
 
 NEAR = 0.05
@@ -25,6 +26,7 @@ NEAR_SPACING, OVERALL_SPACING = 0.01, 0.2
 LEAST_COVER = 0.15
 """The least standard deviation of every variable among the designs, for anything to be said of the whole space."""
 PREDICTIONS = 3000
+IMPORTANT = 0.15
 NEGLIGIBLE = 0.05
 """A variable hardly matters if it has under this much of an even share."""
 MOST_OF_IT, MOST_NAMED = 0.6, 3
@@ -46,6 +48,12 @@ class Sensitivity(Printable):
     objective_names: tuple[str, ...]
     near: Effects
     overall: Effects
+
+    @property
+    def important(self) -> tuple[str, ...]:
+        """The variables with a large effect on some objective near the solution."""
+        large = (self.near.shares >= IMPORTANT).any(axis=0)
+        return tuple(name for name, is_large in zip(self.variable_names, large, strict=True) if is_large)
 
     @property
     def negligible(self) -> tuple[str, ...]:
@@ -72,7 +80,7 @@ class Sensitivity(Printable):
             order = np.argsort(-shares)
             count = int((np.cumsum(shares[order]) < MOST_OF_IT).sum()) + 1
             if shares.any() and count <= MOST_NAMED:
-                parts.append(f"{joined([self.variable_names[j] for j in order[:count]])} to {name}")
+                parts.append(f"{joined([self.variable_names[j] for j in order[:count]])} for {name}")
         text = (
             f"What matters most {'here' if is_near else 'overall'}, by the models: {'; '.join(parts)}." if parts else ""
         )
@@ -121,7 +129,7 @@ def sensitivity(goodness: Goodness, solution: int, rng: np.random.Generator) -> 
 
 def _effects(goodness: Goodness, rows: Rows, box: Box, rng: np.random.Generator) -> Effects:
     """Each fold's model is fitted to the other folds. They must predict it well, and agree with each other."""
-    archive, landscape, space = goodness.archive, goodness.landscape, goodness.archive.space
+    archive, landscape, space = goodness.archive, Landscape(goodness.goal), goodness.archive.space
     count = len(goodness.objectives)
     shares, error = np.full((count, len(space.names)), np.nan), np.full(count, np.nan)
     if len(rows) < 2 * space.dimension + 6:

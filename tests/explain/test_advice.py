@@ -11,6 +11,7 @@ from tests.helpers import method_for, two_wells, wells
     ("name", "reference"),
     [("crash", (1650, 7, 0.05)), ("side-impact", (27, 3.7, 11.2)), ("river-pollution", (6, 3.2, 7, 2, 0.2))],
 )
+@pytest.mark.slow
 def test_following_a_hint_improves_that_objective(name, reference):
     method = method_for(example(name), budget=100)
     answer = method.iterate(reference)
@@ -27,6 +28,7 @@ def test_following_a_hint_improves_that_objective(name, reference):
         ("river-pollution", (6.2, 3.3, 6, 2, 0.1)),
     ],
 )
+@pytest.mark.slow
 def test_a_hint_says_what_its_design_does(name, reference):
     problem = example(name)
     method = method_for(problem, budget=150)
@@ -56,6 +58,7 @@ def test_a_hint_has_the_true_rate_and_knows_the_end_of_the_front():
     assert method.trade_off("f1").reference is None
 
 
+@pytest.mark.slow
 def test_a_counterfactual_is_the_nearest_design_that_reaches_the_value():
     method = method_for(wells(), budget=120)
     method.iterate([0, 0])
@@ -86,6 +89,7 @@ def test_alternatives_are_distinct_and_on_the_front():
     assert np.median(np.sqrt(shown).sum(axis=1)) == pytest.approx(0.6, abs=0.02)
 
 
+@pytest.mark.slow
 def test_steering_improves_every_objective_at_each_step_though_the_reference_changes():
     method = method_for(wells(), budget=160)
     steps = [method.steer(point, steps=4).answer for point in ([0, 0.2], [0, 0.2], [0.2, 0], None)]
@@ -95,6 +99,7 @@ def test_steering_improves_every_objective_at_each_step_though_the_reference_cha
     assert [step.steering.steps_left for step in steps] == [3, 2, 1, 0] and len(method.archive) <= 160
 
 
+@pytest.mark.slow
 def test_the_front_shows_which_bounds_can_be_tightened():
     front = method_for(example("dtlz2-m2-n5"), budget=600).explore_front()
     assert front.hypervolume > 0.85 * (1 - np.pi / 4) and front.evaluations <= 600

@@ -49,6 +49,7 @@ def printed_design(explanation):
 
 @pytest.mark.parametrize("certify", [True, False])
 @pytest.mark.parametrize("name", ["tiny-feasible", "thresholds", "surcharges"])
+@pytest.mark.slow
 def test_the_printed_design_is_good_when_it_is_typed_back_in(name, certify):
     problem = example(name)
     answer = method_for(problem, budget=200, certify=certify).iterate([0.2, 0.4])
@@ -72,6 +73,7 @@ def test_a_table_of_variables_gives_the_very_design(design):
     assert [float(row[1]) for row in variable_table(wells().space, {"Value": np.array(design)}).rows] == design
 
 
+@pytest.mark.slow
 def test_the_crash_answer_fits_one_screen_and_says_it_all(default_crash):
     text = str(default_crash.answers[0].explanation)
     assert len(text.splitlines()) <= 33 and max(map(len, text.splitlines())) <= 100
@@ -97,6 +99,7 @@ def test_of_thirty_variables_those_that_matter_are_shown():
     assert all(f"\n  x{j} " in str(explanation.details()) for j in range(1, 31))
 
 
+@pytest.mark.slow
 def test_an_explanation_is_the_same_after_saving(default_crash, tmp_path):
     default_crash.save(tmp_path / "run.lemoo")
     before, after = (
@@ -110,6 +113,7 @@ def test_an_explanation_is_the_same_after_saving(default_crash, tmp_path):
     [Settings(budget=200), Settings.paper(generations=80, darwinian_generations=100)],
     ids=["default", "paper"],
 )
+@pytest.mark.slow
 def test_a_variable_near_1e_9_keeps_its_digits(settings):
     problem = FunctionProblem(lambda x: 1e-9 * two_wells(x * 1e9), [0, 0], [1e-9, 1e-9])
     explanation = LEMOOMethod(problem, [0, 0], [3.6e-10] * 2, settings=settings, seed=0).iterate([0, 0]).explanation

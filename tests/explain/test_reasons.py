@@ -3,15 +3,16 @@
 import numpy as np
 import pytest
 
-from desdeo_lemoo import FunctionProblem, explain_results
+from desdeo_lemoo import FunctionProblem
 from tests.helpers import method_for
 
 
-def sensitivity_of(function, count, size, lower=0, upper=1):
-    designs = np.random.default_rng(0).uniform(lower, upper, (count, size))
-    return explain_results(
-        (designs, function(designs)), np.full(function(designs).shape[1], -100)
-    ).explanation.sensitivity
+def sensitivity_of(function, count, size):
+    designs = np.random.default_rng(0).random((count, size))
+    ends = np.outer([-2, 3], np.ones(function(designs).shape[1]))
+    method = method_for(FunctionProblem(function, [0] * size, [1] * size, ideal=ends[0], nadir=ends[1]), budget=1)
+    method.add_evaluations(designs, function(designs))
+    return method.iterate(ends[0]).explanation.sensitivity
 
 
 def test_the_shares_are_the_total_sobol_indices():
@@ -21,6 +22,7 @@ def test_the_shares_are_the_total_sobol_indices():
     assert (found.overall.error < 0.05).all()
 
 
+@pytest.mark.slow
 def test_what_matters_here_differs_from_what_matters_overall():
     problem = FunctionProblem(
         lambda x: 10 * (x[:, 0] - 0.5) ** 2 + 0.8 * x[:, 1], [0] * 3, [1] * 3, ideal=[0], nadir=[1]
@@ -28,7 +30,7 @@ def test_what_matters_here_differs_from_what_matters_overall():
     found = method_for(problem, budget=300).iterate([0]).explanation.sensitivity
     assert found.overall.shares[0] == pytest.approx([0.91, 0.09, 0], abs=0.04)
     assert found.near.shares[0] == pytest.approx([0.29, 0.71, 0], abs=0.08)
-    assert found.negligible == ("x3",) and "x2 to f1" in found.summary() and "x3" in str(found)
+    assert found.negligible == ("x3",) and "x2 for f1" in found.summary() and "x3" in str(found)
 
 
 def test_nothing_is_said_where_the_models_are_poor():
@@ -36,6 +38,7 @@ def test_nothing_is_said_where_the_models_are_poor():
     assert not found.is_known and found.summary() == "" and found.negligible == ()
 
 
+@pytest.mark.slow
 def test_the_binding_limits_gain_what_is_said():
     def solved(least=0.1, most=0.6):
         problem = FunctionProblem(

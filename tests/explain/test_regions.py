@@ -28,6 +28,7 @@ def test_certified_regions_are_true(name, reference):
     assert (region.upper > region.lower).sum() >= 2
 
 
+@pytest.mark.slow
 def test_the_region_is_nearly_the_widest_and_says_what_stops_it():
     # Good designs are exactly: |a - 0.5| <= 0.1, b in [0.3, 0.35], count = 2, and any c.
     problem = FunctionProblem(
@@ -49,6 +50,7 @@ def test_the_region_is_nearly_the_widest_and_says_what_stops_it():
 
 
 @pytest.mark.parametrize(("beyond", "cause"), [(0.2, "cost"), (np.nan, "failed evaluations")])
+@pytest.mark.slow
 def test_a_region_reaches_a_barrier_and_names_it(beyond, cause):
     # Good designs are exactly: a within 0.02 of the solution's, b in [0.3, 0.6], and c up to 0.8.
     def objectives(x):
@@ -79,6 +81,7 @@ def region_of(problem, seed, budget=400):
 
 
 @pytest.mark.parametrize("seed", range(3))
+@pytest.mark.slow
 def test_where_barriers_meet_each_side_names_its_own(seed):
     problem = bowl_with(lambda x: np.where(x[:, 2:3] > 0.5, np.nan, 0.3 * (x[:, [1, 3]] > 0.5)), 4)
     assert region_of(problem, seed).upper_stop[1:] == ("f1", "failed evaluations", "f2")
@@ -96,6 +99,7 @@ def test_a_region_beside_a_jump_does_not_collapse(seed):
 
 
 @pytest.mark.parametrize("seed", range(3))
+@pytest.mark.slow
 def test_a_region_keeps_out_of_a_band_of_failures(seed):
     problem = bowl_with(lambda x: np.where(np.abs(x[:, 1:2] - 0.625) < 0.225, np.nan, 0), 5, [0.9, 0.6, 0.6, 0.6])
     assert 0.848 < region_of(problem, seed).lower[1] < 0.87
@@ -109,8 +113,9 @@ def test_the_samples_are_fresh_evaluations_inside_the_region():
 
 
 def test_a_tiny_budget_goes_to_the_search_and_says_so():
+    """One evaluation may go to a repeat that looks for noise."""
     answer = method_for(wells(), budget=40).iterate([0, 0])
-    assert answer.explanation.region.lower_bound is None and answer.answer.history[-1].evaluations == 40
+    assert answer.explanation.region.lower_bound is None and answer.answer.history[-1].evaluations >= 39
     assert "not certified: the budget went to the search" in " ".join(str(answer).split())
 
 
@@ -160,6 +165,7 @@ def test_a_small_integer_region_is_checked_whole():
 
 
 @pytest.mark.parametrize("seed", range(4))
+@pytest.mark.slow
 def test_no_evaluated_design_beats_an_answer_whose_search_had_not_converged(seed):
     method = method_for(wells(size=12), budget=60, seed=seed, models=False)
     answer = method.iterate([0, 0])

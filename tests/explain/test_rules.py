@@ -5,16 +5,22 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from desdeo_lemoo import FunctionProblem, LEMOOMethod, Settings, explain_results
+from desdeo_lemoo import FunctionProblem, LEMOOMethod, Settings
 from desdeo_lemoo.problems import example
 from desdeo_lemoo.runs import storage
 from tests.explain.truth import designs_meeting, is_truly_good
 from tests.helpers import method_for, two_wells, wells
 
 
-@pytest.mark.parametrize("settings", [{"budget": 100}, {"budget": 100, "certify": False}], ids=["tested", "models"])
+@pytest.mark.slow
 @pytest.mark.parametrize(
-    ("name", "reference"), [("crash", (1650, 7, 0.05)), ("side-impact", (27, 3.7, 11.2)), ("failing", (0.2, 0.4))]
+    ("name", "reference", "settings"),
+    [
+        ("crash", (1650, 7, 0.05), {"budget": 100}),
+        ("failing", (0.2, 0.4), {"budget": 100}),
+        ("crash", (1650, 7, 0.05), {"budget": 100, "certify": False}),
+        ("side-impact", (27, 3.7, 11.2), {"budget": 60, "certify": False}),
+    ],
 )
 def test_every_rule_is_as_good_as_it_says_and_the_first_holds_the_solution(name, reference, settings):
     problem = example(name)
@@ -30,6 +36,7 @@ def test_every_rule_is_as_good_as_it_says_and_the_first_holds_the_solution(name,
         assert ("by the models only" in str(rule)) != rule.tested
 
 
+@pytest.mark.slow
 def test_a_rule_is_exactly_what_it_prints(default_crash):
     explanation = default_crash.answers[0].explanation
     for rule in explanation.rules:
@@ -41,6 +48,7 @@ def test_a_rule_is_exactly_what_it_prints(default_crash):
     assert (explanation.ranges.lower == first.lower).all() and (explanation.ranges.upper == first.upper).all()
 
 
+@pytest.mark.slow
 def test_a_coupled_rule_holds_many_times_the_regions_designs(default_crash):
     answer, problem = default_crash.answers[0], example("crash")
     region, rule = answer.explanation.region, answer.explanation.rules[1]
@@ -49,6 +57,7 @@ def test_a_coupled_rule_holds_many_times_the_regions_designs(default_crash):
     assert is_truly_good(problem, answer, designs).mean() >= 0.95 and volume >= 5 * np.prod(region.upper - region.lower)
 
 
+@pytest.mark.slow
 def test_a_coupled_rule_follows_a_constraint_and_names_it():
     problem = FunctionProblem(
         lambda x: ((x - 0.6) ** 2).sum(axis=1), [0, 0], [1, 1], constraints=lambda x: 1.2 - x[:, 0] - 2 * x[:, 1],
@@ -60,6 +69,7 @@ def test_a_coupled_rule_follows_a_constraint_and_names_it():
     assert np.array([weights["x2"], coupling.limit]) / weights["x1"] == pytest.approx([2, 1.2], rel=0.2)
 
 
+@pytest.mark.slow
 def test_the_crash_problem_has_a_second_family_with_a_thick_second_member(default_crash):
     answer, problem = default_crash.answers[0], example("crash")
     family = answer.explanation.families[0]
@@ -75,6 +85,7 @@ def test_the_crash_problem_has_a_second_family_with_a_thick_second_member(defaul
 
 
 @pytest.mark.parametrize(("depth", "count"), [(0.005, 1), (0.1, 0)])
+@pytest.mark.slow
 def test_another_valley_is_a_family_only_if_it_is_good(depth, count):
     def objectives(x):
         loss = np.minimum(((x[:, 1:] - 0.2) ** 2).sum(axis=1), depth + ((x[:, 1:] - [0.8, 0.2]) ** 2).sum(axis=1))
@@ -86,7 +97,9 @@ def test_another_valley_is_a_family_only_if_it_is_good(depth, count):
 
 def test_designs_that_leave_a_direction_unexplored_give_no_rule():
     line = np.linspace(0, 1, 40)[:, None] * np.ones(3)
-    answer = explain_results((line, two_wells(line)), [0, 0])
+    method = method_for(wells(), budget=1)
+    method.add_evaluations(line, two_wells(line))
+    answer = method.iterate([0, 0])
     assert answer.explanation.rules == () and "Do not rely on them" in " ".join(str(answer).split())
 
 

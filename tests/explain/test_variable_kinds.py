@@ -1,9 +1,11 @@
 import numpy as np
 import pytest
 
-from desdeo_lemoo import Choice, Integer, LEMOOMethod, Levels, Real, Simulation, compare
+from desdeo_lemoo import Choice, Integer, LEMOOMethod, Levels, Real, Settings, Simulation, compare
 from tests.explain.truth import shelf, shelf_outputs
 from tests.helpers import method_for
+
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture(scope="module")
@@ -43,7 +45,7 @@ def test_a_choice_makes_a_family(shelf_run):
 
 
 def test_advice_speaks_in_the_users_labels(shelf_run):
-    method = LEMOOMethod.continuing(shelf_run)
+    method = LEMOOMethod.continuing(shelf_run, settings=Settings(budget=40))
     assert "oak" in str(method.trade_off("cost")) and "oak" in str(method.counterfactual("cost", 0.3))
     assert "oak or pine" in str(compare(method.answers[0], method.answers[0]))
     assert method.answers[0].explanation.to_dataframe().value["material"] == "oak"
@@ -57,7 +59,7 @@ def test_a_region_lies_within_the_known_constraints():
     variables = {"a": Real(0, 1), "b": Real(0, 1), "c": Real(0, 1), "ribs": Integer(1, 9), "size": Levels([10, 20, 40])}
     limits = ["a + b + c == 1", "a + 2 * b <= 1.2", "ribs * size <= 170"]
     problem = Simulation(blend, variables, minimize=["cost"], constraints=limits, ideal=[0], nadir=[1])
-    answer = method_for(problem, budget=300).iterate([0])
+    answer = method_for(problem, budget=170).iterate([0])
     region, (derived,) = answer.explanation.region, problem.space.derived
     assert region.certified and region.status[derived] == "derived" and region.contains(answer.explanation.printed)
     assert "follows from a + b + c == 1" in str(answer) and region.upper[3] * region.upper[4] <= 170
@@ -87,6 +89,18 @@ def noisy_bowl(seed, conflict):
     return Simulation(
         run, {"a": Real(0, 1), "b": Real(0, 1)}, minimize=["f", "g"], noisy=True, ideal=[0, 0], nadir=[1, 1]
     )
+
+
+def test_with_noise_good_is_said_of_a_run_and_the_claim_is_true_of_runs():
+    answer = method_for(noisy_bowl(0, 1), budget=300).iterate([0.5, 0.5])
+    region, rng = answer.explanation.region, np.random.default_rng(1)
+    assert region.tolerance == pytest.approx([0.02 + 3 * 0.03] * 2, rel=0.4) and "good is said of a run" in str(answer)
+    a, b = rng.uniform(region.lower, region.upper, (20_000, 2)).T
+    runs = np.column_stack([a, 1 - a]) + (b[:, None] - 0.5) ** 2 + rng.normal(0, 0.03, (20_000, 2))
+    assert (runs <= answer.objectives + region.tolerance).all(axis=1).mean() >= region.lower_bound >= 0.85
+    assert answer.explanation.hints
+    for hint in answer.explanation.hints:
+        assert hint.gain == pytest.approx(abs(hint.variables[0] - answer.variables[0]), abs=4 * hint.uncertainty)
 
 
 @pytest.mark.parametrize("seed", range(2))

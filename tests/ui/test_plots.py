@@ -20,6 +20,7 @@ def test_the_region_is_drawn_within_the_bounds(crash_run):
     assert 1 + 2 * np.array(drawn["solution"].x) == pytest.approx(answer.variables, abs=1e-3)
 
 
+@pytest.mark.slow
 def test_a_coupled_rule_and_a_family_are_drawn_where_they_lie():
     method = method_for(example("crash"), budget=1000, seed=1)
     explanation = method.iterate([1650, 7, 0.05]).explanation
@@ -31,6 +32,7 @@ def test_a_coupled_rule_and_a_family_are_drawn_where_they_lie():
     assert {"range if the coupled conditions hold", "family 2"} <= set(traces(plots.region(method)))
 
 
+@pytest.mark.slow
 def test_choices_and_log_scales_get_their_own_axes():
     method = method_for(shelf(), budget=200)
     method.iterate([0.4, 0.4])

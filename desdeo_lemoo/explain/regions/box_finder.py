@@ -17,22 +17,26 @@ from desdeo_lemoo.models.neighbourhood import Neighbourhood
 LEAST_GAP = 0.01
 """Of the box's width: a barrier is placed closely enough once it is known to within this."""
 FIRST_RADIUS = 0.05
-CAUTION = 2.0
+CAUTION = 3.5
 """A careful box allows for this many times the models' latest error, which at a kink fades only slowly toward it."""
 OPEN_CHOICE = 0.5
 """Another value of a choice joins the box if changing to it alone loses no more than this share of the tolerance."""
 
 
-def swaps(goodness: Goodness, row: int) -> list[tuple[int, Floats]]:
-    """Each design that differs from this one in one choice, with that choice's column."""
-    space, found = goodness.archive.space, []
-    for j in space.free[space.unordered].tolist():
-        for index in range(int(space.upper[j]) + 1):
-            design = goodness.archive.designs[row].copy()
-            if design[j] != index:
-                design[j] = index
-                found.append((j, design))
-    return [(j, design) for j, design in found if (space.made_allowed(design[None])[0] == design).all()]
+def swaps(goodness: Goodness, row: int) -> list[Floats]:
+    """The new designs that differ from this one in one choice, and then those one step away in a discrete variable."""
+    archive, space = goodness.archive, goodness.archive.space
+    point, steps = archive.points[row], []
+    for axis in np.argsort(~space.unordered, kind="stable"):
+        if cell := space.cell[axis]:
+            places = np.arange(cell / 2, 1, cell) if space.unordered[axis] else point[axis] + [-cell, cell]
+            steps += [np.where(np.arange(len(point)) == axis, place, point) for place in places if 0 < place < 1]
+    designs = space.decode(np.reshape(steps, (-1, len(point))))
+    real = space.free[space.cell == 0]
+    designs[:, real] = archive.designs[row, real]
+    if len(designs):
+        designs = designs[(space.made_allowed(designs) == designs).all(axis=1)]
+    return [design for design in designs if archive.find(design) is None]
 
 
 @dataclass(eq=False)

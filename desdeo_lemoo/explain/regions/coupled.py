@@ -3,6 +3,7 @@
 import numpy as np
 
 from desdeo_lemoo.core.arrays import Floats
+from desdeo_lemoo.core.box import Box
 from desdeo_lemoo.evaluation.evaluator import Evaluating
 from desdeo_lemoo.explain.regions.binomial import BinomialTest
 from desdeo_lemoo.explain.regions.box_finder import BoxFinder
@@ -15,6 +16,7 @@ from desdeo_lemoo.explain.regions.describe import margin_names
 TRIAL_ROUNDS = (4, 3)
 """The rounds of growth before each batch of trials."""
 TRIAL_POOR_SHARE = 0.05
+LEAST_START = 0.15
 LEAST_GAIN = 1.5
 """A rule must hold this many times the region's volume to be worth its conditions."""
 LEVEL = 0.6
@@ -28,7 +30,12 @@ def coupled_claim(
 ) -> Evaluating[Claim | None]:
     """None if the models find no rule that is much larger than the region."""
     archive, goodness = finder.archive, finder.goodness
-    shaper = CouplingShaper(region.cube, archive.designs[finder.row], finder.rng)
+    # Where constraints meet, a box has next to no width in some variables, and those have most to gain.
+    least = np.where(finder.space.cell == 0, LEAST_START * np.median(region.cube.width), 0)
+    more = np.maximum(least - region.cube.width, 0) / 2
+    shaper = CouplingShaper(
+        Box(region.cube.lower - more, region.cube.upper + more).clipped(), archive.designs[finder.row], finder.rng
+    )
     error: Floats | None = None
 
     def shaped(rounds: int, poor_share: float) -> CutBox | None:

@@ -65,10 +65,13 @@ class CouplingShaper:
             self._add_cuts()
             self._improve(PRICE)
             self.cuts = [replace(cut, normal=self._largest_terms(cut.normal)) for cut in self.cuts]
+            self.cuts = [cut for cut in self.cuts if _couples(cut.normal)]
         if not rounds:
             self._label(GROWTH**0.5)
             self._improve(max(PRICE, FINAL_PRICE / poor_share))
-        self.cuts = [_with_round_ratios(cut, self._spread) for cut in self.cuts if np.count_nonzero(cut.normal) > 1]
+        moves = self.box.width > 1.5 * self.space.cell
+        self.cuts = [replace(cut, normal=cut.normal * moves) for cut in self.cuts]
+        self.cuts = [_with_round_ratios(cut, self._spread) for cut in self.cuts if _couples(cut.normal)]
         self._drop_cuts(LEAST_USE / 3)
         self._label(1.0)  # the set has been fitted to the last designs, which so flatter it
         self._peel(poor_share)
@@ -147,9 +150,9 @@ class CouplingShaper:
                 normal = -np.linalg.lstsq(terms, self._margins[rows, column], rcond=1e-9)[0][:-1] / self._spread
                 normal = self._largest_terms(normal)
                 score, offset = _best_place(self._x[left] @ normal, scores)
-                found.append((score, _Cut(normal, offset, int(column))))
+                found.append((score if _couples(normal) else -np.inf, _Cut(normal, offset, int(column))))
             score, cut = max(found, key=lambda option: option[0])
-            if score <= scores.sum() or not cut.normal.any():
+            if score <= scores.sum():
                 return
             self.cuts.append(cut)
 
@@ -167,7 +170,7 @@ class CouplingShaper:
         whole = space.cell > 0
         ends[:, whole] = np.round(ends[:, whole] / space.cell[whole]) * space.cell[whole]
         lower, upper = np.minimum(ends[0], point - space.cell / 2), np.maximum(ends[1], point + space.cell / 2)
-        self.box = Box(lower, upper).intersection(outer)
+        self.box = Box(np.where(space.unordered, 0, lower), np.where(space.unordered, 1, upper)).intersection(outer)
         self.cuts = [
             _Cut(normal / self._spread, offset, cut.column)
             for cut, normal, offset in zip(self.cuts, found.normals, found.offsets, strict=True)
@@ -195,6 +198,11 @@ class CouplingShaper:
         below, above, offsets = np.split(places, [len(point), 2 * len(point)])
         self.box = self.box.intersection(Box(point - below - half, point + above + half))
         self.cuts = [replace(cut, offset=min(cut.offset, end)) for cut, end in zip(self.cuts, offsets, strict=True)]
+
+
+def _couples(normal: Floats) -> bool:
+    """A face of the box can state a condition on one variable."""
+    return np.count_nonzero(normal) > 1
 
 
 def _best_place(reach: Floats, scores: Floats) -> tuple[float, float]:

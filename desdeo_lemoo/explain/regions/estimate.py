@@ -37,7 +37,9 @@ def estimated_claim(finder: BoxFinder, evaluator: Evaluator | None = None) -> Ev
             finder.fit()
         around, can_check = finder.margins.around, evaluator is not None and evaluator.remaining >= CHECKS
         is_smooth = (around.model.error[: len(around.tolerance)] <= MOST_ERROR * around.tolerance).all()
-        if (is_smooth or can_check) and (precision := _precision(box, finder)) >= LEAST_PRECISION:
+        if ((is_smooth and not finder.archive.noisy) or can_check) and (
+            precision := _precision(box, finder)
+        ) >= LEAST_PRECISION:
             checks = (
                 [] if evaluator is None else (yield from evaluator.evaluate_designs(box.sample(CHECKS, finder.rng)))
             )

@@ -8,6 +8,8 @@ from desdeo_lemoo.models.neighbourhood import Neighbourhood
 
 NOISE_MARGIN = 2.5  # tuned
 """Standard deviations of room that the mean of a noisy output needs, so that nearly every run is good."""
+LEAST_ROOM = 0.5  # tuned
+"""Standard deviations that a mean may always lose. A box that is narrower still is hardly any surer."""
 SLOPE_STEP = 1e-6
 
 
@@ -29,14 +31,18 @@ class Margins:
         self._signs = np.where(np.arange(self.modelled) < len(loss.origin), -1.0, 1.0)
         self._limits = np.append(loss.origin + loss.tolerance, np.zeros(self.modelled - len(loss.origin)))
         if archive.noisy:
-            self._limits -= NOISE_MARGIN * np.append(archive.noise / goodness.scale.range, archive.constraint_noise)
+            repeated = np.append(archive.noise / goodness.scale.range, archive.constraint_noise)
+            noise = np.maximum(repeated, goodness.landscape.noise)
+            least = np.where(noise > 0, LEAST_ROOM * noise - self._signs * around.values, -np.inf)
+            self._limits = np.maximum(self._limits - NOISE_MARGIN * noise, least)
         known = np.abs(self.space.margins(np.array([around.centre, around.centre + around.lengths / 2]).clip(0, 1)))
         self.sizes = np.concatenate([model.spread, np.ones(len(around.barriers.planes)), known.max(axis=0)])
         """How much each margin varies nearby, which says what is only rounding."""
         centre = around.in_widths(around.centre)
         doubt = 0 * self._signs if error is None else np.minimum(error, model.error)
         self._doubt = doubt / (centre @ centre + len(centre) / 12)
-        fresh = 0 * self._signs if error is None else np.where(self._signs < 0, error, 0)
+        # The model has since learnt from those designs, so its error lies between that and its leave-one-out error.
+        fresh = 0 * self._signs if error is None else np.where(self._signs < 0, np.sqrt(error * model.error), 0)
         self._error_per_width = fresh / np.sqrt(centre @ centre + len(centre) / 12)
         self.caution = 0.0
         """How many times that error is also taken off the objectives' margins, in proportion to the distance."""

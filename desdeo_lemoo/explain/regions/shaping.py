@@ -20,7 +20,7 @@ LAST_SHRINK = 0.7
 """The solver's box may be scaled down this far to meet the target."""
 HOPELESS = 0.05
 """A box that misses the target by this much will not meet it until a variable is pinned."""
-PEELING_ROUNDS = 2
+PEELING_ROUNDS, MOST_WIDENED = 2, 10
 ROUNDING = 1e-7
 
 
@@ -39,10 +39,10 @@ class Shaper:
 
         The models are trusted only `growth` widths beyond the box that they were fitted for.
         """
-        extents = self._along_axes()
+        extents = alone = self._along_axes()
         if start is not None:
             earlier = self._extents(start)
-            self.most = self._limited(earlier + growth * self.margins.unit)
+            self.most = self._limited(earlier + np.maximum(growth * self.margins.unit, self.space.cell * (growth > 0)))
             extents = self._limited(np.maximum(earlier, 0.01 * extents))
         while True:
             extents = self._integers_fitted(self._scaled(extents, ROUGH_TARGET, least=0.3 / len(self.solution)), target)
@@ -53,7 +53,7 @@ class Shaper:
             extents = self._scaled(extents, 1.2 * target, least=np.where(whole_range, 1, LAST_SHRINK))
             movable = (extents > self.least).any(axis=0)
             if not movable.any() or self._poor_share(extents) < target + HOPELESS:
-                return self._box(self._peeled(extents, 1.5 * target))
+                return self._box(self._widened(self._peeled(extents, 1.5 * target), alone, target))
             influence = self._influence(extents)
             pinned = influence >= 0.5 * influence[movable].max()
             self.most[:, pinned] = self.least[:, pinned]
@@ -61,7 +61,10 @@ class Shaper:
 
     def resized(self, box: Box, factor: float) -> Box:
         self.most = self._reach(Box.unit(len(self.solution)))
-        return self._box(self._times(self._extents(box), factor))
+        # A discrete side goes to its nearest cell, or else the slightest shrinking would cost it a whole value.
+        return self._box(
+            self._limited(self.least + factor * (self._extents(box) - self.least) + 0.49 * self.space.cell)
+        )
 
     def _reach(self, room: Box) -> Floats:
         """A choice has no range to widen: the margins know which of its values are open."""
@@ -181,6 +184,20 @@ class Shaper:
             steps = np.where(self.space.unordered, 0, self._points(extents) - self.solution)
             ends = peeled(np.hstack([-steps, steps]), poor, target).reshape(2, -1)
             extents = self._limited(np.minimum(extents, ends + self.least))
+        return extents
+
+    def _widened(self, extents: Floats, alone: Floats, target: float) -> Floats:
+        """A side that was shrunk along with the others, for a fault that was not its own, moves out again."""
+        goal = np.minimum(alone / len(self.solution), self.most)
+        short = np.argwhere((self.space.cell == 0) & (extents < goal / 2))[:MOST_WIDENED]
+        allowed = max(target, self._poor_share(extents)) + 1 / SAMPLES if len(short) else 0
+        for side, j in short:
+            for share in (1, 0.3):
+                wider = extents.copy()
+                wider[side, j] = max(share * goal[side, j], extents[side, j])
+                if self._poor_share(wider) <= allowed:
+                    extents = wider
+                    break
         return extents
 
     def _influence(self, extents: Floats) -> Floats:

@@ -9,7 +9,7 @@ from desdeo_lemoo.explain.regions.describe import free_shares
 from desdeo_lemoo.explain.regions.region import Region
 from desdeo_lemoo.explain.rules import Rule
 from desdeo_lemoo.explain.wording.document import Block, Table, joined
-from desdeo_lemoo.explain.wording.numbers import exact, number, percent
+from desdeo_lemoo.explain.wording.numbers import exact, number
 
 MOST_SHOWN = 10
 """Variables that a printed answer has room for."""
@@ -34,19 +34,22 @@ def range_text(region: Region, column: int) -> str:
     return joined([str(value) for value in values], "or")
 
 
-def region_blocks(region: Region, design: Floats, rule: Rule | None, good: str, whole: bool) -> list[Block]:
+def region_blocks(
+    region: Region, design: Floats, rule: Rule | None, good: str, important: tuple[str, ...] | None
+) -> list[Block]:
+    """Given the `important` variables, a long table shows only those and the ones that must stay closest."""
     space, shares = region.space, free_shares(region.cut_box)
     shown = np.arange(len(shares))
     notes = [f"{space.names[j]} follows from {text}." for j, text in space.derived.items()]
     if logs := [space.names[j] for j in space.free if space.variables[j].log and shares[j] > 0]:
         subject = joined(logs) if len(logs) <= MOST_SHOWN else f"{len(logs)} variables"
         notes.append(f"Shares are of designs drawn on a log scale in {subject}.")
-    if not whole and len(shown) > MOST_SHOWN:
-        shown = np.sort(np.argsort(shares, kind="stable")[:MOST_SHOWN])
+    if important is not None and len(shown) > MOST_SHOWN:
+        shown = np.sort(np.lexsort((shares, ~np.isin(space.names, important)))[:MOST_SHOWN])
         hidden = np.delete(shares, shown)
         notes.append(
-            f"These {MOST_SHOWN} variables must stay closest. Of the other {len(hidden)}, {(hidden < 1).sum()} have "
-            "ranges to keep to as well. The explanation's details() gives every value and range."
+            f"{len(hidden)} variables that matter less are not shown, and {(hidden < 1).sum()} of them have ranges to "
+            "keep to. The explanation's details() gives every value and range."
         )
     titles, values, rows = variable_titles(space), printed_values(space, design), []
     for j in shown:
@@ -59,13 +62,9 @@ def region_blocks(region: Region, design: Floats, rule: Rule | None, good: str, 
 
 
 def _claim(region: Region, rule: Rule | None) -> str:
-    premise = "IF every variable is in its range below THEN good"
-    if rule is not None:
-        confidence = " at 95% confidence" if rule.evidence == "samples" else ""
-        claim = f"{premise} ({rule.promise.replace(',', confidence + ',', 1) if confidence else rule.promise})."
-        return f"Certified: {claim}" if region.certified else f"{claim} This is not certified: {region.reason}."
-    if region.certified:
-        return (
-            f"Certified: {premise} (at least {percent(region.lower_bound or 0, 0)}, tested on {region.samples} runs)."
-        )
-    return f"These ranges are not certified: {region.reason}. Do not rely on them."
+    if rule is None and not region.certified:
+        return f"These ranges are not certified: {region.reason}. Do not rely on them."
+    promise = f"at least 95%, tested on {region.samples:,} fresh runs" if rule is None else rule.promise
+    confidence = "; 95% confidence" if rule is None or rule.evidence == "samples" else ""
+    claim = f"IF every variable is in its range below THEN good ({promise}{confidence})."
+    return f"Certified: {claim}" if region.certified else f"{claim} This is not certified: {region.reason}."
