@@ -29,7 +29,7 @@ from desdeo_lemoo.methods.log_check import checked_best
 from desdeo_lemoo.methods.logs import Log, as_tables
 from desdeo_lemoo.methods.responses import size_of
 from desdeo_lemoo.preferences.goal import Goal
-from desdeo_lemoo.runs.run import Task
+from desdeo_lemoo.runs.run import Task, empty_archive
 from desdeo_lemoo.runs.step import Stop, check_results
 
 _NUMBERED = re.compile(r"constraint \d+")
@@ -124,21 +124,19 @@ class GivenResults(BaseMethod):
         run, self._log = self.run, log
         if log.ruled_out and not is_whole:
             run.constraint_names = (*(run.constraint_names or ()), MARKED)
-            run.archive = type(run.archive)(run.archive.space, run.archive.objective_count, len(run.constraint_names))
-            marks = (-1.0 if e.design.tobytes() in log.ruled_out else 1.0 for e in log.evaluations)
+            run.archive = empty_archive(run.archive.space, run.scale, run.constraint_names, None)
             log.evaluations = [
-                replace(e, constraints=np.append(e.constraints, mark))
-                for e, mark in zip(log.evaluations, marks, strict=True)
+                replace(e, constraints=np.append(e.constraints, -1.0 if i in log.ruled_out else 0.0))
+                for i, e in enumerate(log.evaluations)
             ]
         check_results(run.archive, run.journal, log.evaluations)
-        run.archive.add(log.evaluations)
+        rows = run.archive.add(log.evaluations)
         run.rows_before_step = len(run.archive)
-        for row in run.archive.rows[run.archive.feasible(run.archive.rows)] if log.ruled_out else ():
-            if run.archive.designs[row].tobytes() in log.ruled_out and not run.archive.noisy:
-                raise InputError(
-                    f"The results disagree with the problem: {log.places[row]} is marked as not feasible, but meets "
-                    "all the problem's constraints."
-                )
+        if wrong := [i for i in sorted(log.ruled_out) if run.archive.feasible(rows[i])]:
+            raise InputError(
+                f"The results disagree with the problem: {log.places[wrong[0]]} is marked as not feasible, but meets "
+                "all the problem's constraints."
+            )
 
     def explain(self, reference: Any) -> Answer:
         if not self.run.archive.any_succeeded:
@@ -148,7 +146,7 @@ class GivenResults(BaseMethod):
         else:
             why = "only the results given were used, and a test needs the problem to be run"
             answer = self._chosen(reference, why)
-        return replace(answer, notes=(*answer.notes, *self._log.report), failures=replace(answer.failures, count=0))
+        return replace(answer, notes=(*answer.notes, *self._log.report))
 
     def _chosen(self, reference: Any, why: str) -> Answer:
         run, problem = self.run, self.problem

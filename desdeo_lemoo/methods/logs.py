@@ -29,8 +29,8 @@ class Log:
     """Where each evaluation stands, as in "line 7 of done.csv"."""
     pending: list[Floats] = field(default_factory=list)
     """The designs that are under way."""
-    ruled_out: set[bytes] = field(default_factory=set)
-    """The designs that a column called `feasible` says are not."""
+    ruled_out: set[int] = field(default_factory=set)
+    """The indices of the evaluations that a column called `feasible` says are not."""
     sheets: list[tuple[str, Sheet]] = field(default_factory=list)
 
     @property
@@ -81,12 +81,13 @@ class Log:
             earlier.setdefault(evaluation.design.tobytes(), []).append(evaluation)
         place = "row {} of the table" if isinstance(table, pd.DataFrame) else "line {} of "
         source = "" if isinstance(table, pd.DataFrame) else name_of(table)
-        for line, evaluation in zip(sheet.lines[~sheet.pending], exchange.for_free(evaluations), strict=True):
+        lines, marks = sheet.lines[~sheet.pending], _marked_infeasible(sheet)[~sheet.pending]
+        for line, is_marked, evaluation in zip(lines, marks, exchange.for_free(evaluations), strict=True):
             if not any(is_copy(known, evaluation) for known in earlier.get(evaluation.design.tobytes(), ())):
+                self.ruled_out |= {len(self.evaluations)} if is_marked else set()
                 self.evaluations.append(evaluation)
                 self.places.append(place.format(line) + source)
         self.pending += list(designs[sheet.pending])
-        self.ruled_out |= {design.tobytes() for design in designs[_marked_infeasible(sheet)]}
         self.sheets.append((name_of(table), sheet))
 
 
@@ -105,4 +106,4 @@ def as_tables(source: Any) -> list[Any] | None:
 def _marked_infeasible(sheet: Sheet) -> Mask:
     marks = [column for title, column in sheet.other.items() if str(title).strip().casefold() == "feasible"]
     said = marks[0].astype(str).str.strip().str.casefold().isin(_NO).to_numpy() if marks else np.zeros(len(sheet), bool)
-    return said & ~sheet.pending & ~sheet.failed
+    return said & ~sheet.failed

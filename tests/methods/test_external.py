@@ -171,3 +171,9 @@ def test_variables_that_went_together_in_a_small_table_are_not_ranked():
     heat = rng.random(40)
     designs = np.column_stack([heat, heat + rng.normal(0, 0.05, 40)])
     assert np.isnan(explain_results((designs, heat), [0]).explanation.table.shares).all()
+
+
+def test_a_row_marked_infeasible_is_refused_by_a_problem_that_lacks_the_constraint():
+    table = pd.DataFrame(np.hstack([DESIGNS, OBJECTIVES]), columns=["x1", "x2", "x3", "f1", "f2"])
+    with pytest.raises(InputError, match="row 4 of the table is marked as not feasible"):
+        explain_results(table.assign(feasible=table.index != 3), [0, 0], problem=wells())

@@ -16,6 +16,7 @@ def made(sheet):
     return sheet.assign(purity=100 - sheet.heat / 2, **{"yield": gain})
 
 
+@pytest.mark.slow
 def test_from_an_empty_table_to_the_best_recipe():
     table = pd.DataFrame()
     for _ in range(6):

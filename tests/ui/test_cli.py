@@ -70,6 +70,7 @@ def test_mistakes_get_one_plain_message(run, tmp_path, arguments, message):
     assert message in run(*arguments)[0] and not list(tmp_path.iterdir())
 
 
+@pytest.mark.slow
 def test_an_interrupted_run_says_where_it_is_kept_and_resumes(tmp_path, monkeypatch):
     (tmp_path / "model.py").write_text(MODEL)
     command = ["solve", "model.py:build", "--reference", "0,0", "--budget", "60", "--json"]
@@ -86,6 +87,7 @@ def test_an_interrupted_run_says_where_it_is_kept_and_resumes(tmp_path, monkeypa
         assert len((tmp_path / "calls").read_text()) == 60
 
 
+@pytest.mark.slow
 def test_two_commands_cannot_write_one_run(tmp_path):
     command = [*LEMOO, "solve", "crash", "--save", "run"]
     with subprocess.Popen(command, cwd=tmp_path, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as first:
