@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from desdeo_lemoo.core.variables import Integer as Integer
     from desdeo_lemoo.core.variables import Levels as Levels
     from desdeo_lemoo.core.variables import Real as Real
+    from desdeo_lemoo.evaluation.executable import Executable as Executable
     from desdeo_lemoo.explain.comparison import compare as compare
     from desdeo_lemoo.explain.explanation import RuleSetExplanation as RuleSetExplanation
     from desdeo_lemoo.methods.desdeo_functions import lemoo_emo_result as lemoo_emo_result
@@ -44,6 +45,7 @@ _HOMES = {
     "Choice": "core.variables",
     "Classification": "preferences.classification",
     "EvaluationError": "core.errors",
+    "Executable": "evaluation.executable",
     "FunctionProblem": "core.problem",
     "InputError": "core.errors",
     "Integer": "core.variables",

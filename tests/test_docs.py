@@ -2,6 +2,7 @@
 
 import dataclasses
 import re
+import runpy
 from importlib.util import find_spec
 
 import pytest
@@ -30,3 +31,8 @@ def test_the_examples_run_and_the_links_lead_somewhere(page, tmp_path, monkeypat
 def test_every_setting_is_documented():
     text = (ROOT / "docs/settings.md").read_text(encoding="utf-8")
     assert [field.name for field in dataclasses.fields(Settings) if f"`{field.name}`" not in text] == []
+
+
+def test_the_api_reference_is_that_of_the_docstrings():
+    script = runpy.run_path(str(ROOT / "docs/make_reference.py"))
+    assert script["PAGE"].read_text(encoding="utf-8") == script["reference"](), "Run: python docs/make_reference.py"

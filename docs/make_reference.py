@@ -1,0 +1,98 @@
+"""Write docs/reference.md from the docstrings. Run it after changing a public name; a test checks that you did."""
+
+import ast
+import inspect
+from functools import cache
+from importlib import import_module
+from pathlib import Path
+
+import desdeo_lemoo
+
+PAGE = Path(__file__).with_name("reference.md")
+RESULTS = {
+    "explain.answer": ["Answer"],
+    "explain.regions.region": ["Region"],
+    "explain.rules": ["Rule"],
+    "explain.trade_offs": ["TradeOff"],
+    "runs.step": ["Progress"],
+}
+"""Classes that users get, and never make."""
+ONLY_MADE = ("Problem", "Variable", "Preference")
+"""Users make these and pass them on, so their members are of no interest."""
+
+
+@cache
+def definitions(module: str) -> dict[str, ast.ClassDef | ast.FunctionDef]:
+    # The source gives the same signatures on every Python, with the aliases of types unexpanded.
+    tree = ast.parse(inspect.getsource(import_module(module)))
+    return {node.name: node for node in tree.body if isinstance(node, ast.ClassDef | ast.FunctionDef)}
+
+
+def signature(name: str, function: ast.FunctionDef) -> str:
+    arguments = ast.unparse(function.args).removeprefix("self").removeprefix("cls: type[Method]").removeprefix("cls")
+    returns = "" if function.returns is None else ast.unparse(function.returns).strip("'")
+    return f"{name}({arguments.removeprefix(', ')})" + (f" -> {returns}" if returns not in ("", "None") else "")
+
+
+def members(node: ast.ClassDef) -> dict[str, str]:
+    """A line for each public method and attribute that has a docstring."""
+    lines = {}
+    for item, following in zip(node.body, [*node.body[1:], None], strict=True):
+        if isinstance(item, ast.FunctionDef):
+            is_property = any("property" in ast.unparse(decorator) for decorator in item.decorator_list)
+            name, text = item.name, ast.get_docstring(item)
+            title = name if is_property else signature(name, item)
+        elif isinstance(item, ast.AnnAssign) and isinstance(following, ast.Expr):
+            name, text = ast.unparse(item.target), inspect.cleandoc(ast.literal_eval(following.value))
+            title = name
+        else:
+            continue
+        if text and not name.startswith("_"):
+            lines[name] = f"- `{title}`: {' '.join(text.split())}"
+    return lines
+
+
+def constructor(name: str, nodes: list[ast.ClassDef]) -> str | None:
+    for node in nodes:
+        for item in node.body:
+            if isinstance(item, ast.FunctionDef) and item.name == "__init__":
+                return signature(name, item)
+        if node.decorator_list:  # a dataclass
+            fields = [item for item in node.body if isinstance(item, ast.AnnAssign)]
+            shown = [ast.unparse(field).replace("_: KW_ONLY", "*") for field in fields]
+            return f"{name}({', '.join(text for text in shown if 'ClassVar' not in text)})"
+    return None
+
+
+def section(name: str, value: object, is_made: bool = True) -> list[str]:
+    node = definitions(value.__module__)[name]
+    if isinstance(node, ast.FunctionDef):
+        return [f"### {name}", f"`{signature(name, node)}`", ast.get_docstring(node)]
+    bases = [base for base in value.__mro__ if base.__module__.startswith("desdeo_lemoo")]
+    nodes = [found for base in bases if (found := definitions(base.__module__).get(base.__name__))]
+    lines = {key: line for base in reversed(nodes) for key, line in members(base).items()}
+    call = constructor(name, nodes) if is_made and name not in ("Settings", "SolutionResponse") else None
+    if any(base.__name__ in ONLY_MADE for base in bases):
+        lines = {}
+    if name == "RankingMethod":  # it shares the rest with LEMOOMethod
+        lines = members(node)
+    listing = "\n".join(lines[key] for key in sorted(lines))
+    return [f"### {name}", call and f"`{call}`", ast.get_docstring(node), listing]
+
+
+def reference() -> str:
+    parts = ["# API reference", "This page is made from the docstrings by `python docs/make_reference.py`."]
+    parts.append("## Imported from `desdeo_lemoo`")
+    for name in sorted(desdeo_lemoo.__all__, key=str.casefold):
+        if name not in ("RuleSetExplanation", "SolutionResponse"):
+            parts += section(name, getattr(desdeo_lemoo, name))
+    parts.append("## What the methods give")
+    given = {"methods.requests": ["SolutionResponse"], "explain.explanation": ["RuleSetExplanation"]} | RESULTS
+    for module, names in given.items():
+        for name in names:
+            parts += section(name, getattr(import_module(f"desdeo_lemoo.{module}"), name), is_made=False)
+    return "\n\n".join(filter(None, parts)) + "\n"
+
+
+if __name__ == "__main__":
+    PAGE.write_text(reference(), encoding="utf-8")
