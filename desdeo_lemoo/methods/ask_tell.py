@@ -9,15 +9,14 @@ import pandas as pd
 from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.core.errors import InputError
 from desdeo_lemoo.core.inputs import Values
-from desdeo_lemoo.core.problem import Problem
 from desdeo_lemoo.core.scale import Scale
-from desdeo_lemoo.core.settings import Settings
 from desdeo_lemoo.evaluation.archive import Archive
 from desdeo_lemoo.evaluation.result import Evaluation
 from desdeo_lemoo.explain.answer import Answer
 from desdeo_lemoo.methods import exchange
-from desdeo_lemoo.methods.base import BaseMethod, PathLike
+from desdeo_lemoo.methods.base import BaseMethod
 from desdeo_lemoo.methods.choosing import chosen_answer, fitness_for
+from desdeo_lemoo.methods.keeper import PathLike
 from desdeo_lemoo.methods.proposing import next_designs, working_scale
 from desdeo_lemoo.methods.requests import Satisfied
 from desdeo_lemoo.methods.telling import credited, merge
@@ -28,7 +27,6 @@ from desdeo_lemoo.runs.step import check_results
 from desdeo_lemoo.search.ranges import estimated_scale
 from desdeo_lemoo.search.sampling import first_sample_size
 from desdeo_lemoo.system.isolation import single_threaded_blas
-from desdeo_lemoo.tables.problem import LookUp
 
 MOST_ASKED = 10_000
 PAST_RESULTS, MOST_PAST_RESULTS = 2, 40  # tuned
@@ -36,21 +34,6 @@ PAST_RESULTS, MOST_PAST_RESULTS = 2, 40  # tuned
 
 
 class AskTellMethod(BaseMethod):
-    def __init__(
-        self,
-        problem: Problem | object,
-        ideal: Values | None = None,
-        nadir: Values | None = None,
-        *,
-        settings: Settings | None = None,
-        seed: int | None = None,
-        checkpoint: PathLike | None = None,
-    ) -> None:
-        super().__init__(problem, ideal, nadir, settings=settings, seed=seed, checkpoint=checkpoint)
-        if isinstance(self.problem.model, LookUp):  # a table's results are there already
-            merge(self.run, list(self.problem.model.evaluations), corrects=False)
-            self._store()
-
     def ask(self, request: Any = None, *, count: int | None = None) -> Floats:
         """The designs that wait for results, one per row. With a request or a preference, a new step begins.
 

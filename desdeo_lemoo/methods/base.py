@@ -1,83 +1,41 @@
 """What the interactive methods share: the protocol, and its steps."""
 
-import copy
-import os
 from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import replace
-from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from desdeo_lemoo.core.errors import InputError, RunFileError
-from desdeo_lemoo.core.inputs import Values
+from desdeo_lemoo.core.errors import InputError
 from desdeo_lemoo.core.limits import MAX_BUDGET
-from desdeo_lemoo.core.problem import Problem
 from desdeo_lemoo.core.scale import Scale
 from desdeo_lemoo.core.settings import Settings
-from desdeo_lemoo.ecosystem.convert import as_problem
 from desdeo_lemoo.evaluation.evaluator import Evaluating, Evaluator
 from desdeo_lemoo.evaluation.failures import OutageWatch
 from desdeo_lemoo.evaluation.workers import run_batch
 from desdeo_lemoo.explain.answer import Answer
-from desdeo_lemoo.methods import exchange
 from desdeo_lemoo.methods.answering import Answering
 from desdeo_lemoo.methods.completion import completed
 from desdeo_lemoo.methods.evolver import EvolverManners, Unpacking, unpacked
+from desdeo_lemoo.methods.keeper import RunKeeper
 from desdeo_lemoo.methods.parts import Parts
 from desdeo_lemoo.methods.requests import FinalSolution, Satisfied, read_satisfied
 from desdeo_lemoo.runs import checkpoint as files
-from desdeo_lemoo.runs import storage
-from desdeo_lemoo.runs.checkpoint import Checkpoint
-from desdeo_lemoo.runs.matching import matched
-from desdeo_lemoo.runs.run import Decision, Run, Task, empty_archive
+from desdeo_lemoo.runs.run import Decision, Task
 from desdeo_lemoo.runs.step import Progress, Step, Stop, Work
 from desdeo_lemoo.search.corners import CornerSearch
 from desdeo_lemoo.search.log_scales import with_fitting_scales
-from desdeo_lemoo.system.files import replacing
-from desdeo_lemoo.tables.writing import as_csv
 
-Method = TypeVar("Method", bound="BaseMethod")
-PathLike = str | os.PathLike[str]
 PAYOFF_BUDGET = 2000
 """For a task beside the answers, when the settings have no budget."""
 ESTIMATE_SHARE = 0.4
 """Of the first answer's budget, which `start()` may spend on an unknown ideal and nadir."""
 
 
-class BaseMethod(EvolverManners):
-    presets: tuple[str, ...] = ("default", "paper")
+class BaseMethod(RunKeeper, EvolverManners):
     progress: Callable[[Progress], bool | None] | None = None
     """Called as evaluations finish. When it returns True, the step ends with the best design so far."""
-    _step: Step | None = None
-    """The step that waits for `tell`."""
-
-    def __init__(
-        self,
-        problem: Problem | object,
-        ideal: Values | None = None,
-        nadir: Values | None = None,
-        *,
-        settings: Settings | None = None,
-        seed: int | None = None,
-        checkpoint: PathLike | None = None,
-    ) -> None:
-        self.problem: Problem = as_problem(problem)
-        settings = self._checked(Settings() if settings is None else settings)
-        if seed is None:
-            seed = int(np.random.default_rng().integers(2**32))
-        if not isinstance(seed, int | np.integer) or not 0 <= seed < 2**64:
-            raise InputError(f"The seed must be a whole number from 0 to 2**64 - 1, not {seed!r}.")
-        if ideal is getattr(problem, "ideal", None) and nadir is getattr(problem, "nadir", None):
-            ideal = nadir = None  # the web API passes the problem's own, which may be running values
-        own, scale = self.problem, Scale.declared(self.problem, ideal, nadir)
-        archive = empty_archive(own.space, scale, own.constraint_names, own.noisy)
-        self.run = Run(int(seed), settings, archive, scale, own.constraint_names, own.label, own.source_digest)
-        if scale is not None:
-            self.settings.allowed_loss(scale)  # a tolerance that names no objective is refused now
-        self._checkpoint = None if checkpoint is None else Checkpoint.new(Path(checkpoint), self.run)
 
     # The protocol
 
@@ -109,111 +67,10 @@ class BaseMethod(EvolverManners):
         """Go on with a run that was finished. The chosen design stands until another is chosen."""
         self.run.finished = False
 
-    # What the run holds
-
-    @property
-    def settings(self) -> Settings:
-        return self.run.settings
-
-    @property
-    def seed(self) -> int:
-        return self.run.seed
-
-    @property
-    def scale(self) -> Scale:
-        """The objectives' names, ideal and nadir, and the payoff table if they were estimated."""
-        if self.run.scale is None or not self.run.scale.complete:
-            raise InputError("The ideal and nadir are not known yet: call start(), or ask() until it gives no designs.")
-        return self.run.scale
-
     @property
     def interrupted(self) -> bool:
         """Whether a step is unfinished. `iterate()` with no argument completes it."""
         return self._unfinished_plan() is not None
-
-    @property
-    def answers(self) -> tuple[Answer, ...]:
-        """Every answer so far."""
-        return tuple(self.run.answers)
-
-    @property
-    def chosen(self) -> FinalSolution | None:
-        """The design that was chosen last, also when the search has gone on since."""
-        return FinalSolution(self.run.decision.design, self.scale, self.run.archive) if self.run.decision else None
-
-    @property
-    def spent(self) -> int:
-        """The evaluations of the whole run, which `Settings.total_budget` caps."""
-        return self.run.spent
-
-    @property
-    def archive(self) -> pd.DataFrame:
-        """A row per evaluation."""
-        return self.run.evaluations()
-
-    @property
-    def history(self) -> pd.DataFrame:
-        """A row per generation."""
-        return self.run.history()
-
-    # Files
-
-    @property
-    def checkpoint(self) -> Path | None:
-        """The file that is kept up to date."""
-        return self._checkpoint.path if self._checkpoint else None
-
-    def save(self, path: PathLike) -> None:
-        """Write the run to a file, in one move."""
-        if self.checkpoint is not None and Path(path).resolve() == self.checkpoint.resolve():
-            self._store()
-        else:
-            files.save(Path(path), self.run)
-
-    @classmethod
-    def load(
-        cls: type[Method],
-        path: PathLike,
-        problem: Problem | object,
-        *,
-        settings: Settings | None = None,
-        as_checkpoint: bool = False,
-    ) -> Method:
-        """Open a saved run, or a checkpoint, which goes on being written. `settings` replace the stored ones."""
-        checkpoint, opened = Checkpoint(Path(path)), storage.read(Path(path))
-        converted = matched(as_problem(problem), opened.run, path)
-        if settings is not None:
-            opened.run.settings = settings
-        elif opened.own_code:
-            own = " and ".join(opened.own_code)
-            raise RunFileError(f"{path} was run with your own {own}, which a file cannot hold. Pass settings= again.")
-        opened.run.source_digest = converted.source_digest or opened.run.source_digest
-        opened.run.archive.declared_noisy = converted.noisy
-        return cls._around(converted, opened.run, checkpoint if opened.is_checkpoint or as_checkpoint else None)
-
-    @classmethod
-    def continuing(cls: type[Method], other: "BaseMethod", *, settings: Settings | None = None) -> Method:
-        """A method of this kind that takes over the other's archive, answers and checkpoint."""
-        run = copy.deepcopy(other.run)
-        run.settings, run.finished = settings or run.settings, False
-        return cls._around(other.problem, run, copy.copy(other._checkpoint))
-
-    def amend(self, settings: Settings, source_digest: str | None = None) -> None:
-        """Go on with other settings, or with a problem file whose change has not touched the results."""
-        self.run.settings, self._step = self._checked(settings), None
-        self.run.source_digest = source_digest or self.run.source_digest
-
-    def export_archive(self, path: PathLike) -> None:
-        """Write every evaluation to a CSV file."""
-        self._export(path, self.archive)
-
-    def export_answers(self, path: PathLike) -> None:
-        """Write a row per answer to a CSV file."""
-        self._export(path, exchange.answers_table(self.run))
-
-    def __getstate__(self) -> dict[str, Any]:
-        # A step in progress is rebuilt from its evaluations; a callback belongs to its process.
-        return {name: value for name, value in vars(self).items() if name not in ("_step", "progress")}
 
     # For subclasses
 
@@ -316,24 +173,6 @@ class BaseMethod(EvolverManners):
 
     # Internals
 
-    @classmethod
-    def _around(cls: type[Method], problem: Problem, run: Run, checkpoint: Checkpoint | None) -> Method:
-        method = cls.__new__(cls)
-        cls._checked(run.settings)
-        method.problem, method.run, method._checkpoint = problem, run, checkpoint
-        return method
-
-    @classmethod
-    def _checked(cls, settings: Any) -> Settings:
-        if not isinstance(settings, Settings):
-            raise InputError(f"`settings` must be a Settings, not a {type(settings).__name__}.")
-        if settings.preset not in cls.presets:
-            raise InputError(
-                f"Settings.{settings.preset}() is for the other method. "
-                f"{cls.__name__} takes Settings() or Settings.{cls.presets[1]}()."
-            )
-        return settings
-
     @property
     def _scale_known(self) -> bool:
         return self.run.scale is not None and self.run.scale.complete
@@ -357,17 +196,3 @@ class BaseMethod(EvolverManners):
         self.run.decision, self.run.finished = decision, True
         self._store()
         return self._pending()
-
-    def _export(self, path: PathLike, table: pd.DataFrame) -> None:
-        if self.checkpoint is not None and Path(path).resolve() == self.checkpoint.resolve():
-            raise InputError(f"{path} is the run's checkpoint. Export under another name.")
-        with replacing(Path(path)) as file:
-            file.write(as_csv(table))
-
-    def _check_writable(self) -> None:
-        if self._checkpoint is not None:
-            self._checkpoint.check_unchanged()
-
-    def _store(self) -> None:
-        if self._checkpoint is not None:
-            self._checkpoint.commit(self.run)

@@ -12,7 +12,9 @@ from desdeo_lemoo.explain.answer import Answer, Margin, Uncertainty
 from desdeo_lemoo.explain.design import Design
 from desdeo_lemoo.explain.wording.numbers import number
 from desdeo_lemoo.runs.run import Run
+from desdeo_lemoo.search.loop import Ending
 from desdeo_lemoo.search.ranges import changed_objectives, scale_from_archive
+from desdeo_lemoo.tables.problem import LookUp
 
 
 def completed(answer: Answer, run: Run, problem: Problem, **fields: Any) -> Answer:
@@ -41,6 +43,8 @@ def completed(answer: Answer, run: Run, problem: Problem, **fields: Any) -> Answ
         failures=archive.failure_summary(),
         failed=answer.failed if run.answers or run.question else int(own_failures),
     )
+    if isinstance(problem.model, LookUp):  # every row was known, so nothing was searched for
+        answer = replace(answer, given=len(archive), found_at=None, ended_by=Ending.BUDGET)
     return replace(answer, **fields)
 
 

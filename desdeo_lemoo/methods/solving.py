@@ -74,8 +74,8 @@ class _Solver:
             yield from rebalance(self._share(1), goal, self.corners.landscape_for(goal))
             if searched.ended_by != Ending.BUDGET and not len(changed_objectives(earlier, scale)):
                 break
-        if searched.ended_by == Ending.BUDGET and self.archive.noisy and not self._should_stop():
-            searched = yield from self._stage(1, scale, True, history)  # noise has given the search a larger share
+        if searched.ended_by == Ending.BUDGET and not self._should_stop():
+            searched = yield from self._stage(1, scale, True, history)  # what is known of noise has freed some budget
         return replace(searched, history=history)
 
     def evaluations_until(self, row: int) -> int:

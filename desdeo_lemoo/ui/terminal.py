@@ -18,7 +18,8 @@ from rich.console import Console
 from desdeo_lemoo.core.errors import InputError, RunFileError
 from desdeo_lemoo.core.settings import Settings
 from desdeo_lemoo.explain.wording.document import plain
-from desdeo_lemoo.methods.base import BaseMethod, Method
+from desdeo_lemoo.methods.base import BaseMethod
+from desdeo_lemoo.methods.keeper import Method, RunKeeper
 from desdeo_lemoo.runs.checkpoint import locked
 from desdeo_lemoo.runs.step import Progress
 from desdeo_lemoo.ui.arguments import typed_values
@@ -92,7 +93,7 @@ def opened(kind: type[Method], options: Options, *, quiet: bool = False) -> Iter
             yield method
 
 
-def _refuse_changes(method: BaseMethod, options: Options) -> None:
+def _refuse_changes(method: RunKeeper, options: Options) -> None:
     """The command that began a run may be repeated to resume it, but some options cannot change."""
     changed = {
         "--save": options.save not in (None, options.resume),
@@ -108,7 +109,7 @@ def _refuse_changes(method: BaseMethod, options: Options) -> None:
 
 
 @contextmanager
-def _announcing(path: Path, method: BaseMethod, asked_for: bool, new: bool) -> Iterator[None]:
+def _announcing(path: Path, method: RunKeeper, asked_for: bool, new: bool) -> Iterator[None]:
     announced = threading.Event()
 
     def announce() -> None:

@@ -41,7 +41,7 @@ def test_a_laboratory_asks_for_any_number_and_tells_what_it_really_made(tmp_path
             method = LEMOOMethod.load(tmp_path / "run", wells(None))
         designs = method.ask(count=count)
     assert sorted(method.archive[VARIABLES].to_numpy().round(5).tolist()) == sorted(made)
-    assert len(made) in (32, 33)  # the last is kept for a test of noise, which designs made twice have settled
+    assert len(made) == 33
     assert two_wells(method.start().variables[None]).max() <= 0.09 + 0.01 * 0.36
 
 
