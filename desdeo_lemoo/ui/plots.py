@@ -68,7 +68,7 @@ def region(method: Any, answer: Any = None) -> go.Figure:
 
     for rule in explanation.rules:
         if rule.couplings:
-            bars("range if the coupled conditions hold", rule.cut_box, 0.16, {"color": SKY})
+            bars("range when coupled", rule.cut_box, 0.16, {"color": SKY})
     hatched = {"color": "white", "line_color": GREY, "pattern_shape": "/"}
     name = "certified range" if found.certified else "range, not certified"
     bars(

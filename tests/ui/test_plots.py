@@ -29,7 +29,7 @@ def test_a_coupled_rule_and_a_family_are_drawn_where_they_lie():
     assert len(corners) > 5 and Box(box.lower[[4, 1]], box.upper[[4, 1]]).contains(corners).all()
     assert np.ptp(corners, axis=0) == pytest.approx((box.upper - box.lower)[[4, 1]], rel=0.25)
     assert drawn["family 2"].y == pytest.approx([3], abs=0.05)
-    assert {"range if the coupled conditions hold", "family 2"} <= set(traces(plots.region(method)))
+    assert {"range when coupled", "family 2"} <= set(traces(plots.region(method)))
 
 
 @pytest.mark.slow
