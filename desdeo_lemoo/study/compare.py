@@ -9,9 +9,7 @@ from types import SimpleNamespace
 import numpy as np
 import pandas as pd
 
-from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.core.errors import InputError
-from desdeo_lemoo.core.pareto import hypervolume, nondominated
 from desdeo_lemoo.explain.wording.document import Block
 from desdeo_lemoo.study.cases import CASES, SMALLEST_GAP, TARGET_GAP, Case
 from desdeo_lemoo.study.decision_makers import MachineDecisionMaker, random_utility
@@ -19,13 +17,10 @@ from desdeo_lemoo.study.optimisers import standard_optimisers
 from desdeo_lemoo.study.output import Output, add_legend, line_style
 from desdeo_lemoo.study.pymoo_cases import LEFT_OUT, pymoo_cases
 from desdeo_lemoo.study.runner import Job, Record, Runner
+from desdeo_lemoo.study.set_indicators import NEAR, SET_SIZE, best_set, front_near_best, volume_near
 from desdeo_lemoo.study.statistics import against, geometric_mean, with_verdicts
 from desdeo_lemoo.study.trial import Optimiser, Trial, run_step
 
-NEAR = 0.2
-"""The set indicator counts the volume dominated up to this far behind the best design, in every objective."""
-NEAR_SLACK = 0.01
-"""A run keeps designs this much further behind its own best, which rounding may leave short of the known one."""
 STEPS = 3
 """Reference points in a dialogue. Each gets a quarter of the budget, and at least `LEAST_STEP_BUDGET`."""
 LEAST_STEP_BUDGET = 60
@@ -92,13 +87,7 @@ def compare_optimisers(
     if len(runs := run("One reference point", cases, _single, budget)):
         _report(output, runs, {case.name: case.best for case in cases}, budget, baseline)
     if dialogues and len(dialogue_runs := run("Dialogues", dialogues, _dialogue, max(budget // 4, LEAST_STEP_BUDGET))):
-        output.data("dialogues", dialogue_runs.explode(["step", "utility"]).drop(columns=["part", "reference"]))
-        tests = against(dialogue_runs.assign(utility=dialogue_runs.utility.str[-1]), "utility", baseline)
-        output.data("dialogue-statistics", tests)
-        caption = (
-            f"The decision maker's cost after {STEPS} reference points of {dialogue_runs.budget[0]} evaluations each."
-        )
-        output.table(caption, with_verdicts(tests))
+        _report_dialogues(output, dialogue_runs, baseline)
     return output.finish()
 
 
@@ -113,15 +102,11 @@ def _warmed(name: str, work: Callable[..., Record], optimiser: Optimiser, case: 
 def _single(optimiser: Optimiser, case: Case, budget: int, seed: int) -> Record:
     trial = Trial(case, budget, seed)
     seconds = run_step(optimiser, trial)
-    objectives = trial.feasible[1]
-    values = trial.achievement(objectives)
-    near = objectives[values <= values.min(initial=np.inf) + NEAR + NEAR_SLACK] - trial.reference
-    near = np.unique(near.round(5), axis=0)
     return {
         "seconds": seconds,
         "spent": trial.spent,
         "improvements": trial.improvements,
-        "front": near[nondominated(near)],
+        "front": front_near_best(trial),
     }
 
 
@@ -131,16 +116,42 @@ def _dialogue(optimiser: Optimiser, case: Case, budget: int, seed: int) -> Recor
     utility = random_utility("multiplicative", len(trial.reference), np.random.default_rng(seed))
     decision_maker, scale = MachineDecisionMaker(utility, seed=seed), trial.scale
     content: dict[str, object] = {"ideal": scale.ideal, "nadir": scale.nadir}
-    costs = [1.0]
+    costs, set_costs = [1.0], [1.0]
     for _ in range(STEPS):
         trial.aim(decision_maker.respond(SimpleNamespace(content=content)).response)
         run_step(optimiser, trial)
         objectives = trial.feasible[1]
         shown = objectives[np.argsort(trial.achievement(objectives))[:1]]
         costs.append(float(utility(shown).min(initial=costs[-1])))
+        front = front_near_best(trial)
+        offered = best_set(front, front.max(axis=1).min(initial=np.inf)) + trial.reference
+        set_costs.append(float(utility(np.vstack([shown, offered])).min(initial=set_costs[-1])))
         if len(shown):
             content |= {"current_solution": scale.restore(shown[0]), "additional_solutions": []}
-    return {"step": list(range(1, STEPS + 1)), "utility": costs[1:]}
+    steps = {"step": list(range(1, STEPS + 1)), "utility": costs[1:], "set_utility": set_costs[1:]}
+    return steps | {"front": front, "last_reference": trial.reference}
+
+
+def _report_dialogues(output: Output, runs: pd.DataFrame, baseline: str) -> None:
+    """Each dialogue takes its own path, so the best design for its last point is sought among those of all runs."""
+    references = runs.last_reference.map(np.array)
+    fronts = [np.reshape(front, (-1, len(point))) for front, point in zip(runs.front, references, strict=True)]
+    found = pd.Series([front + point for front, point in zip(fronts, references, strict=True)], index=runs.index)
+    pooled = {case: np.vstack(group.tolist()) for case, group in found.groupby(runs.case)}
+    best = [(pooled[c] - point).max(axis=1).min(initial=np.inf) for c, point in zip(runs.case, references, strict=True)]
+    runs = runs.assign(volume=list(map(volume_near, fronts, best)))
+    runs = runs.drop(columns=["part", "reference", "front", "last_reference"])
+    output.data("dialogues", runs.explode(["step", "utility", "set_utility"]))
+    final = runs.assign(utility=runs.utility.str[-1], set_utility=runs.set_utility.str[-1])
+    captions = {
+        "utility": f"The decision maker's cost after {STEPS} reference points of {runs.budget[0]} evaluations each.",
+        "set_utility": f"The same, if they may take any of {SET_SIZE} designs near each best one.",
+        "volume": f"Hypervolume within {NEAR} of the best design for the last point; higher is better.",
+    }
+    tests = [against(final, measure, baseline, lower_is_better=measure != "volume") for measure in captions]
+    output.data("dialogue-statistics", pd.concat(tests))
+    for caption, table in zip(captions.values(), tests, strict=True):
+        output.table(caption, with_verdicts(table))
 
 
 def _report(output: Output, runs: pd.DataFrame, known: dict[str, float | None], budget: int, baseline: str) -> None:
@@ -152,9 +163,11 @@ def _report(output: Output, runs: pd.DataFrame, known: dict[str, float | None], 
         gap=(final - best).fillna(np.inf).clip(lower=SMALLEST_GAP),
         solved=np.isfinite(needed),
         evaluations=np.minimum(needed, budget),
-        volume=[_volume_near(np.array(front), b) for front, b in zip(runs.front, best, strict=True)],
+        volume=[volume_near(np.array(front), b) for front, b in zip(runs.front, best, strict=True)],
+        set_volume=[volume_near(best_set(np.array(f), b), b) for f, b in zip(runs.front, best, strict=True)],
     )
-    output.data("runs", runs[["case", "method", "seed", "spent", "gap", "solved", "evaluations", "volume", "seconds"]])
+    measures = ["spent", "gap", "solved", "evaluations", "volume", "set_volume", "seconds"]
+    output.data("runs", runs[["case", "method", "seed", *measures]])
     steps = [(r.case, r.method, r.seed, *step) for r in runs.itertuples() for step in r.improvements]
     output.data("convergence", pd.DataFrame(steps, columns=["case", "method", "seed", "evaluations", "achievement"]))
 
@@ -177,17 +190,13 @@ def _report(output: Output, runs: pd.DataFrame, known: dict[str, float | None], 
         "evaluations": "Evaluations to come within 0.1% of the best design.",
         "gap": "Achievement value above the best, at the end of the budget.",
         "volume": f"Hypervolume of all evaluated designs within {NEAR} of the best one; higher is better.",
+        "set_volume": f"The same for the {SET_SIZE} of those designs that dominate most.",
     }
-    tests = [against(runs, measure, baseline, lower_is_better=measure != "volume") for measure in captions]
+    tests = [against(runs, measure, baseline, lower_is_better="volume" not in measure) for measure in captions]
     output.data("statistics", pd.concat(tests))
     for caption, table in zip(captions.values(), tests, strict=True):
         output.table(caption, with_verdicts(table))
     _convergence(output, runs, budget)
-
-
-def _volume_near(front: Floats, best: float) -> float:
-    """1 is the volume that the best design dominates alone."""
-    return hypervolume((front - best) / NEAR) if front.size else 0.0
 
 
 def _convergence(output: Output, runs: pd.DataFrame, budget: int) -> None:

@@ -15,7 +15,7 @@ from desdeo_lemoo.explain.answer import Answer
 from desdeo_lemoo.explain.wording.document import Block
 from desdeo_lemoo.methods.lemoo import LEMOOMethod
 from desdeo_lemoo.study.cases import CASES, SMALLEST_GAP, TARGET_GAP, Case
-from desdeo_lemoo.study.optimisers import cobyqa, slsqp, standard_optimisers
+from desdeo_lemoo.study.optimisers import WITH_SET, cobyqa, slsqp, standard_optimisers
 from desdeo_lemoo.study.output import Output
 from desdeo_lemoo.study.pymoo_cases import LEFT_OUT, pymoo_cases
 from desdeo_lemoo.study.runner import Job, Record, Runner
@@ -45,7 +45,7 @@ def hundred_study(runner: Runner, quick: bool = False) -> list[Block]:
     if quick:
         _run(output, [CASES[_CASES[0]], *borrowed[:1]], {"COBYQA": cobyqa, "SLSQP": slsqp}, range(1))
     else:
-        peers = {name: peer for name, peer in standard_optimisers().items() if not name.startswith("paper")}
+        peers = {name: peer for name, peer in standard_optimisers().items() if not name.startswith(("paper", WITH_SET))}
         _run(output, [*(CASES[name] for name in _CASES), *borrowed], peers, range(SEEDS))
     return output.finish()
 

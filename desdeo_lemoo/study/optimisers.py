@@ -14,10 +14,12 @@ from desdeo_lemoo.core.problem import Problem
 from desdeo_lemoo.core.settings import Settings
 from desdeo_lemoo.methods.lemoo import LEMOOMethod
 from desdeo_lemoo.study import desdeo_peers
+from desdeo_lemoo.study.set_indicators import SET_SIZE
 from desdeo_lemoo.study.trial import Optimiser, Trial
 from desdeo_lemoo.system.extras import require
 from desdeo_lemoo.system.isolation import borrowed_globals
 
+WITH_SET = f"{SET_SIZE} solutions"
 FAILED = 1e3
 """What a peer that cannot take NaN is told about a failed design."""
 INFEASIBLE = 1e6
@@ -173,6 +175,7 @@ def standard_optimisers() -> dict[str, Optimiser]:
     """The first is the one that the others are tested against."""
     return {
         "default": Lemoo(Settings()),
+        WITH_SET: Lemoo(Settings(solutions=SET_SIZE)),
         "paper": Lemoo(Settings.paper()),
         "paper, learning off": Lemoo(Settings.paper(learning=False)),
         **{name: partial(desdeo_peer, name) for name in desdeo_peers.available()},

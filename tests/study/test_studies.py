@@ -75,7 +75,7 @@ def test_every_optimiser_spends_the_same_budget_and_honours_constraints():
     for name, optimiser in standard_optimisers().items():
         trial = Trial(CASES["side-impact"], 240, seed=0)
         run_step(optimiser, trial)
-        assert trial.spent == 240 or name == "default", name
+        assert trial.spent == 240 or name in ("default", "30 solutions"), name
         assert 0.167 < trial.improvements[-1][1] < 0.5, name
 
 
