@@ -1,5 +1,6 @@
 """An answer to a preference that has hard limits, or that is to come with a set of solutions."""
 
+import copy
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -31,21 +32,24 @@ class Following(Answering):
 
     def __init__(self, plain: Answering, aim_for: Callable[[Scale], Aim], solutions: int | None, limited: bool) -> None:
         super().__init__(plain.evaluator, plain.parts, plain.constraint_names, plain.rng, plain.stop)
-        self._aim_for, self._solutions, self._for_all = aim_for, solutions, self.for_search
-        left = self._for_all.remaining
+        self._aim_for, self._solutions, self._whole = aim_for, solutions, self.evaluator
+        left = self.for_search.remaining
         self._for_set = min(int(FOR_SET * left), MOST_PER_SOLUTION * ((solutions or 1) - 1))
         self._for_limits = int(FOR_LIMITS * (left - self._for_set)) if limited else 0
-        self.for_search = self._for_all.share(left - self._for_set - self._for_limits)
+        # Until the search is over, the step seems to have a smaller budget.
+        self.evaluator = copy.copy(self._whole)
+        self.evaluator.budget -= self._for_set + self._for_limits
+        self.for_search = self.evaluator.share(left - self._for_set - self._for_limits)
 
     def explain(
         self, goal: Goal, searched: Searched | None = None, solution: int | None = None, testable: bool = True
     ) -> Evaluating[Answer]:
-        aim, scale = self._aim_for(goal.scale), goal.scale
+        aim, scale, self.evaluator = self._aim_for(goal.scale), goal.scale, self._whole
         if aim.limits:
             goal = yield from self._limits_met_or_nearest(goal, aim)
             solution = None if isinstance(goal.fitness, Shortfall) else solution
         if self._for_set:
-            evaluator = self._for_all.share(self._for_set)
+            evaluator = self.evaluator.share(self._for_set)
             search = SetSearch(evaluator, goal, aim.interest, self.parts.auxiliary, self.rng, self.should_stop_search)
             yield from search.run()
         if aim.limits:
@@ -63,7 +67,7 @@ class Following(Answering):
 
     def _limits_met_or_nearest(self, goal: Goal, aim: Aim) -> Evaluating[Goal]:
         """The goal itself, or else that of the feasible design that comes closest. Constraints never give way to it."""
-        evaluator = self._for_all.share(self._for_limits)
+        evaluator = self.evaluator.share(self._for_limits)
 
         def is_met() -> bool:
             return bool(goal.scores(np.array([goal.best()]))[0][0] == 0)

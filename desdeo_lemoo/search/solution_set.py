@@ -2,7 +2,7 @@
 
 Short searches find the region's ends. Then, round by round, local models say which new designs would add most to the
 hypervolume. Neighbours on a front are mostly neighbours in the variables too, so most candidates lie between and
-beyond known designs of the front.
+beyond known designs of the front. Some designs are bred without a model, and more where that pays.
 """
 
 from collections.abc import Callable
@@ -37,6 +37,10 @@ NEIGHBOURS = 5
 RADII = (0.03, 0.4)
 """In the unit cube: the least and the most that a candidate leaves the box of those designs by."""
 MOST_FITTED = 2000
+BRED, MEMORY = (0.1, 0.8), 0.7
+"""The least and the most of a round that is bred, by what each source has gained; and the weight of earlier rounds."""
+MIXED, STEPS = 0.3, (0.002, 0.4)
+"""A child's share of variables from its second parent, and the least and the most of its step."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,11 +59,40 @@ class SetSearch:
         with_models = self.parts.settings.models and self.parts.settings.learning
         yield from self._search_rays(int(self.evaluator.remaining * (FOR_ENDS if with_models else 1)), with_models)
         batch, empty = self.parts.settings.batch, 0
-        size = batch * max(self.evaluator.remaining // (ROUNDS * batch), 1)
+        size, payoffs = batch * max(self.evaluator.remaining // (ROUNDS * batch), 1), np.array([1e-12, 0.0])
         while with_models and self.evaluator.remaining > 0 and empty < EMPTY_ROUNDS and not self.should_stop():
-            known = len(self.goal.archive)
-            yield from self.evaluator.evaluate(self._proposals(min(size, self.evaluator.remaining)))
+            known, share = len(self.goal.archive), np.clip(payoffs[1] / (payoffs.sum() + 1e-300), *BRED)
+            count = min(size, self.evaluator.remaining)
+            gains = yield from self._round(count, int(self.rng.binomial(count, share)))
+            payoffs = MEMORY * payoffs + gains
             empty = 0 if len(self.goal.archive) > known else empty + 1
+
+    def _round(self, count: int, bred: int) -> Evaluating[Floats]:
+        """Evaluate `count` designs. It gives the mean volume that the modelled ones added, and the bred ones."""
+        goal = self.goal
+        if len(rows := front_of(goal)) == 0:  # repeats have shown that its designs are not feasible after all
+            return np.zeros(2)
+        front = goal.objectives(rows)
+        rays = Rays.through(self.interest(front), front, self.rng)
+        volumes = rays.volumes(front)
+        covered, leaders = volumes.max(axis=0), volumes.argmax(axis=0)
+        modelled = self._modelled(rows, rays, covered, leaders, count - bred)
+        children = self._bred(goal.archive.points[rows[leaders]], count - len(modelled))
+        new = yield from self.evaluator.evaluate(np.vstack([modelled, children]))
+        gains, feasible = np.zeros(len(new)), goal.scores(new)[0] == 0
+        gains[feasible] = np.maximum(rays.volumes(goal.objectives(new[feasible])) - covered, 0).mean(axis=1)
+        return np.array([part.sum() / max(len(part), 1) for part in np.split(gains, [len(modelled)])])
+
+    def _bred(self, parents: Floats, count: int) -> Floats:
+        """Children that mix two parents' variables, and step in one. They need no model, so ripples do not mislead."""
+        rng, space, size = self.rng, self.goal.archive.space, 3 * count
+        first, second = parents[rng.integers(len(parents), size=(2, size))]
+        children = np.where(rng.random(first.shape) < MIXED, second, first)
+        axes = rng.integers(space.dimension, size=size)
+        steps = np.maximum(np.exp(rng.uniform(*np.log(STEPS), size)), space.cell[axes])
+        children[np.arange(size), axes] += steps * rng.choice([-1, 1], size)
+        children = space.snap(np.clip(children, 0, 1)) if size else children
+        return children[self._are_new(children)][:count] if size else children
 
     def _along(self, origin: Floats, direction: Floats) -> Goal:
         return replace(self.goal, fitness=HighestPlane.achievement(origin, direction))
@@ -82,14 +115,9 @@ class SetSearch:
             )
             yield from run_search(share, self._along(*ray), brief, self.rng, should_stop=self.should_stop)
 
-    def _proposals(self, count: int) -> Floats:
-        goal, rng, archive = self.goal, self.rng, self.goal.archive
-        if len(rows := front_of(goal)) == 0:  # repeats have shown that its designs are not feasible after all
-            return archive.points[:0]
-        front = goal.objectives(rows)
-        rays = Rays.through(self.interest(front), front, rng)
-        volumes = rays.volumes(front)
-        covered, leaders = volumes.max(axis=0), volumes.argmax(axis=0)
+    def _modelled(self, rows: Rows, rays: Rays, covered: Floats, leaders: Rows, count: int) -> Floats:
+        """Up to `count` points that models expect to add most. `leaders` says which of `rows` covers each ray."""
+        goal, rng, archive, front = self.goal, self.rng, self.goal.archive, self.goal.objectives(rows)
         landscape = Landscape(goal)
         fitted = distinct(np.concatenate([archive.rows[-MOST_FITTED:], rows]))
         landscape.find_penalties(fitted[first_of_each(np.round(archive.points[fitted], 1))])
@@ -104,11 +132,7 @@ class SetSearch:
             goals = [(self._along(rays.origins[i], rays.directions[i]), rows[leaders[i]]) for i in own_rays]
             proposed.append(self._screened(landscape, fitted, rows[near], goals))
         points, objectives = map(np.vstack, zip(*proposed, strict=True))
-        order = np.array(most_added(rays.volumes(objectives), covered, count), dtype=int)
-        # Where the models promise too little, random candidates teach them more.
-        spare = self._candidates(archive.points[rows[distinct(leaders)]], RADII[1])
-        points = np.vstack([points[order], spare[self._are_new(spare)]])
-        return points[first_of_each(points)][:count]
+        return points[most_added(rays.volumes(objectives), covered, count)]
 
     def _screened(
         self, landscape: Landscape, fitted: Rows, near: Rows, goals: list[tuple[Goal, int]]
