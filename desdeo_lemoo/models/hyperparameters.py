@@ -3,11 +3,11 @@
 import numpy as np
 from scipy.linalg import lapack
 from scipy.optimize import minimize
+from scipy.special import boxcox1p
 
 from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.models.features import Features
 from desdeo_lemoo.models.kernel import Kernel
-from desdeo_lemoo.models.warp import box_cox
 
 # The hyperparameters are one vector: these, then each axis's relevance, then the shear.
 # All but the power and the shear are logarithms.
@@ -17,24 +17,24 @@ VARIANCES, NOISE, POWER, SHIFT, FREQUENCY, RELEVANCE = slice(0, 4), 4, 5, 6, 7, 
 PRIORS = [
     (0, 4, -12, 22),  # the plane's variance, relative to the Matern's
     (-1, 4, -12, 22),  # the full quadratic's
-    (-1, 4, -12, 22),  # that of the quadratic without products
+    (-3, 4, -12, 22),  # that of the quadratic without products
     (0, 4, -12, 22),  # the bowl's
-    (-12, 6, -25, 8),  # the noise's
-    (1, 0.7, 0, 2.5),  # the warp's power
+    (-10, 6, -25, 8),  # the noise's
+    (1, 0.5, 0, 2.5),  # the warp's power
     (-1, 2, -7, 4),  # the warp's shift, relative to the output's spread
     (1.3, 1, -2, 6),  # the Matern's frequency
 ]
-RELEVANCE_PRIOR = (0, 0.7, -5, 3)
-NOISY_PRIOR = (-3, 3, -12, 12)
-"""Takes the place of the noise's prior when repeats are known to differ."""
+RELEVANCE_PRIOR = (0, 0.45, -5, 3)
+NOISY_PRIORS = [(-3, 3, -12, 12), (1, 0.2, 0, 1), (1, 1.5, -3, 4)]
+"""Those of the noise, the power and the shift when repeats are known to differ. A free warp would fit the noise."""
 SHEAR = 0.4
 """How much of all the other ordered axes each is expected to take up. It finds valleys that follow no axis."""
-SHEAR_DESIGNS = (2.5, 6)
+SHEAR_DESIGNS = (1.5, 4)
 """The shear is allowed gradually between these numbers of designs per axis. With fewer it would fit anything."""
 MOST_SHEARED = 30
 """With more ordered axes than this there is no shear, whose size is their number squared."""
 
-JITTER = 1e-11
+JITTER = 1e-12
 """Added to the diagonal, as a share of its mean, so that the matrix can be factorised."""
 COLD_ITERATIONS, WARM_ITERATIONS = 25, 8  # tuned
 
@@ -53,7 +53,7 @@ def most_probable(features: Features, known: Floats, heights: Floats, noisy: boo
     shear_priors = [(0, shear, -9, 9)] * sheared**2
     priors = np.array(PRIORS + [RELEVANCE_PRIOR] * features.space.dimension + shear_priors, dtype=float)
     if noisy:
-        priors[NOISE] = NOISY_PRIOR
+        priors[[NOISE, POWER, SHIFT]] = NOISY_PRIORS
     mean, deviation = priors[:, :2].T
     if not heights.any():
         return mean
@@ -92,8 +92,9 @@ def negative_log_likelihood(vector: Floats, features: Features, known: Floats, h
         return 1e10, np.zeros(len(vector))
 
     whitening = lapack.dtrtri(factor, lower=1)[0]
-    logs = np.log1p(heights / values[SHIFT])
-    ones, residuals = whitening.sum(axis=1), whitening @ box_cox(logs, power)
+    ratios = heights / values[SHIFT]
+    logs = np.log1p(ratios)
+    ones, residuals = whitening.sum(axis=1), whitening @ boxcox1p(ratios, power)
     precision = ones @ ones
     residuals -= ones * (ones @ residuals) / precision
     variance = residuals @ residuals / (count - 1)
@@ -117,7 +118,7 @@ def negative_log_likelihood(vector: Floats, features: Features, known: Floats, h
         (by_covariance @ norms)[:, None] * x,
     ]
     gradient[VARIANCES], gradient[FREQUENCY] = (parts * x).sum(axis=(1, 2)), np.vdot(matern, x)
-    by_power = (box_cox(logs, power + 1e-5) - box_cox(logs, power - 1e-5)) / 2e-5
+    by_power = (boxcox1p(ratios, power + 1e-5) - boxcox1p(ratios, power - 1e-5)) / 2e-5
     gradient[POWER] = by_value @ by_power - logs.sum()
     gradient[SHIFT] = (by_value * np.exp(power * logs) + 1 - power) @ np.expm1(-logs) + count - 1
     by_x = matern + 2 * parts[0] + 4 * parts[1:].sum(axis=0)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import exprel
+from scipy.special import boxcox1p
 
 from desdeo_lemoo.core.arrays import Floats
 
@@ -27,20 +27,15 @@ class Warp:
     def __call__(self, outputs: Floats) -> Floats:
         ratio = (outputs - self.origin) / self.shift
         curved = np.maximum(ratio, KNEE - 1)
-        return box_cox(np.log1p(curved), self.power) + KNEE ** (self.power - 1) * (ratio - curved)
+        return boxcox1p(curved, self.power) + KNEE ** (self.power - 1) * (ratio - curved)
 
     def of_first(self, count: int) -> "Warp":
         return Warp(self.origin[:count], self.shift[:count], self.power[:count])
 
     def inverse(self, warped: Floats) -> tuple[Floats, Floats]:
         """The outputs, and their slopes with respect to the warped values."""
-        curved = np.maximum(warped, box_cox(np.log(KNEE), self.power))
+        curved = np.maximum(warped, boxcox1p(KNEE - 1, self.power))
         power = np.maximum(self.power, 1e-9)
         logs = np.minimum(np.log1p(power * curved) / power, LARGEST_LOG)
         slopes = np.exp((1 - power) * logs)
         return self.origin + self.shift * (np.expm1(logs) + slopes * (warped - curved)), self.shift * slopes
-
-
-def box_cox(logs: Floats, power: Floats | float) -> Floats:
-    """(x ** power - 1) / power from the logarithm of x, exact also as the power goes to zero."""
-    return logs * exprel(power * logs)

@@ -12,6 +12,11 @@ from desdeo_lemoo.core.pareto import front_ranks, greedy_contributions
 from desdeo_lemoo.core.scale import EPSILON, Scale
 
 RHO = 1e-6
+"""The weight of the sum in equation 2 of the XLEMOO paper."""
+SOLVER_RHO = 1e-4  # tuned
+"""A solver cannot see a slope of `RHO`, and would leave the other objectives slack."""
+DIFFERENCE_STEP = 1e-7
+SAME_SLOPE_DIGITS = 5
 
 
 class Fitness:
@@ -29,18 +34,18 @@ class Fitness:
         achievement functions, and close for any other convex one.
         """
         count, size = near.shape
-        step = 1e-7
+        step = DIFFERENCE_STEP
         values = self(near)
         moved = self((near[:, None] + step * np.eye(size)).reshape(-1, size)).reshape(count, size)
         with np.errstate(invalid="ignore"):
             slopes = (moved - values[:, None]) / step
             offsets = values - (slopes * near).sum(axis=1)
-            slack = 1e-6 * np.abs(slopes).max(initial=0)
+            slack = 10 * step * np.abs(slopes).max(initial=0)
             below = (near @ slopes.T + offsets <= values[:, None] + slack).all(axis=0)
         below[0] = True
         keep = np.flatnonzero(below & np.isfinite(offsets))
         unit = np.abs(slopes[keep]).max(initial=1e-300)
-        keep = keep[np.unique(np.round(slopes[keep] / unit, 5), axis=0, return_index=True)[1]]
+        keep = keep[np.unique(np.round(slopes[keep] / unit, SAME_SLOPE_DIGITS), axis=0, return_index=True)[1]]
         return slopes[keep], offsets[keep]
 
 
@@ -62,8 +67,7 @@ class Achievement(Fitness):
         return (worst + self.rho * (objectives.sum(axis=1) + self.origin)) / (1 + EPSILON)
 
     def planes(self, near: Floats) -> tuple[Floats, Floats]:
-        # A solver cannot see a slope of 1e-6, and would leave the other objectives slack.
-        return np.eye(len(self.reference)) + max(self.rho, 1e-4), -self.reference
+        return np.eye(len(self.reference)) + max(self.rho, SOLVER_RHO), -self.reference
 
 
 @dataclass(frozen=True, eq=False)

@@ -23,6 +23,7 @@ class Goal:
 
     def __post_init__(self) -> None:
         self._known = np.empty((2, 0))  # each row's scores, NaN until they are needed
+        self._length, self._witness, self._version = 0, 0, (0, b"")
 
     def objectives(self, rows: Rows) -> Floats:
         """What the fitness is computed from."""
@@ -43,11 +44,22 @@ class Goal:
         """Each design's total violation and fitness; both are infinite if it failed."""
         if self.fitness.depends_on_set:
             return self._score(rows)
-        if self._known.shape[1] < len(self.archive):
-            self._known = np.hstack([self._known, np.full((2, len(self.archive)), np.nan)])
+        if self._length != len(self.archive):
+            self._follow_archive()
         if len(new := rows[np.isnan(self._known[0, rows])]):
             self._known[:, new] = self._score(new)
         return self._known[0, rows], self._known[1, rows]
+
+    def _follow_archive(self) -> None:
+        """Make room for new rows. The first few also set the equalities' tolerance, which changes every score."""
+        archive, self._length = self.archive, len(self.archive)
+        while self._witness < self._length - 1 and not archive.succeeded(self._witness):
+            self._witness += 1
+        version = archive.edits, archive.constraints[self._witness : self._witness + 1].tobytes()
+        if version != self._version:
+            self._known, self._version = self._known[:, :0], version
+        if self._known.shape[1] < self._length:
+            self._known = np.hstack([self._known, np.full((2, self._length), np.nan)])
 
     def _score(self, rows: Rows) -> tuple[Floats, Floats]:
         violation, fitness = np.full((2, len(rows)), np.inf)

@@ -1,5 +1,6 @@
-"""Steps that Gaussian processes choose: in a trust region around the best design, or at a larger distance."""
+"""Steps that Gaussian processes choose: near the best design, far from it, or on noisy results."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -14,8 +15,8 @@ from desdeo_lemoo.search.state import WORTHWHILE, Search
 from desdeo_lemoo.search.trust_region import GROWTH, POOR_RATIO
 
 # Near steps. All tuned.
-FIRST_RADIUS, LEAST_RADIUS, MOST_RADIUS, SHRINKAGE = 0.4, 0.02, 0.5, 0.75
-NEAR_DESIGNS, NEAR_DESIGNS_PER_AXIS = 20, 12
+FIRST_RADIUS, LEAST_RADIUS, MOST_RADIUS, SHRINKAGE = 0.4, 0.04, 0.5, 0.8
+NEAR_DESIGNS, NEAR_DESIGNS_PER_AXIS, MOST_FITTED = 20, 12, 120
 MOST_MISSES, FEW_MISSES = 8, 2
 """Near steps stall after so many misses in a row; after few if they expect nothing, or have met a barrier."""
 NOTHING = 2e-5
@@ -23,91 +24,125 @@ MISSES_BEFORE_JUMPS = 4
 """While the designs are far apart, a steep slope looks like a jump."""
 
 # Far steps. All tuned.
-WHOLE_SPACE_SHARE = 0.4
-FAR_RADII = (0.04, 0.5)
-"""How far apart the valleys lie is unknown, so each of the other far steps assumes another distance."""
-SPACING, APART, LEAST_GAIN = 0.06, 0.03, 0.003
+RADII, RADIUS_SHARES = np.array([1, 0.3, 0.1, 0.03, 0.01]), np.array([0.4, 0.2, 0.2, 0.1, 0.1])
+SPACING, APART, LEAST_GAIN = 0.06, 0.05, 0.003
 """As shares of the radius: the distance between the designs fitted, that of a new design from all others, and the
 gain below which a design is of no interest."""
-MOST_FITTED = 120
+FAR_DESIGNS, FAR_DESIGNS_PER_AXIS = 40, 4
+PATIENCE = 70
+"""After so many steps in vain at one radius, its share falls with the square of their number."""
+NO_HOPE, NO_HOPE_FACTOR = 1e-7, 3
+"""A step that expected less than the first uses the patience up, and multiplies the count by the second."""
 
-NOISY_RADIUS = 0.3
+# Noisy steps. All tuned.
+NOISY_RADIUS, WHOLE_SPACE_SHARE = 0.3, 0.4
+BOLDNESS = (4, 20)
+"""Factors on the models' doubt. Without one, steps crowd the best design, which says nothing of the slopes there."""
 
 
-class BayesianSearch:
+class NearSteps:
+    """The greatest expected improvement in a trust region around the best design, by the designs nearest to it."""
+
     def __init__(self, search: Search) -> None:
         self.search = search
         self.radius = FIRST_RADIUS
-        self.expected_near = self.expected_far = np.inf
-        """The gain that the latest step of each kind expected."""
         self.unexplained = 0.0
-        """The largest noise that the latest near model found in an objective, as a share of its range."""
+        """The largest noise that the latest model found in an objective, as a share of its range."""
         self._misses = 0
-        self._blocked = False
+        self._hopeless = False
 
     @property
     def stalled(self) -> bool:
-        """Whether near steps have stopped paying."""
-        hopeless = self._blocked or self.expected_near < NOTHING
-        return self._misses >= (FEW_MISSES if hopeless else MOST_MISSES)
+        return self._misses >= (FEW_MISSES if self._hopeless else MOST_MISSES)
 
     def resume(self, radius: float) -> None:
-        """Take up near steps again, as a better place has been found."""
-        self._misses, self._blocked, self.radius = 0, False, max(self.radius, radius)
+        """Go on from a better place that has been found."""
+        self._misses, self.radius = 0, max(self.radius, radius)
 
-    def step_near(self, count: int) -> Evaluating[None]:
+    def step(self, count: int) -> Evaluating[None]:
         search, goal, space = self.search, self.search.goal, self.search.space
         best, centre = search.best, search.archive.points[search.best]
         size = min(NEAR_DESIGNS + NEAR_DESIGNS_PER_AXIS * space.dimension, MOST_FITTED)
         rows = search.landscape.nearest(search.trusted_memory(), centre, size)
         process = search.landscape.gaussian_process(rows, "near")
-        points, self.expected_near = self._choose(process, self.radius, count)
         self.unexplained = float(process.noise[: goal.objective_count].max())
+        points, expected = _choose(search, process, self.radius, count)
         rows = yield from search.evaluate(points)
 
         gain = goal.gain(best, search.best)
-        if gain > 0 and (gain > POOR_RATIO * self.expected_near or not search.is_feasible(best)):
+        if gain > 0 and (gain > POOR_RATIO * expected or not search.is_feasible(best)):
             length = np.abs(search.archive.points[search.best] - centre)[~space.unordered].max(initial=0)
             self.radius = min(max(self.radius, GROWTH * length), MOST_RADIUS)
-        if gain > WORTHWHILE:
-            self._misses = 0
-        else:
-            self._misses += 1
+        self._misses = 0 if gain > WORTHWHILE else self._misses + max(round(len(rows) ** 0.5), 1)
+        if self._misses:
             self.radius = max(SHRINKAGE * self.radius, LEAST_RADIUS)
-        self._blocked = not search.trusted(rows).all() or (
+        self._hopeless = expected < NOTHING or not search.trusted(rows).all() or self._is_at_a_jump()
+
+    def _is_at_a_jump(self) -> bool:
+        search = self.search
+        return (
             self._misses >= MISSES_BEFORE_JUMPS and search.landscape.fitness_jump(search.best, search.memory) < np.inf
         )
 
-    def step_far(self, count: int) -> Evaluating[None]:
-        """The model sees only designs that are well apart: a crowd in one valley would make it sure of all the rest."""
-        search, rng, best = self.search, self.search.rng, self.search.best
-        radius = 1.0 if rng.random() < WHOLE_SPACE_SHARE else float(np.exp(rng.uniform(*np.log(FAR_RADII))))
-        rows = search.best_of_each_place(SPACING * radius)
-        rows = rows[search.trusted(rows)]
-        if radius < 1:
-            rows = search.landscape.nearest(rows, search.archive.points[best], MOST_FITTED)
-        process = search.landscape.gaussian_process(rows[:MOST_FITTED], "far")
-        points, self.expected_far = self._choose(process, radius, count, far=True)
+
+class FarSteps:
+    """Look for a better valley. How far apart the valleys lie is unknown, so each step assumes another distance.
+
+    The model sees only designs that are well apart, since a crowd in one valley would make it sure of all the rest.
+    """
+
+    def __init__(self, search: Search) -> None:
+        self.search = search
+        self.radius = 1.0
+        """Of the latest step."""
+        self._in_vain = np.zeros(len(RADII))
+
+    @property
+    def worth(self) -> float:
+        """The share of the generations that these steps deserve; more than 1 until they have long been in vain."""
+        return float(RADIUS_SHARES @ (PATIENCE / (self._in_vain + 1)) ** 2)
+
+    def step(self, count: int) -> Evaluating[None]:
+        search, best = self.search, self.search.best
+        weights = RADIUS_SHARES * np.minimum(PATIENCE / NO_HOPE_FACTOR / (self._in_vain + 1), 1) ** 2
+        turn = search.rng.choice(len(RADII), p=weights / weights.sum())
+        self.radius = float(RADII[turn])
+        rows = search.best_of_each_place(SPACING * self.radius)
+        rows, size = rows[search.trusted(rows)], FAR_DESIGNS + FAR_DESIGNS_PER_AXIS * search.space.dimension
+        if self.radius < 1:
+            rows = search.landscape.nearest(rows, search.archive.points[best], min(size, MOST_FITTED))
+        process = search.landscape.gaussian_process(rows[:MOST_FITTED], f"far {turn}")
+        points, expected = _choose(search, process, self.radius, count, far=True)
         yield from search.evaluate(points)
         if search.goal.gain(best, search.best) > WORTHWHILE:
-            self.resume(radius / 4)
+            self._in_vain = np.minimum(self._in_vain, PATIENCE) / 2
+        elif expected < NO_HOPE:
+            self._in_vain[turn] = max(NO_HOPE_FACTOR * self._in_vain[turn], PATIENCE)
+        else:
+            self._in_vain[turn] += 1
 
-    def step_noisy(self, count: int) -> Evaluating[None]:
-        """One model of all designs, whose means say which is best."""
-        search = self.search
-        radius = 1.0 if search.rng.random() < WHOLE_SPACE_SHARE else NOISY_RADIUS
-        points, self.expected_far = self._choose(search.landscape.gaussian_process(), radius, count)
-        yield from search.evaluate(points)
 
-    def _choose(self, process: GaussianProcess, radius: float, count: int, far: bool = False) -> tuple[Floats, float]:
-        search, goal = self.search, self.search.goal
-        row, level = incumbent(goal, process, search.memory if search.archive.noisy else search.population)
-        centre = search.archive.points[row]
-        improvement = ExpectedImprovement.over(
-            level - far * LEAST_GAIN * radius * goal.unit, goal, process, search.rng, far
-        )
-        box = box_around(search.space, centre, radius).intersection(search.working_box())
-        chance = partial(search.landscape.chance_to_work, rows=search.memory, keep=search.best)
-        taken = search.archive.points[search.memory[:0] if search.archive.noisy else search.memory]
-        acquisition = Acquisition(box, centre, chance, APART * radius if far else SAME)
-        return acquisition.choose(improvement, count, taken, search.rng)
+def noisy_step(search: Search, count: int) -> Evaluating[None]:
+    """One model of all designs, whose means say which is best."""
+    radius = 1.0 if search.rng.random() < WHOLE_SPACE_SHARE else NOISY_RADIUS
+    yield from search.evaluate(_choose(search, search.landscape.gaussian_process(), radius, count)[0])
+
+
+def _choose(
+    search: Search, process: GaussianProcess, radius: float, count: int, far: bool = False
+) -> tuple[Floats, float]:
+    """The points, and the gain that the first is expected to bring."""
+    goal, archive = search.goal, search.archive
+    row, level = incumbent(goal, process, search.memory if archive.noisy else search.population)
+    level -= far * LEAST_GAIN * radius * goal.unit
+    acquisition = Acquisition(
+        box_around(search.space, archive.points[row], radius).intersection(search.working_box()),
+        archive.points[row],
+        partial(search.landscape.chance_to_work, rows=search.memory, keep=search.best),
+        APART * radius if far else SAME,
+    )
+    taken = search.memory[~search.trusted(search.memory)] if archive.noisy else search.memory
+    improvement = ExpectedImprovement.over(level, goal, process, search.rng, rough=far)
+    if archive.noisy:
+        improvement = replace(improvement, draws=improvement.draws * np.exp(search.rng.uniform(*np.log(BOLDNESS))))
+    return acquisition.choose(improvement, count, archive.points[taken], search.rng)

@@ -21,9 +21,6 @@ EXHAUSTED_AFTER = 50
 """Generations without a new design. A small discrete problem ends this way."""
 STALL_GAIN = 1e-6
 """A smaller gain, as a share of the fitness's range, does not put off `Settings.stall`."""
-MOST_SAMPLED = 0.2  # tuned
-"""With many variables, the first sample takes no more than this share of the budget."""
-ALWAYS_SAMPLED = 30
 
 
 class Ending(str, Enum):
@@ -102,8 +99,7 @@ def _evolve(
 def _first_population(search: Search, reuse_archive: bool) -> Evaluating[None]:
     settings, archive, size = search.settings, search.archive, search.settings.population_size
     if settings.models and settings.learning:
-        affordable = max(int(MOST_SAMPLED * search.evaluator.remaining), ALWAYS_SAMPLED)
-        size = search.whole_batches(min(first_sample_size(search.space), affordable))
+        size = first_sample_size(search.space)
     if reuse_archive:
         search.remember(archive.rows)
         search.select(search.memory)

@@ -25,7 +25,6 @@ class Multistart:
 
     def __init__(self, search: Search) -> None:
         self.search = search
-        self.first_radius = FIRST_RADIUS
         self.valleys: list[int] = []
         """Where descents ended."""
         self._restarts = Restarts(search)
@@ -34,9 +33,10 @@ class Multistart:
         """The descent that ended at the best design of its time."""
         self._restarts_until_polishing = np.inf
 
-    def step(self) -> Evaluating[None]:
+    def step(self, first_radius: float = FIRST_RADIUS) -> Evaluating[None]:
+        """`first_radius` is that of the first descent."""
         if self.search.archive.succeeded(self.search.best):
-            self._choose_descent()
+            self._choose_descent(first_radius)
         return self._restart() if self._descent is None else self._descent.step(self.search.batch())
 
     @property
@@ -44,7 +44,7 @@ class Multistart:
         """Whether a descent has ended at the best design, or next to nothing above it."""
         return self._deepest is not None and not self._is_far_better(self.search.best, self._deepest.centre)
 
-    def _choose_descent(self) -> None:
+    def _choose_descent(self, first_radius: float) -> None:
         search, descent = self.search, self._descent
         if descent is not None and (descent.finished() or self._is_futile(descent)):
             self._end(descent)
@@ -54,7 +54,7 @@ class Multistart:
         lengths = None if self._deepest is None else self._deepest.lengths
         if not known:
             search.find_penalties()
-            self._descent = Descent(search, search.best, self.first_radius, ROUGH)
+            self._descent = Descent(search, search.best, first_radius, ROUGH)
         elif all(self._is_far_better(search.best, row) for row in known):  # another part found a better place
             lengths = descent.lengths if descent is not None and self._deepest is None else lengths
             self._descent = Descent(search, search.best, RESUMING_RADIUS, ROUGH, lengths)

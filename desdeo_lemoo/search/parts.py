@@ -9,10 +9,13 @@ from desdeo_lemoo.search.darwinian import DarwinianMode
 from desdeo_lemoo.search.learning import LearningMode
 from desdeo_lemoo.search.rule_sampling import RuleSampling
 from desdeo_lemoo.search.state import Mode, Search
+from desdeo_lemoo.search.subspaces import LEAST_AXES, SubspaceMode
 
 
 def _default_learning(search: Search) -> Mode:
-    return LearningMode(search) if search.settings.models else RuleSampling(search)
+    if not search.settings.models:
+        return RuleSampling(search)
+    return SubspaceMode(search) if search.space.dimension >= LEAST_AXES else LearningMode(search)
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,8 @@ from desdeo_lemoo.search.surrogate import Surrogate
 
 STARTS = 4
 """The models' minimum is sought from this many of the designs that they like best."""
+SAFETY = 2
+"""The design of a noisy problem keeps this many of the models' standard deviations inside each constraint."""
 
 
 def propose(
@@ -45,7 +47,8 @@ def predicted_best(goal: Goal, rng: np.random.Generator, landscape: Landscape | 
     """The allowed point that is best by the posterior means, evaluated or not. No lucky value can win here."""
     archive, space = goal.archive, goal.archive.space
     landscape = landscape or Landscape(goal)
-    surrogate, box = Surrogate(goal, landscape.gaussian_process()), Box.unit(space.dimension)
+    process = landscape.gaussian_process()
+    surrogate, box = Surrogate(goal, process), Box.unit(space.dimension)
     points = all_designs(space, box)
     if points is None:
         rows = goal.order(archive.rows)[:MOST_DESIGNS]
@@ -53,4 +56,8 @@ def predicted_best(goal: Goal, rng: np.random.Generator, landscape: Landscape | 
         starts = points[surrogate.order(points)[:STARTS]]
         points = np.vstack([starts, *(surrogate.minimise(start, box, rng) for start in starts)])
     points = points[surrogate.order(points)]
-    return points[(landscape.chance_to_work(points, archive.rows, goal.best()) >= 0.5).argmax()]
+    best = points[(landscape.chance_to_work(points, archive.rows, goal.best()) >= 0.5).argmax()]
+    margin = SAFETY * process.predict(best[None])[1][0, goal.objective_count :]
+    if archive.noisy and (surrogate.predict(best[None])[1][0] < margin).any():
+        return surrogate.minimise(best, box, rng, margin)
+    return best

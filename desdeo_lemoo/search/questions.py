@@ -12,8 +12,22 @@ from desdeo_lemoo.preferences.goal import Goal
 from desdeo_lemoo.preferences.value_model import Costs
 from desdeo_lemoo.search.loop import Searched, run_search
 from desdeo_lemoo.search.parts import SearchParts
+from desdeo_lemoo.search.state import patience
 
-POOL = 1000
+POOL, LEAST_VIOLATING = 1000, 20
+"""The most designs on offer, and their number when none is feasible."""
+COPY_DISTANCE = 0.002
+"""Designs whose normalised objectives differ by less are copies."""
+
+# The searches between two questions. All tuned.
+MEAN_OF = 32
+"""The cost functions whose mean stands for all."""
+FIRST_SHARE, RIVALS_SHARE = 0.25, 0.5
+MOST_RIVALS, PATIENCES_PER_RIVAL = 8, 4
+
+SHOWN_APART = 0.03  # tuned
+"""A person cannot rank designs whose normalised objectives are much closer."""
+TIE_BREAK = 1e-4
 
 
 def on_offer(goal: Goal) -> Rows:
@@ -22,8 +36,8 @@ def on_offer(goal: Goal) -> Rows:
     feasible = rows[goal.archive.feasible(rows)]
     rows = feasible if len(feasible) else rows
     objectives = goal.objectives(rows)
-    kept = first_of_each(np.round(objectives * 500))[: 10 * POOL]
-    return rows[kept[nondominated(objectives[kept])]][:POOL] if len(feasible) else rows[kept[:20]]
+    kept = first_of_each(np.round(objectives / COPY_DISTANCE))[: 10 * POOL]
+    return rows[kept[nondominated(objectives[kept])]][:POOL] if len(feasible) else rows[kept[:LEAST_VIOLATING]]
 
 
 def search_for_values(
@@ -37,19 +51,20 @@ def search_for_values(
     """Search for the mean of the cost functions, for a few single ones, and for the mean again."""
     archive, settings = evaluator.archive, parts.settings
 
-    def search(fitness: Costs, budget: int, stall: int | None) -> Evaluating[Searched]:
-        goal = Goal(archive, scale, fitness)
-        return run_search(evaluator.share(budget), goal, parts.changed(stall=stall), rng, should_stop=should_stop)
+    def search(fitness: Costs, share: float, stall: int | None, earlier: Searched | None) -> Evaluating[Searched]:
+        goal, landscape = Goal(archive, scale, fitness), earlier.search.landscape if earlier else None
+        part, brief = evaluator.share(int(share * total)), parts.changed(stall=stall)
+        return run_search(part, goal, brief, rng, should_stop=should_stop, earlier=landscape)
 
     def some(count: int) -> Costs:
         return costs.chosen(rng.permutation(len(costs.genes))[:count])
 
-    mean, total, patience = some(32), evaluator.remaining, archive.space.dimension + 4 + 2 * settings.batch
-    yield from search(mean, total // 4, 3 * patience)
-    rivals = int(np.clip(total // (4 * archive.space.dimension + 20 + 4 * settings.batch), 1, 8))
+    mean, total, span = some(MEAN_OF), evaluator.remaining, patience(archive.space, settings)
+    searched = yield from search(mean, FIRST_SHARE, 3 * span, None)
+    rivals = int(np.clip(total // (PATIENCES_PER_RIVAL * span), 1, MOST_RIVALS))
     for _ in range(rivals):
-        yield from search(some(1), total // (2 * rivals), patience)
-    return (yield from search(mean, evaluator.remaining, settings.stall))
+        searched = yield from search(some(1), RIVALS_SHARE / rivals, span, searched)
+    return (yield from search(mean, 1, settings.stall, searched))
 
 
 def informative(goal: Goal, costs: Costs, pool: Rows, first: list[int], count: int) -> list[int]:
@@ -65,8 +80,8 @@ def informative(goal: Goal, costs: Costs, pool: Rows, first: list[int], count: i
     for shown in objectives[: len(first)]:
         apart = np.minimum(apart, np.abs(objectives - shown).max(axis=1))
     while len(chosen) < count and apart.max() > 0:
-        expected = np.minimum(table, best[:, None]).mean(axis=0) + 1e-4 * table.mean(axis=0)
-        pick = int(np.where(apart >= min(0.03, 0.5 * apart.max()), expected, np.inf).argmin())
+        expected = np.minimum(table, best[:, None]).mean(axis=0) + TIE_BREAK * table.mean(axis=0)
+        pick = int(np.where(apart >= min(SHOWN_APART, 0.5 * apart.max()), expected, np.inf).argmin())
         chosen.append(int(rows[pick]))
         best = np.minimum(best, table[:, pick])
         apart = np.minimum(apart, np.abs(objectives - objectives[pick]).max(axis=1))

@@ -5,7 +5,6 @@ from scipy.spatial.distance import cdist
 
 from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.core.box import Box
-from desdeo_lemoo.search.rule_sampling import draw, promising_boxes
 from desdeo_lemoo.search.state import Search
 from desdeo_lemoo.search.surrogate import Surrogate
 
@@ -16,11 +15,10 @@ SPACINGS = (0.03, 0.2)
 """How far apart the valleys lie is unknown, so each restart between them assumes another distance."""
 RADIUS_BETWEEN, RADIUS_ANYWHERE = 0.7, 0.3
 """Of the descent that follows: as a share of that distance, and of the cube."""
+FLOOR_SPACING = 1 / 8
 CANDIDATES, CANDIDATES_PER_START = 200, 10
 COARSE_SPACING, REACH, FOLLOWED = 0.15, 0.6, 3
 """A model of designs this far apart is followed this far downhill, from so many of the emptiest places."""
-TREES = True
-BETWEEN = True
 
 
 class Restarts:
@@ -35,7 +33,7 @@ class Restarts:
         count = search.batch(min(1 + search.idle // IDLE_PER_START, MOST_STARTS_PER_AXIS * search.space.dimension))
         worked = search.archive.succeeded(search.best)
         # Models know only what has been seen, so the first attempts, and then every other, look anywhere.
-        if BETWEEN and worked and self._attempts > 2 and self._attempts % 2 == 1:
+        if worked and self._attempts > 2 and self._attempts % 2 == 1:
             spacing = float(np.exp(search.rng.uniform(*np.log(SPACINGS))))
             return self._between(valleys, count, spacing), RADIUS_BETWEEN * spacing
         return self._anywhere(valleys, count, guided=bool(worked) and self._attempts % 4 != 0), RADIUS_ANYWHERE
@@ -44,13 +42,11 @@ class Restarts:
         """A model of the best design of each place sees the slope of the valleys' floors, and not the ridges."""
         search = self.search
         floors = search.best_of_each_place(spacing)
-        size = int(search.rng.integers(3, max(search.settings.split * len(floors), 4) ** 0.75 + 3))
-        boxes = promising_boxes(search, floors, size, 0.4 * spacing) if search.settings.rules and TREES else []
-        points = draw(search, boxes, max(CANDIDATES, 4 * count))
+        box = search.working_box()
+        points = search.space.snap(box.sample(max(CANDIDATES, CANDIDATES_PER_START * count), search.rng))
         rows = np.append(floors[search.trusted(floors)], search.best)
-        surrogate = Surrogate(search.goal, search.landscape.fit(rows, points.mean(axis=0), spacing / 8))
+        surrogate = Surrogate(search.goal, search.landscape.fit(rows, points.mean(axis=0), FLOOR_SPACING * spacing))
         points = points[surrogate.order(points)]
-        box = next((box for box in boxes if box.contains(points[0])), Box.unit(search.space.dimension))
         points = np.vstack([surrogate.minimise(points[0], box, search.rng), points])
         return points[np.argsort(_remoteness(points, valleys) < spacing / 2, kind="stable")[:count]]
 

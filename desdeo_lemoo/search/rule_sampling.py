@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from desdeo_lemoo.core.arrays import Floats, Rows
 from desdeo_lemoo.core.box import Box
 from desdeo_lemoo.evaluation.evaluator import Evaluating
 from desdeo_lemoo.models.rule_learners import rule_learner
@@ -24,25 +23,21 @@ class RuleSampling:
         self.search = search
 
     def step(self) -> Evaluating[None]:
+        search = self.search
+        boxes = self._promising_boxes() or [Box.unit(search.space.dimension)]
+        count = search.batch(search.settings.population_size // 2)
+        points = np.vstack([box.sample(count // len(boxes) + 1, search.rng) for box in boxes])
+        yield from search.evaluate(search.rng.permutation(points)[:count])
+
+    def _promising_boxes(self) -> list[Box]:
+        """Each rule's box, closed around what it covers, and repeated in proportion to its precision and recall."""
         search, size = self.search, self.search.settings.population_size
-        boxes = promising_boxes(search, search.goal.order(search.memory), size, 0.0)
-        yield from search.evaluate(draw(search, boxes, search.batch(size // 2)))
-
-
-def promising_boxes(search: Search, ordered: Rows, size: int, margin: float) -> list[Box]:
-    """Each rule's box, closed around what it covers, and repeated in proportion to its precision and recall."""
-    rows = ordered[: COMPARED * size]
-    points, high = search.archive.points[rows], (np.arange(len(rows)) < size) & search.trusted(rows)
-    boxes = []
-    for rule in learn_rules(rule_learner(search.settings.learner), points, high, search.rng):
-        covered, spread = Box.spanning(points[high & rule.box.contains(points)]), np.ptp(points[high], axis=0)
-        room = np.maximum(margin or ROOM * (spread + spread.mean()), search.space.cell)
-        box = Box(covered.lower - room, covered.upper + room).intersection(rule.box).clipped()
-        boxes += [box] * max(round(MOST_COPIES * rule.precision * rule.recall), 1)
-    return boxes
-
-
-def draw(search: Search, boxes: list[Box], count: int) -> Floats:
-    boxes = boxes or [Box.unit(search.space.dimension)]
-    points = np.vstack([box.sample(count // len(boxes) + 1, search.rng) for box in boxes])
-    return search.space.snap(search.rng.permutation(points)[:count])
+        rows = search.goal.order(search.memory)[: COMPARED * size]
+        points, high = search.archive.points[rows], (np.arange(len(rows)) < size) & search.trusted(rows)
+        boxes = []
+        for rule in learn_rules(rule_learner(search.settings.learner), points, high, search.rng):
+            covered, spread = Box.spanning(points[high & rule.box.contains(points)]), np.ptp(points[high], axis=0)
+            room = np.maximum(ROOM * (spread + spread.mean()), search.space.cell)
+            box = Box(covered.lower - room, covered.upper + room).intersection(rule.box).clipped()
+            boxes += [box] * max(round(MOST_COPIES * rule.precision * rule.recall), 1)
+        return boxes

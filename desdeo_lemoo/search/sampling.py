@@ -9,13 +9,14 @@ from desdeo_lemoo.core.space import Space
 from desdeo_lemoo.search.acquisition import SAME
 from desdeo_lemoo.search.candidates import all_designs
 
+SAMPLE_PER_AXIS, LEAST_SAMPLE, MOST_SAMPLE = 0.6, 3, 40  # tuned
 SPARE = 200
 """Random designs to fall back on, where those of the hypercube are taken or not allowed."""
 
 
 def first_sample_size(space: Space) -> int:
-    """Models can start from little more than a plane needs."""
-    return space.dimension + 3
+    """Gaussian processes can start from fewer designs than a plane needs, and choose the others better than chance."""
+    return min(int(SAMPLE_PER_AXIS * space.dimension) + LEAST_SAMPLE, MOST_SAMPLE)
 
 
 def space_filling(space: Space, count: int, taken: Floats, rng: np.random.Generator) -> Floats:

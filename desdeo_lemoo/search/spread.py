@@ -12,11 +12,20 @@ from desdeo_lemoo.preferences.fitness import Achievement
 from desdeo_lemoo.preferences.goal import Goal
 from desdeo_lemoo.search.loop import run_search
 from desdeo_lemoo.search.parts import SearchParts
+from desdeo_lemoo.search.state import patience
+
+# All tuned.
+OPTIONS_PER_REFERENCE = 20
+MOST_SEARCHES, PATIENCES_PER_SEARCH = 30, 2
+FIRST_STALL = 8
+"""In patiences. The later searches stop after one."""
+RHO = 1e-3
+"""Large enough that a search at an end of the front leaves no objective slack."""
 
 
 def spread_references(count: int, objectives: int, rng: np.random.Generator) -> Floats:
     """Points on the unit simplex: its centre, then each as far as possible from those before."""
-    options = np.vstack([np.eye(objectives), rng.dirichlet(np.ones(objectives), 20 * count)])
+    options = np.vstack([np.eye(objectives), rng.dirichlet(np.ones(objectives), OPTIONS_PER_REFERENCE * count)])
     chosen = [np.full(objectives, 1 / objectives)]
     while len(chosen) < count:
         chosen.append(options[cdist(options, chosen).min(axis=1).argmax()])
@@ -31,12 +40,14 @@ def spread_over_front(
     should_stop: Callable[[], str | None],
 ) -> Evaluating[None]:
     """The first search gets most: the others start from what it has learnt."""
-    dimension, batch = evaluator.archive.space.dimension, parts.settings.batch
-    count = int(np.clip(evaluator.remaining // (2 * dimension + 10 + 2 * batch), 2, 30))
+    span, landscape = patience(evaluator.archive.space, parts.settings), None
+    count = int(np.clip(evaluator.remaining // (PATIENCES_PER_SEARCH * span), 2, MOST_SEARCHES))
     for i, reference in enumerate(spread_references(count, len(scale.names), rng)):
         share = max(evaluator.remaining // (2 if i == 0 else count - i), 1)
-        brief = parts.changed(stall=(10 if i == 0 else 1) * (dimension + 4) + 2 * batch)
-        goal = Goal(evaluator.archive, scale, Achievement(reference, rho=1e-3))
-        yield from run_search(evaluator.share(share), goal, brief, rng, should_stop=should_stop)
+        brief = parts.changed(stall=(FIRST_STALL if i == 0 else 1) * span)
+        goal = Goal(evaluator.archive, scale, Achievement(reference, RHO))
+        part = evaluator.share(share)
+        searched = yield from run_search(part, goal, brief, rng, should_stop=should_stop, earlier=landscape)
+        landscape = searched.search.landscape
         if should_stop():
             return

@@ -7,6 +7,7 @@ import numpy as np
 from desdeo_lemoo.core.arrays import NO_ROWS, Floats, Mask, Rows, distinct, first_of_each
 from desdeo_lemoo.core.box import Box
 from desdeo_lemoo.core.settings import Settings
+from desdeo_lemoo.core.space import Space
 from desdeo_lemoo.evaluation.evaluator import Evaluating, Evaluator
 from desdeo_lemoo.models.landscape import Landscape
 from desdeo_lemoo.preferences.goal import Goal
@@ -23,6 +24,11 @@ AXES_PER_DESIGN = 25
 
 PENALTY_SPACING = 0.1
 MOST_PLACES = 400
+
+
+def patience(space: Space, settings: Settings) -> int:
+    """The evaluations in which a local model can be renewed in every direction. Other spans are multiples of it."""
+    return space.dimension + 4 + settings.batch
 
 
 class Search:
@@ -42,6 +48,7 @@ class Search:
         self.goal = goal
         self.settings = settings
         self.rng = rng
+        self.patience = patience(self.space, settings)
         self.population = NO_ROWS
         """Best first."""
         self.past_populations: list[Rows] = []
@@ -53,11 +60,6 @@ class Search:
     @property
     def best(self) -> int:
         return int(self.population[0])
-
-    @property
-    def patience(self) -> int:
-        """The evaluations in which a local model can be renewed in every direction."""
-        return self.space.dimension + 4 + self.settings.batch
 
     def whole_batches(self, count: int) -> int:
         return -(-count // self.settings.batch) * self.settings.batch
@@ -103,8 +105,10 @@ class Search:
         self.idle = 0 if gained else self.idle + len(self.archive) - known
         return rows
 
-    def repeat(self, row: int) -> Evaluating[None]:
-        self.remember((yield from self.evaluator.repeat(row, 1)))
+    def look_for_noise(self) -> Evaluating[None]:
+        known = len(self.archive)
+        yield from self.evaluator.look_for_noise(self.best)
+        self.remember(self.archive.rows[known:])
 
     def select(self, rows: Rows) -> None:
         self.population = self.goal.order(distinct(rows))[: self.settings.population_size]
