@@ -20,7 +20,7 @@ NEAR_DESIGNS, NEAR_DESIGNS_PER_AXIS, MOST_FITTED = 20, 12, 120
 MOST_MISSES, FEW_MISSES = 8, 2
 """Near steps stall after so many misses in a row; after few if they expect nothing, or have met a barrier."""
 NOTHING = 2e-5
-MISSES_BEFORE_JUMPS = 4
+MISSES_BEFORE_JUMPS, PATIENCES_BEFORE_JUMPS = 4, 3
 """While the designs are far apart, a steep slope looks like a jump."""
 
 # Far steps. All tuned.
@@ -80,9 +80,8 @@ class NearSteps:
 
     def _is_at_a_jump(self) -> bool:
         search = self.search
-        return (
-            self._misses >= MISSES_BEFORE_JUMPS and search.landscape.fitness_jump(search.best, search.memory) < np.inf
-        )
+        is_dense = self._misses >= MISSES_BEFORE_JUMPS or len(search.memory) >= PATIENCES_BEFORE_JUMPS * search.patience
+        return is_dense and search.landscape.fitness_jump(search.best, search.memory) < np.inf
 
 
 class FarSteps:
@@ -102,6 +101,10 @@ class FarSteps:
         """The share of the generations that these steps deserve; more than 1 until they have long been in vain."""
         return float(RADIUS_SHARES @ (PATIENCE / (self._in_vain + 1)) ** 2)
 
+    def resume(self) -> None:
+        """Take new hope, as a better place has been found."""
+        self._in_vain = np.minimum(self._in_vain, PATIENCE) / 2
+
     def step(self, count: int) -> Evaluating[None]:
         search, best = self.search, self.search.best
         weights = RADIUS_SHARES * np.minimum(PATIENCE / NO_HOPE_FACTOR / (self._in_vain + 1), 1) ** 2
@@ -115,7 +118,7 @@ class FarSteps:
         points, expected = _choose(search, process, self.radius, count, far=True)
         yield from search.evaluate(points)
         if search.goal.gain(best, search.best) > WORTHWHILE:
-            self._in_vain = np.minimum(self._in_vain, PATIENCE) / 2
+            self.resume()
         elif expected < NO_HOPE:
             self._in_vain[turn] = max(NO_HOPE_FACTOR * self._in_vain[turn], PATIENCE)
         else:

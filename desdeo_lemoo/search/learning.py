@@ -12,8 +12,12 @@ LEAST_DESIGNS = 3
 # All tuned.
 FAR_EVERY = 4
 """While near steps go on, a far one comes after so many generations without gain."""
-FAR_SHARE_DESCENDING, FAR_SHARE = 0.45, 0.9
+FAR_SHARE_DESCENDING, FAR_SHARE = 0.45, 0.8
 """The far steps' greatest share of the generations while a descent is still improving the best design, and after."""
+FAR_SHARE_WITH_FAILURES = 0.25
+"""Descents know the barriers' rules and planes, and Gaussian processes do not."""
+NEW_PLACE = 0.1
+"""Once the other parts have gained this share of the fitness's range, the Gaussian processes lead again."""
 RESUMING_SHARE = 0.25
 """Near steps go on from what a far step found, with at least this share of its radius."""
 SUSPECT_NOISE = 1e-3
@@ -34,6 +38,7 @@ class LearningMode:
         self._has_near, self._has_far, self._has_descents = near, far, descents
         self._idle = 0
         self._far_owed = 0.0
+        self._last_led_to = search.best
 
     def step(self) -> Evaluating[None]:
         search, best = self.search, self.search.best
@@ -46,7 +51,11 @@ class LearningMode:
             return self._multistart.step()
         if search.archive.noisy:
             return noisy_step(search, search.batch())
+        if near.stalled and search.goal.gain(self._last_led_to, search.best) > NEW_PLACE:
+            near.resume(RESUMING_SHARE)
+            self._far.resume()
         if self._has_near and not near.stalled:
+            self._last_led_to = search.best
             search.find_penalties()
             is_far = self._has_far and self._idle % FAR_EVERY == FAR_EVERY - 1
             return self._far_step() if is_far else near.step(search.batch())
@@ -64,6 +73,8 @@ class LearningMode:
     def _is_far_steps_turn(self) -> bool:
         is_owed = self._far_owed > 0
         share = FAR_SHARE if self._multistart.has_converged else FAR_SHARE_DESCENDING
+        if not self.search.trusted(self.search.memory).all():
+            share = FAR_SHARE_WITH_FAILURES
         self._far_owed += min(share, self._far.worth) - is_owed
         return self._has_far and (is_owed or not self._has_descents)
 
