@@ -59,7 +59,7 @@ class LearningMode:
             search.find_penalties()
             is_far = self._has_far and self._idle % FAR_EVERY == FAR_EVERY - 1
             return self._far_step() if is_far else near.step(search.batch())
-        if near.unexplained > SUSPECT_NOISE and search.evaluator.may_look_for_noise and not search.archive.repeats:
+        if self._suspects_noise():
             near.unexplained = 0.0
             return search.look_for_noise()
         return self._far_step() if self._is_far_steps_turn() else self._multistart.step(near.radius)
@@ -69,6 +69,11 @@ class LearningMode:
         outputs = search.archive.objective_count + (search.archive.constraint_count or 0)
         small = search.space.dimension <= MOST_AXES and outputs <= MOST_OUTPUTS
         return small and len(search.trusted_memory()) >= LEAST_DESIGNS
+
+    def _suspects_noise(self) -> bool:
+        search = self.search
+        is_open = search.evaluator.may_look_for_noise and not search.archive.repeats
+        return is_open and self._near.unexplained > SUSPECT_NOISE and len(search.memory) >= 2 * search.patience
 
     def _is_far_steps_turn(self) -> bool:
         is_owed = self._far_owed > 0

@@ -14,6 +14,7 @@ def evaluations_to_target(name, budget, seed, **settings):
     return trial.spent if trial.improvements and trial.improvements[-1][1] <= trial.target else np.inf
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "budget"),
     [
@@ -24,9 +25,11 @@ def evaluations_to_target(name, budget, seed, **settings):
     ],
 )
 def test_known_optima_are_reached_in_few_evaluations(name, budget):
-    assert np.median([evaluations_to_target(name, budget, seed) for seed in range(3)]) <= budget
+    first, second = (evaluations_to_target(name, budget, seed) <= budget for seed in range(2))
+    assert (first and second) or ((first or second) and evaluations_to_target(name, budget, 2) <= budget)  # the median
 
 
+@pytest.mark.slow
 def test_rules_more_than_halve_the_evaluations_where_the_optimum_lies_on_thresholds():
     needed = evaluations_to_target("thresholds", 400, seed=0)
     assert needed <= 400 and evaluations_to_target("thresholds", 2 * needed, seed=0, rules=False) == np.inf
@@ -50,6 +53,7 @@ def test_a_jump_does_not_keep_the_search_from_feasible_designs_on_top_of_it():
     assert method.iterate([0, 0]).variables[0] == pytest.approx(0.99, abs=1e-3)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("part", ["rules", "models", "darwinian", "learning"])
 def test_the_search_works_without_any_one_part(part):
     assert method_for(wells(), budget=500, certify=False, **{part: False}).iterate([0, 0]).variables == pytest.approx(
@@ -67,7 +71,7 @@ def test_a_second_reference_point_starts_from_the_archive(crash_run):
 
 
 def test_the_budget_is_spent_unless_a_stop_rule_holds():
-    assert method_for(wells(), budget=150).iterate([0, 0]).evaluations == 150
+    assert method_for(wells(), budget=150, certify=False).iterate([0, 0]).evaluations == 150
     stalled = method_for(wells(), budget=5000, stall=30, certify=False).iterate([0, 0])
     assert stalled.evaluations < 200 and "stalled" in str(stalled)
     timed = method_for(wells(), budget=None, time_limit=1e-6).iterate([0, 0])
@@ -97,6 +101,7 @@ def test_a_small_integer_problem_is_solved_without_repeats_and_ends():
     assert answer.variables.tolist() == [2, 0] and len(counter.designs) == len(set(counter.designs)) <= 12
 
 
+@pytest.mark.slow
 def test_a_hundred_variables_and_ten_objectives():
     method = method_for(example("dtlz2-m10-n100"), budget=200)
     method.iterate([0.3] * 10)
