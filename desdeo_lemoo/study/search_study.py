@@ -4,6 +4,7 @@ import pickle
 import time
 import tracemalloc
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import partial
 from itertools import product
 
@@ -15,7 +16,9 @@ from desdeo_lemoo.core.problem import FunctionProblem, Problem
 from desdeo_lemoo.core.settings import Settings
 from desdeo_lemoo.explain.wording.document import Block
 from desdeo_lemoo.methods.lemoo import LEMOOMethod
+from desdeo_lemoo.methods.parts import Parts
 from desdeo_lemoo.problems import example
+from desdeo_lemoo.search.learning import LearningMode
 from desdeo_lemoo.study.cases import AWKWARD, BARRED, CASES, STANDARD, TARGET_GAP, Case
 from desdeo_lemoo.study.compare import evaluations_to, run_step
 from desdeo_lemoo.study.optimisers import Lemoo
@@ -27,10 +30,15 @@ from desdeo_lemoo.study.trial import Trial
 VARIANTS = {
     "default": Settings(),
     "no rules": Settings(rules=False),
+    "no near steps": Settings(),
+    "no far steps": Settings(),
+    "no descents": Settings(),
     "no models": Settings(models=False),
     "no Darwinian mode": Settings(darwinian=False),
     "Darwinian mode alone": Settings(learning=False),
 }
+_SWITCHES = {"no near steps": {"near": False}, "no far steps": {"far": False}, "no descents": {"descents": False}}
+"""For the parts of learning mode, which have no setting."""
 _MANY_VALLEYS = tuple(CASES[name] for name in ("basins", "rugged", "zdt3-n10"))
 _WARM_CASES = ("crash-1", "side-impact", "welded-beam", "dtlz2", "zdt1")
 
@@ -63,10 +71,26 @@ def speed_study(runner: Runner, quick: bool = False) -> list[Block]:
     return output.finish()
 
 
+class _Ablated(LEMOOMethod):
+    switches: dict[str, bool]
+
+    def _parts(self, settings: Settings | None = None) -> Parts:
+        parts = super()._parts(settings)
+        return replace(parts, search=replace(parts.search, learning=partial(LearningMode, **self.switches)))
+
+
+def _without(switches: dict[str, bool], trial: Trial) -> None:
+    ideal, nadir = np.zeros(len(trial.reference)), np.ones(len(trial.reference))
+    problem, settings = Problem(trial.space, trial.evaluate), Settings(budget=trial.budget)
+    method = _Ablated(problem, ideal, nadir, settings=settings, seed=trial.seed)
+    method.switches = switches
+    method.iterate(trial.reference)
+
+
 def _to_target(variant: str, case: Case, budget: int, seed: int) -> Record:
     assert case.best is not None
     trial = Trial(case, budget, seed, target=case.best + TARGET_GAP)
-    run_step(Lemoo(VARIANTS[variant]), trial)
+    run_step(partial(_without, _SWITCHES[variant]) if variant in _SWITCHES else Lemoo(VARIANTS[variant]), trial)
     needed = evaluations_to(trial.improvements, trial.target)
     return {"evaluations": min(needed, budget), "solved": needed <= budget}
 

@@ -3,6 +3,7 @@ import pytest
 
 from desdeo_lemoo import FunctionProblem, LEMOOMethod, Settings
 from desdeo_lemoo.problems import example
+from desdeo_lemoo.search.sampling import first_sample_size
 from desdeo_lemoo.study import CASES, Lemoo, Trial
 from desdeo_lemoo.study.compare import run_step
 from tests.helpers import Counter, method_for, two_wells, wells
@@ -75,7 +76,7 @@ def test_the_budget_is_spent_unless_a_stop_rule_holds():
     stalled = method_for(wells(), budget=5000, stall=30, certify=False).iterate([0, 0])
     assert stalled.evaluations < 200 and "stalled" in str(stalled)
     timed = method_for(wells(), budget=None, time_limit=1e-6).iterate([0, 0])
-    assert timed.evaluations == 6 and "time limit" in str(timed)
+    assert timed.evaluations == first_sample_size(wells().space) and "time limit" in str(timed)
 
 
 def test_designs_come_in_batches_of_the_size_asked_for():
