@@ -6,7 +6,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.core.scale import Scale
 from desdeo_lemoo.evaluation.evaluator import Evaluating
 from desdeo_lemoo.explain.answer import Answer
@@ -52,10 +51,8 @@ class Following(Answering):
             evaluator = self.evaluator.share(self._for_set)
             search = SetSearch(evaluator, goal, aim.interest, self.parts.auxiliary, self.rng, self.should_stop_search)
             yield from search.run()
-        if aim.limits:
-            solution = goal.best() if solution is None else solution
-            self.settings = replace(self.settings, tolerance=tuple(self._tolerance_within(aim, scale, solution)))
-        answer = yield from super().explain(goal, searched, solution, testable)
+        explained = self._within_limits(goal, aim, solution) if aim.limits else goal
+        answer = yield from super().explain(explained, searched, solution, testable)
 
         def unmet(design: Design) -> tuple[str, ...]:
             room = margins(aim.limits, scale.normalise(design.objectives[None]))[0]
@@ -84,18 +81,27 @@ class Following(Answering):
                 )
         return goal if is_met() else nearest
 
-    def _tolerance_within(self, aim: Aim, scale: Scale, solution: int) -> Floats:
-        """The rules must not call a design good that passes a limit."""
-        room = np.min([limit.ceiling for limit in aim.limits], axis=0)
-        room -= scale.normalise(self.archive.mean_objectives(solution))
-        allowed = np.where(room < 0, np.inf, np.maximum(room, LEAST_TOLERANCE)) * scale.range
-        return np.minimum(self.settings.allowed_loss(scale), allowed)
+    def _within_limits(self, goal: Goal, aim: Aim, solution: int | None) -> Goal:
+        """Rules must not call a design good that passes a limit, so the tolerance ends there.
+
+        Their tests may find a better design. The goal that is returned takes it only if it leaves that tolerance room.
+        """
+        scale, ceiling = goal.scale, np.min([limit.ceiling for limit in aim.limits], axis=0)
+        values = scale.normalise(self.archive.mean_objectives(goal.best() if solution is None else solution))
+        ceiling = np.where(ceiling < values, np.inf, ceiling)  # a limit that is not met
+        room = np.maximum(ceiling - values, LEAST_TOLERANCE)
+        tolerance = np.minimum(self.settings.allowed_loss(scale), room * scale.range)
+        self.settings = replace(self.settings, tolerance=tuple(tolerance))
+        lowered = np.maximum(ceiling - tolerance / scale.range, values)
+        return replace(goal, ceiling=lowered if goal.ceiling is None else np.minimum(lowered, goal.ceiling))
 
     def _with_set(self, answer: Answer, goal: Goal, aim: Aim, count: int) -> Answer:
-        rows = front_of(goal)
-        rows = rows[(self.archive.designs[rows] != answer.design.variables).any(axis=1)]
+        rows, first = front_of(goal), goal.scale.normalise(answer.design.objectives)
+        front = goal.scale.normalise(np.reshape([self.archive.mean_objectives(row) for row in rows], (-1, len(first))))
+        # With noise, the answer was chosen by models, and a lucky run of a neighbour may seem to dominate it.
+        is_other = (front < first).any(axis=1) & (front > first).any(axis=1)
+        rows, front = rows[is_other], front[is_other]
         if len(rows):
-            front, first = goal.objectives(rows), goal.scale.normalise(answer.design.objectives)
             region = aim.interest(np.vstack([first, front]))
             rows = goal.order(rows[representatives(front, region, first, count - 1, self.rng)])
         short = f"Only {len(rows) + 1} of the {count} solutions asked for were found; the other designs are no better."

@@ -89,7 +89,7 @@ class SetSearch:
         first, second = parents[rng.integers(len(parents), size=(2, size))]
         children = np.where(rng.random(first.shape) < MIXED, second, first)
         axes = rng.integers(space.dimension, size=size)
-        steps = np.maximum(np.exp(rng.uniform(*np.log(STEPS), size)), space.cell[axes])
+        steps = np.maximum(STEPS[0] * (STEPS[1] / STEPS[0]) ** rng.random(size), space.cell[axes])
         children[np.arange(size), axes] += steps * rng.choice([-1, 1], size)
         children = space.snap(np.clip(children, 0, 1)) if size else children
         return children[self._are_new(children)][:count] if size else children
