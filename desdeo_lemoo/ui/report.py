@@ -1,11 +1,9 @@
 """A run's report: one HTML file that needs nothing else."""
 
 import os
-from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from jinja2 import Environment
 from plotly.offline import get_plotlyjs
 
 from desdeo_lemoo.core.errors import InputError
@@ -13,11 +11,9 @@ from desdeo_lemoo.explain.design import Design, objective_table, variable_table
 from desdeo_lemoo.explain.wording.document import Block, as_html
 from desdeo_lemoo.runs.run import Run
 from desdeo_lemoo.system.files import replacing
-from desdeo_lemoo.ui.sections import sections
+from desdeo_lemoo.ui.overview import asset, badges, found_html, ranges_html, template, worded_sections
 
-
-def asset(name: str) -> str:
-    return files("desdeo_lemoo.ui").joinpath(f"assets/{name}").read_text(encoding="utf-8")
+_IN_OVERVIEW = ("found", "region", "preference")
 
 
 def report_html(run: Run) -> str:
@@ -27,30 +23,29 @@ def report_html(run: Run) -> str:
     chosen = run.decision.design if run.decision else None
     answer = run.answers[run.decision.answer - 1 if run.decision and run.decision.answer else -1]
     final: list[Block] = []
-    if chosen is not None:
+    if chosen is not None and chosen.row == answer.design.row:
+        final = [f"The design of answer {answer.number} was chosen, and this report is about it."]
+    elif chosen is not None:
         final = [
-            "The rest of this report is about this design."
-            if chosen.row == answer.design.row
-            else "It is an alternative to the design that is explained below.",
+            f"Design {chosen.row + 1} was chosen. The ranges and reasons below are those of answer {answer.number}, "
+            "which has another design.",
             *([] if chosen.feasible else ["It is NOT FEASIBLE."]),
             variable_table(run.archive.space, {"Value": chosen.variables}),
             objective_table(answer.scale, {"Value": chosen.objectives}),
         ]
-    return (
-        Environment(autoescape=True)
-        .from_string(asset("report.html"))
-        .render(
-            title=run.label or "Design report",
-            number=run.answers.index(answer) + 1,
-            run=run,
-            region=answer.explanation.region,
-            feasible=answer.feasible,
-            final=as_html(final),
-            asked=as_html(_what_was_asked(run)),
-            sections=sections(run, answer),
-            style=asset("style.css"),
-            plotly=get_plotlyjs(),
-        )
+    return template("report.html").render(
+        title=run.label or "Design report",
+        number=answer.number,
+        run=run,
+        badges=badges(answer),
+        final=as_html(final),
+        found=found_html(answer),
+        ranges=ranges_html(answer, first=None),
+        asked=as_html(_what_was_asked(run)),
+        sections=[part for part in worded_sections(run, answer) if part.name not in _IN_OVERVIEW],
+        words=asset("words.html"),
+        style=asset("base.css") + asset("report.css"),
+        plotly=get_plotlyjs(),
     )
 
 
@@ -67,20 +62,18 @@ def write_report(method: Any, path: str | os.PathLike[str]) -> None:
 def _what_was_asked(run: Run) -> list[Block]:
     blocks: list[Block] = []
     rankings, given = run.rankings, 0
-    for number, answer in enumerate(run.answers, 1):
+    for answer in run.answers:
         columns = {}
         if answer.reference is not None:
-            blocks.append(f"Answer {number}, to a reference point:")
-            columns["Hoped for"] = answer.reference
+            blocks.append(f"Answer {answer.number}, to aspirations:")
+            columns = {"Aspiration": answer.reference, "Ideal": answer.scale.ideal, "Nadir": answer.scale.nadir}
         elif answer.preference is not None and answer.preference.rankings > given:
             given = answer.preference.rankings
-            blocks.append(f"Answer {number}, to a ranking:")
-            ordered = sorted(zip(rankings[given - 1].levels, rankings[given - 1].rows, strict=True))
-            for i, (level, row) in enumerate(ordered):
-                columns[f"Place {level + 1}" + "\u200b" * i] = Design.at(
-                    run.archive, row
-                ).objectives  # tied titles must differ
+            blocks.append(f"Answer {answer.number}, to a ranking:")
+            for level, row in sorted(zip(rankings[given - 1].levels, rankings[given - 1].rows, strict=True)):
+                columns[f"Place {level + 1}: design {row + 1}"] = Design.at(run.archive, row).objectives
         else:
-            blocks.append(f"Answer {number}, after searching on:")
-        blocks.append(objective_table(answer.scale, columns | {"Found": answer.objectives}))
+            how = "after searching on" if answer.stated is None else f"to a preference ({answer.stated.kind})"
+            blocks.append(f"Answer {answer.number}, {how}:")
+        blocks.append(objective_table(answer.scale, {"Found": answer.objectives} | columns))
     return blocks

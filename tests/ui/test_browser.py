@@ -1,66 +1,82 @@
-"""The walk-through in headless Chromium. Screenshots go to the folder in LEMOO_SCREENSHOTS, if it is set."""
+"""The page in headless Chromium. Screenshots go to the folder in LEMOO_SCREENSHOTS, if it is set."""
 
 import os
 import re
 import shutil
+import socket
 import subprocess
+import threading
 from contextlib import contextmanager
 from pathlib import Path
 
+import pandas as pd
 import pytest
+import uvicorn
 from playwright.sync_api import expect, sync_playwright
 
-from tests.helpers import LEMOO
+from desdeo_lemoo import Choice, FunctionProblem, Integer, Levels, Real, Simulation, write_report
+from desdeo_lemoo.problems import dtlz
+from desdeo_lemoo.ui.page.server import create_app
+from tests.helpers import LEMOO, method_for, two_wells, wells
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-pytestmark = pytest.mark.skipif(not CHROMIUM and not os.environ.get("CI"), reason="Chromium is not on the PATH")
-expect.set_options(timeout=120_000)
+pytestmark = [
+    pytest.mark.skipif(not CHROMIUM and not os.environ.get("CI"), reason="Chromium is not on the PATH"),
+    pytest.mark.slow,
+]
+expect.set_options(timeout=30_000)
 
 NAME = "<img src=x onerror=alert(1)></script><b>"
-AWKWARD = f"""
-from desdeo_lemoo import FunctionProblem
-from desdeo_lemoo.problems import dtlz
-problem = FunctionProblem(
-    lambda x: dtlz(2, 10, 30).model(x)[0], [0] * 30, [1] * 30, ideal=[0] * 10, nadir=[1] * 10, label={NAME!r},
-    variable_names=[{NAME!r}] + [f"the thickness of member {{i}} in the frontal structure" for i in range(29)],
-    objective_names=[{NAME!r}] + [f"the acceleration-induced biomechanical damage of occupant {{i}}" for i in range(9)],
-)
+WIDE, NARROW = {"width": 1280, "height": 800}, {"width": 390, "height": 800}
+LABORATORY = """
+maximize = ["yield"]
+minimize = ["cost"]
+[variables]
+ligand = { choices = ["PPh3", "XPhos"] }
+temperature = { lower = 60, upper = 120, unit = "C" }
 """
 
 
 @contextmanager
-def serving(folder, *arguments):
-    command = [*LEMOO, "serve", *arguments, "--port", "0", "--no-browser", "--seed", "1"]
-    with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, text=True) as server:
+def serving(method, port=0):
+    with socket.create_server(("127.0.0.1", port)) as listener:
+        server = uvicorn.Server(uvicorn.Config(create_app(method), log_level="warning"))
+        thread = threading.Thread(target=server.run, args=([listener],))
+        thread.start()
         try:
-            yield re.search(r"http://127\.0\.0\.1:\d+/", server.stdout.readline())[0]
+            yield f"http://127.0.0.1:{listener.getsockname()[1]}/"
         finally:
-            server.kill()
+            server.should_exit = True
+            thread.join()
+
+
+@pytest.fixture(scope="module")
+def browser():
+    flags = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=CHROMIUM, args=flags)
 
 
 @pytest.fixture
-def page():
+def page(browser):
     """Fails the test on any script error, dialog, or request that would leave this computer."""
-    flags = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
-    faults = []
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=CHROMIUM, args=flags).new_page(
-            viewport={"width": 1400, "height": 980}
-        )
-        page.on("pageerror", faults.append)
-        page.on("dialog", faults.append)
-        page.on("console", lambda message: "Content Security Policy" in message.text and faults.append(message.text))
-        page.on(
-            "request",
-            lambda r: r.url.startswith(("http://127.0.0.1:", "file:", "data:", "blob:")) or faults.append(r.url),
-        )
-        yield page
+    faults, local = [], ("http://127.0.0.1:", "file:", "data:", "blob:")
+    with browser.new_context(viewport=WIDE) as context:
+        context.on("weberror", lambda fault: faults.append(fault.error.stack))
+        context.on("dialog", lambda dialog: faults.append(dialog.message))
+        context.on("console", lambda message: "Content Security Policy" in message.text and faults.append(message.text))
+        context.on("request", lambda request: request.url.startswith(local) or faults.append(request.url))
+        yield context.new_page()
     assert not faults
 
 
-def screenshot(page, name, **options):
+def screenshot(page, name):
     if folder := os.environ.get("LEMOO_SCREENSHOTS"):
-        page.screenshot(path=Path(folder) / f"{name}.png", **{"full_page": True} | options)
+        page.screenshot(path=Path(folder) / f"{name}.png")
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).click()
 
 
 def download(page, label, path):
@@ -70,93 +86,216 @@ def download(page, label, path):
     return path
 
 
-def idle(page):
+def aspire(page, *values):
+    for i, value in enumerate(values):
+        page.locator(f"#objective-{i}").fill(str(value))
+
+
+def visit(page, address):
+    page.goto(address)
+    expect(page.locator("#budget")).to_be_visible()
     expect(page.locator("#working")).to_be_hidden()
 
 
-def test_the_whole_walk_through(page, tmp_path):
-    with serving(tmp_path, "crash", "--budget", "400") as address:
-        page.goto(address)
-        page.locator("#objective-0").fill("heavy")
-        idle(page)
+def cut_off(page):
+    """What is wider than its place."""
+    is_cut = "node => node.scrollWidth > node.clientWidth + 1"
+    return page.evaluate(f"[...document.querySelectorAll('html, .text, .card')].filter({is_cut}).map(n => n.outerHTML)")
+
+
+def bracket(thickness, ribs, bolt, metal):
+    strength = thickness * (1 + ribs / 4) * {"steel": 2, "brass": 1}[metal]
+    return {"mass": thickness + ribs / 2 + bolt / 10, "strength": strength, "stress": 60 / bolt / thickness}
+
+
+def test_a_decision_from_aspirations_to_the_report(page, tmp_path):
+    variables = {
+        "thickness": Real(0.1, 10, log=True, unit="mm"),
+        "ribs": Integer(0, 4),
+        "bolt": Levels([4, 6, 10], unit="mm"),
+        "metal": Choice(["brass", "steel"]),
+    }
+    problem = Simulation(
+        bracket, variables, minimize=["mass"], maximize=["strength"], constraints=["stress <= 20"],
+        ideal=[1, 40], nadir=[13, 1],
+    )  # fmt: skip
+    with serving(method_for(problem)) as address:
+        visit(page, address)
+        expect(page.locator("#aspirations")).to_contain_text("strength ↑ maximise")
+        aspire(page, "light", 25)
         page.keyboard.press("Enter")
         expect(page.locator("#objective-0-error")).to_have_text("Type a number, with a point for decimals.")
-        expect(page.locator("#objective-0")).to_be_focused()
-        for text in ("1650", "7", "0.05"):  # by keyboard alone: each box follows its slider
-            page.keyboard.press("Control+A")
-            page.keyboard.type(text)
-            page.keyboard.press("Tab")
-            page.keyboard.press("Tab" if text != "0.05" else "Enter")
-        expect(page.locator("#answer-title")).to_have_text("Answer 1")
-        expect(page.locator("#badges")).to_have_text("Certified")
-        expect(page.locator("#leading")).to_contain_text("1668.88")
-        expect(page.locator(".js-plotly-plot")).to_have_count(4)
-
-        expect(page.locator("#inside")).to_have_text("Inside the region")
-        page.locator("#variable-1").fill("9")
+        aspire(page, 5)
+        page.locator("#budget").fill("50")
         page.keyboard.press("Enter")
-        expect(page.locator("#variable-1-error")).to_have_text("This must be from 1 to 3.")
-        page.get_by_role("slider", name="x2").press("Home")
-        expect(page.locator("#inside")).to_have_text("Outside the region")
-        page.get_by_role("button", name="Evaluate this design").click()
-        expect(page.locator("#what-if")).to_contain_text("outside the region")
+        expect(page.locator("#answer-title")).to_have_text("Answer 1")
+        for part in ("#found", "#ranges", "#chart", "#trade-offs", "#send"):
+            expect(page.locator(part)).to_be_in_viewport(ratio=1)
+        expect(page.locator("#ranges")).to_contain_text("steel")
+        spent = page.locator("#spent").inner_text()
+        assert int(spent.split()[0]) <= 50
+
+        aspire(page, 12, 40)  # the heaviest design is the strongest
+        expect(page.locator("#expected-1")).to_have_text(re.compile(r"(predicted|evaluated) (3[5-9]|4[01])"))
         screenshot(page, "answer")
 
-        page.get_by_role("button", name="Try improving mass").dblclick()
-        expect(page.locator("#answer-title")).to_have_text("Answer 2")
-        screenshot(page, "page", full_page=False)
-        page.locator("#compare").select_option("1")
-        expect(page.locator("#comparison")).to_contain_text("The second is better in mass")
+        page.locator("#chart .trace").first.locator(".point").first.click(force=True)
+        expect(page.locator("#design-badges")).to_contain_text(re.compile(r"Design \d+, evaluated"))
+        page.locator("#variable-0").fill("99")
+        expect(page.locator("#variable-0-error")).to_have_text("This must be from 0.1 to 10.")
+        expect(page.locator("#design-badges")).to_be_empty()
+        page.get_by_label("metal").select_option(label="brass")
+        page.get_by_label("bolt (mm)").select_option(label="4")
+        page.locator("#variable-0").fill("0.25")
+        expect(page.locator("#design-badges")).to_contain_text("Predicted")
+        expect(page.locator("#spent")).to_have_text(spent)
+        press(page, "Evaluate this design")
+        expect(page.locator("#design-badges")).to_contain_text("Not feasible")
+        page.reload()
+        expect(page.locator("#design-text")).to_contain_text("-40 (BROKEN)")
+        expect(page.locator("#variable-0")).to_have_value("0.25")
+        screenshot(page, "what-if")
+        page.locator("#variable-0").fill("3.21")
+        expect(page.locator("#design-badges")).to_contain_text("Predicted")
+        expect(page.locator("#design-badges")).not_to_contain_text("Not feasible")
 
-        page.get_by_role("button", name="Rank designs").click()
-        page.get_by_role("button", name="Find designs to rank").click()
-        page.get_by_role("button", name="Send the ranking").click()
-        expect(page.locator("#ranking-error")).to_contain_text("The ranking is empty")
-        page.get_by_label("Place of Design B").select_option("1")
-        page.get_by_label("Place of Design A").select_option("2")
-        page.get_by_role("button", name="Send the ranking").click()
-        expect(page.locator("#plot-preference")).to_contain_text("prefers A")
+        page.get_by_label("Set hard limits too").check()
+        page.get_by_label("Hard limit of mass").fill("3")
+        page.get_by_role("button", name="Find the best design").dblclick()
+        expect(page.locator("#answer-title")).to_have_text("Answer 2")
+        expect(page.locator("#found")).to_contain_text("At most")
+        press(page, "Compare")
+        expect(page.locator("#comparison")).to_contain_text("Against answer 1, answer 2 is better in mass")
+
+        held = []
+        page.route("**/answers/1/overview", lambda route: held.append(route), times=1)
+        press(page, "Answer 1")
+        press(page, "Answer 2")
+        with page.expect_response("**/answers/2/overview"):
+            held[0].continue_()
+        expect(page.locator("#answer-title")).to_have_text("Answer 2")
+        page.goto(f"{address}#1")
+        expect(page.locator("#answer-title")).to_have_text("Answer 1")
+
+        press(page, "Alternatives")
+        page.locator("#offers").get_by_role("button", name="Choose design").last.click()
+        expect(page.locator("#badges")).to_contain_text("instead")
+        answers = pd.read_csv(download(page, "Answers (CSV)", tmp_path / "answers.csv"))
+        assert answers.answer.tolist() == [1, 1, 2] and answers.chosen.tolist() == [False, True, False]
+        page.set_viewport_size(NARROW)
+        for tab in ("Summary", "What if", "Alternatives", "Compare", "Why"):
+            press(page, tab)
+            page.wait_for_function("() => document.documentElement.scrollWidth <= 390")
+            assert not cut_off(page)
+        expect(page.locator("#section-rules .js-plotly-plot")).to_be_visible()
+        report = download(page, "Report", tmp_path / "report.html")
+    page.goto(report.as_uri())
+    expect(page.locator("main")).to_contain_text("The chosen design")
+    assert not cut_off(page)
+
+
+def test_a_typed_ranking_is_never_lost_without_a_word(page):
+    with serving(method_for(wells(), budget=20)) as address:
+        visit(page, address)
+        press(page, "Rank designs")
+        press(page, "Find designs to rank")
+        places = page.locator("#candidates select")
+        places.nth(1).select_option("1")
+        page.reload()
+        expect(places.nth(1)).to_have_value("1")
+        press(page, "Set aspirations")
+        press(page, "Find the best design")
+        expect(page.locator("#notice")).to_contain_text("You have typed a ranking")
+        press(page, "Rank designs")
+
+        other = page.context.new_page()
+        visit(other, address)
+        press(other, "Rank designs")
+        other.locator("#candidates select").first.select_option("1")
+        press(other, "Send the ranking")
+        expect(other.locator("#found")).to_contain_text("your ranking")
+        expect(other.locator("#notice")).to_be_hidden()
+        expect(page.locator("#notice")).to_contain_text("Your ranking was not sent")
+        for tab in (page, other):
+            expect(tab.locator("#candidates option:checked:not([value='0'])")).to_have_count(0)
         screenshot(page, "ranking")
 
-        page.get_by_role("button", name="Answer 1").click()
-        expect(page.locator("#answer-title")).to_have_text("Answer 1")
-        page.get_by_role("button", name="Choose this design").click()
-        expect(page.locator("#badges")).to_contain_text("Your final design")
-        page.reload()
-        expect(page.locator("#answer-title")).to_have_text("Answer 1")
 
-    with serving(tmp_path, "crash") as address:
-        page.set_viewport_size({"width": 380, "height": 800})
+def test_work_can_be_seen_and_stopped_and_a_tab_follows_the_server(page):
+    turns = threading.Semaphore(5)
+
+    def slow(x):
+        if not turns.acquire(timeout=60) or x[0] > 0.7:
+            raise RuntimeError("the mesh is torn")
+        return two_wells(x[None])[0]
+
+    problem = FunctionProblem(slow, [0] * 3, [1] * 3, objective_names=["drag", "noise"], vectorized=False)
+    page.set_viewport_size(NARROW)
+    with serving(method_for(problem, budget=500)) as address:
         page.goto(address)
-        expect(page.locator("#history li")).to_have_count(3)
-        expect(page.locator("#history")).to_contain_text("Chosen")
-        expect(page.locator(".js-plotly-plot")).to_have_count(4)
-        assert page.evaluate("document.documentElement.scrollWidth") <= 380
-        screenshot(page, "narrow")
-        assert len(download(page, "Answers (CSV)", tmp_path / "a.csv").read_bytes().splitlines()) == 4
-        assert download(page, "Saved run", tmp_path / "copy").read_bytes().startswith(b'{"format"')
-        report = download(page, "Report", tmp_path / "report.html")
+        expect(page.locator("#status")).to_have_text("Estimating the ideal and nadir: 5 evaluations")
+        expect(page.locator("#spent")).to_have_text("5 evaluations spent")
+        expect(page.locator("#status-detail")).to_contain_text("budget of 500 will take about")
+        aspire(page, 0.1, 0.1)
+        press(page, "Find the best design")
+        expect(page.locator("#status")).to_have_text("Stopping")
+        turns.release(20)
+        expect(page.locator("#status")).to_have_text(re.compile("Searching: 1[5-9] evaluations"))
+        expect(page.locator("#stop")).to_be_in_viewport(ratio=1)
+        expect(page.locator("#failures")).to_contain_text("the mesh is torn")
+        screenshot(page, "working")
+        press(page, "Stop")
+        expect(page.locator("#stop")).to_be_disabled()
+        turns.release(20)
+        expect(page.locator("#found")).to_contain_text("stopped early")
+    expect(page.locator("#notice")).to_contain_text("The server does not answer")
+    with serving(method_for(wells(ideal=[0, 0], nadir=[8, 8])), port=int(address.split(":")[2][:-1])):
+        expect(page.locator("#notice")).to_contain_text("another problem")
+        expect(page.locator("#objective-0")).to_have_value("2")
 
-    page.set_viewport_size({"width": 1000, "height": 900})
-    page.goto(report.as_uri())
-    expect(page.locator(".js-plotly-plot")).to_have_count(4)
-    expect(page.locator("main")).to_contain_text("The chosen design")
-    screenshot(page, "report")
+
+def test_a_laboratory_types_and_uploads_its_results(page, tmp_path):
+    (tmp_path / "lab.toml").write_text(LABORATORY)
+    command = [*LEMOO, "serve", "lab.toml", "--port", "0", "--no-browser", "--seed", "1"]
+    with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            visit(page, re.search(r"http://127\.0\.0\.1:\d+/", server.stdout.readline())[0])
+            aspire(page, 10, 95)
+            press(page, "Suggest experiments")
+            expect(page.locator("#batch-title")).to_have_text("8 experiments to run")
+            page.get_by_label("cost of experiment 1").fill("12")
+            page.get_by_label("yield of experiment 1").fill("55")
+            page.get_by_label("yield of experiment 2").fill("failed")
+            page.reload()
+            screenshot(page, "laboratory")
+            press(page, "Send the results")
+            expect(page.locator("#batch-title")).to_have_text("6 experiments to run")
+            sheet = pd.read_csv(download(page, "Download the batch (CSV)", tmp_path / "batch.csv"))
+            sheet["cost"], sheet["yield"] = sheet.temperature / 10, sheet.temperature * 0.8
+            sheet.to_csv(tmp_path / "batch.csv", index=False)
+            page.locator("#file").set_input_files(tmp_path / "batch.csv")
+            expect(page.locator("#found")).to_contain_text("8 evaluations, of which 1 failed")
+        finally:
+            server.kill()
 
 
-def test_many_long_and_hostile_names_stay_text_and_a_search_can_be_stopped(page, tmp_path):
-    (tmp_path / "model.py").write_text(AWKWARD)
-    with serving(tmp_path, "model.py:problem", "--budget", "1000000") as address:
-        page.goto(address)
-        expect(page.locator("#objective-9")).to_be_visible()
-        idle(page)
-        page.get_by_role("button", name="Find the best design").click()
-        expect(page.locator("#status")).to_have_text(re.compile(r"Searching: [\d,]{3,} evaluations"))
-        page.get_by_role("button", name="Stop early").click()
-        expect(page.locator("#leading")).to_contain_text("stopped early")
-        screenshot(page, "awkward")
-        for url in (address, download(page, "Report", tmp_path / "report.html").as_uri()):
+def test_many_long_and_hostile_names_stay_text_and_fit(page, tmp_path):
+    problem = FunctionProblem(
+        lambda x: dtlz(2, 10, 30).model(x)[0], [0] * 30, [1] * 30, ideal=[0] * 10, nadir=[1] * 10, label=NAME,
+        variable_names=[NAME] + [f"the thickness of member {i} in the frontal structure" for i in range(29)],
+        objective_names=[NAME] + [f"the acceleration-induced biomechanical damage of occupant {i}" for i in range(9)],
+    )  # fmt: skip
+    method = method_for(problem, budget=20)
+    method.iterate([0.3] * 10)
+    write_report(method, tmp_path / "report.html")
+    page.set_viewport_size(NARROW)
+    with serving(method) as address:
+        for url in ((tmp_path / "report.html").as_uri(), address):
             page.goto(url)
             expect(page.locator("h1")).to_have_text(NAME)
-            expect(page.locator(".js-plotly-plot").nth(1)).to_contain_text(NAME)
-            assert page.locator("img").count() == 0
+            expect(page.locator(".js-plotly-plot").first).to_contain_text(re.compile("<img src=x|thickness of member"))
+            assert page.locator("img").count() == 0 and not cut_off(page)
+        expect(page.locator("#chart")).to_contain_text("<img src=x")
+        for key in ("Tab", "Enter", *["Tab"] * 11):
+            page.keyboard.press(key)
+        expect(page.locator("#trade-offs :focus")).to_have_count(1)

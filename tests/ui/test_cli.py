@@ -238,7 +238,7 @@ def test_a_run_is_not_resumed_after_its_file_has_changed(run, tmp_path):
     assert run(*command, "--resume", "run", "--same-results")[:2] == first[:2]
 
 
-@pytest.mark.parametrize("command", [["solve"], ["rank"], ["serve", "--port", 0, "--no-browser"]])
+@pytest.mark.parametrize("command", [["solve"], ["rank"]])
 def test_a_laboratorys_file_points_to_suggest(run, tmp_path, command):
     (tmp_path / "lab.toml").write_text(LABORATORY)
     assert "lemoo suggest lab.toml" in run(*command, "lab.toml")[0] and len(list(tmp_path.iterdir())) == 1

@@ -8,67 +8,111 @@ export function element(tag, properties = {}, ...children) {
   return node;
 }
 
-export const short = (value) => String(Number(value.toPrecision(6)));
+export const hint = (text, className = "") => element("span", { className: `hint ${className}` }, text);
+export const badge = ({ text, kind }) => element("span", { className: `badge ${kind}` }, text);
+export const button = (text, onclick, properties) => element("button", { type: "button", onclick, ...properties }, text);
+export const short = (value, digits = 6) => String(Number(value.toPrecision(digits)));
+export const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+export const clamp = (value, low = 0, high = 1) => Math.min(Math.max(value, low), high);
+export const titled = ({ name, unit }) => (unit ? `${name} (${unit})` : name);
+export const objectiveTitles = (state) => state.objective_names.map((name, i) => (state.maximize[i] ? `${name} (max)` : name));
+export const label = ({ levels, labels }, value) => labels?.[levels.indexOf(value)] ?? short(value);
 
-export const badge = (text, kind) => element("span", { className: `badge ${kind}` }, text);
+/** One of a design's objectives, with no more digits than its uncertainty warrants. */
+export function objectiveText({ objectives, uncertainty }, i) {
+  const [value, doubt] = [objectives[i], uncertainty?.[i]];
+  if (!doubt) return short(value);
+  if (doubt < 1e-5 * Math.abs(value)) return `${short(value)} ± ${short(1e-5 * Math.abs(value), 1)}`;
+  const digits = Math.floor(Math.log10(Math.abs(value) || doubt)) - Math.floor(Math.log10(doubt)) + 2;
+  return `${short(value, clamp(digits, 1, 6))} ± ${short(doubt, 2)}`;
+}
 
-export const options = (labels, first = 0) => labels.map((label, i) => new Option(label, first + i));
+/** A thin bar from `low` to `high`, which are shares of its length, and perhaps a mark. */
+export function track(low, high, at) {
+  const part = (tag, from, to) => element(tag, { style: `left: ${100 * from}%;${to === undefined ? "" : `width: ${100 * (to - from)}%`}` });
+  const mark = at === undefined ? [] : [part("i", clamp(at))];
+  return element("div", { className: "track", ariaHidden: "true" }, part("span", clamp(low), clamp(high)), ...mark);
+}
 
-/** A slider and a text box for one number. The slider runs from `from` to `to`, either way round. */
-export function numberField({ id, name, from, to, ends, integer = false, bounded = false, onChange = () => {} }) {
-  const slider = element("input", { type: "range", min: 0, max: integer ? to - from : 200, tabIndex: 0, ariaLabel: name });
-  const box = element("input", { type: "text", id, inputMode: "decimal", autocomplete: "off" });
+/** Each cell learns its column's title, which it shows where the table has to fold. */
+export function titleCells(node) {
+  for (const cell of node.querySelectorAll("td")) cell.dataset.title = cell.closest("table").rows[0].cells[cell.cellIndex].textContent;
+  return node;
+}
+
+/** Only for HTML from the server, which escapes users' text. */
+export const fill = (node, html) => titleCells(Object.assign(node, { innerHTML: html }));
+
+export function table(header, rows) {
+  const row = (tag, cells) => element("tr", {}, ...cells.map((cell) => element(tag, {}, cell)));
+  const body = element("tbody", {}, ...rows.map((cells) => row("td", cells)));
+  return titleCells(element("table", {}, element("thead", {}, row("th", header)), body));
+}
+
+const SLIDER_STEPS = 200;
+
+/** A text box for one number. `span` gives it a slider, which may run either way round. */
+export function numberField({ id, name, note = "", optional = false, fault = () => "", onChange = () => {} }) {
+  const box = element("input", { type: "text", id, autocomplete: "off" });
+  const slider = element("input", { type: "range", min: 0, ariaLabel: name, hidden: true });
+  const ends = element("div", { className: "ends hint small" });
   const error = element("p", { className: "error", id: `${id}-error`, role: "alert" });
   box.setAttribute("aria-describedby", error.id);
-  const labels = element("div", { className: "hint" }, ...ends.map((end) => element("span", {}, end)));
-  const node = element("div", { className: "field" }, element("label", { htmlFor: id }, name), slider, box, labels, error);
-  let exact = NaN; // the box shows six digits, but an untouched value keeps all of its own
+  const title = element("label", { htmlFor: id }, name, " ", hint(note));
+  const node = element("div", { className: "field" }, title, box, slider, ends, error);
+  let exact = null; // the box shows six digits, but an untouched value keeps all of its own
+  let axis = null;
 
   function follow() {
-    slider.value = ((exact - from) / (to - from || 1)) * slider.max;
+    if (axis) slider.value = axis.place(exact ?? NaN) * slider.max;
     slider.ariaValueText = box.value;
     error.textContent = "";
     box.ariaInvalid = null;
   }
   function set(value) {
     exact = value;
-    box.value = integer ? String(value) : short(value);
+    box.value = value === null ? "" : Number.isInteger(value) ? String(value) : short(value);
     follow();
   }
-  function fault() {
-    if (!Number.isFinite(exact)) return "Type a number, with a point for decimals.";
-    if (bounded && (exact < from || exact > to)) return `This must be from ${short(from)} to ${short(to)}.`;
-    return integer && !Number.isInteger(exact) ? "This must be a whole number." : "";
-  }
-  slider.addEventListener("input", () => {
-    const value = from + ((to - from) * slider.value) / (Number(slider.max) || 1);
-    set(integer ? Math.round(value) : Math.min(Math.max(Number(short(value)), Math.min(from, to)), Math.max(from, to)));
-    onChange();
-  });
-  box.addEventListener("input", () => {
-    exact = box.value.trim() === "" ? NaN : Number(box.value);
+  function span({ from, to, labels, log = false, integer = false }) {
+    const [along, back] = log ? [Math.log, Math.exp] : [Number, Number];
+    const length = along(to) - along(from);
+    const at = (place) => back(along(from) + place * length);
+    const round = (place) => {
+      const step = Math.abs(at(place + 1 / SLIDER_STEPS) - at(place));
+      return integer ? Math.round(at(place)) : Number(short(at(place), clamp(Math.ceil(Math.log10(Math.abs(at(place)) / step)) + 1, 1, 15)));
+    };
+    axis = { place: (value) => (along(value) - along(from)) / length, value: (place) => [from, to][place] ?? round(place) };
+    Object.assign(slider, { hidden: !length, max: integer ? to - from : SLIDER_STEPS });
+    ends.replaceChildren(...labels.map((text) => element("span", {}, text)));
     follow();
-    onChange();
-  });
-  return {
-    node,
-    set,
-    value: () => exact,
-    focus: () => box.focus(),
-    check() {
-      error.textContent = fault();
-      box.ariaInvalid = error.textContent ? "true" : null;
-      return !error.textContent;
-    },
-  };
+  }
+  function check() {
+    const isBlank = optional && exact === null;
+    error.textContent = isBlank ? "" : Number.isFinite(exact) ? fault(exact) : "Type a number, with a point for decimals.";
+    box.ariaInvalid = error.textContent ? "true" : null;
+    return !error.textContent;
+  }
+  slider.oninput = () => (set(axis.value(slider.value / slider.max)), onChange());
+  box.oninput = () => ((exact = box.value.trim() === "" ? null : Number(box.value)), follow(), onChange());
+  return { node, box, set, span, check, value: () => exact };
+}
+
+/** The same, for one of a few values. */
+export function listField({ id, name, levels, labels, onChange }) {
+  const box = element("select", { id, onchange: onChange }, ...labels.map((text, i) => new Option(text, levels[i])));
+  const node = element("div", { className: "field" }, element("label", { htmlFor: id }, name), box);
+  return { node, box, set: (value) => (box.value = value), check: () => box.selectedIndex >= 0, value: () => Number(box.value) };
 }
 
 /** The fields' values; or null, with each fault shown beside its field and the first in focus. */
 export function valuesOf(fields) {
   const faulty = fields.filter((field) => !field.check());
-  faulty[0]?.focus();
+  faulty[0]?.box.focus();
   return faulty.length ? null : fields.map((field) => field.value());
 }
 
-export const draw = (node, figure) =>
-  Plotly.react(node, figure.data, figure.layout, { responsive: true, displayModeBar: false });
+export function draw(node, { data, layout }) {
+  node.style.height = `${layout.height}px`; // a resized figure takes its place's height
+  return Plotly.react(node, data, layout, { responsive: true, displayModeBar: false });
+}

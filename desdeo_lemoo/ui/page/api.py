@@ -1,17 +1,15 @@
 """The JSON API, as a router that any FastAPI app can mount."""
 
-import warnings
-from collections.abc import Callable, Coroutine, Sequence
-from typing import Any, Literal
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any
 
-from fastapi import APIRouter, Depends, HTTPException, Request, Response
-from fastapi.exceptions import RequestValidationError
-from fastapi.routing import APIRoute
+import numpy as np
+from fastapi import APIRouter, HTTPException, Response
 
 from desdeo_lemoo.core.errors import InputError
 from desdeo_lemoo.explain.answer import Answer
-from desdeo_lemoo.explain.comparison import compare
-from desdeo_lemoo.explain.trade_offs import best_trade_off
+from desdeo_lemoo.explain.design import Design
 from desdeo_lemoo.explain.wording.document import as_html
 from desdeo_lemoo.methods.base import BaseMethod
 from desdeo_lemoo.methods.exchange import answers_table
@@ -22,77 +20,30 @@ from desdeo_lemoo.runs import storage
 from desdeo_lemoo.runs.run import Run
 from desdeo_lemoo.tables.writing import as_csv
 from desdeo_lemoo.ui import plots
-from desdeo_lemoo.ui.page import schemas
-from desdeo_lemoo.ui.page.workspace import Conflict, Workspace
+from desdeo_lemoo.ui.page import designs, laboratory, schemas, views
+from desdeo_lemoo.ui.page.guards import Login, guarded_route, login_dependencies
+from desdeo_lemoo.ui.page.snapshot import Snapshot
+from desdeo_lemoo.ui.page.workspace import Change, Conflict, Workspace
 from desdeo_lemoo.ui.report import report_html
-from desdeo_lemoo.ui.sections import figure_data, sections
-
-MAX_REQUEST_BYTES = 100_000
-_NO_LOGIN = (
-    "This run is closed to everyone, since create_router() was given no login. "
-    'Pass login= a dependency that checks the user, or login="none" to open it to all who can reach the app.'
-)
-
-
-def _guarded_route(origins: Sequence[str]) -> type[APIRoute]:
-    class Guarded(APIRoute):
-        """The checks travel with the router, into whatever app mounts it."""
-
-        def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
-            handle = super().get_route_handler()
-
-            async def guarded(request: Request) -> Response:
-                headers = request.headers
-                own = [f"{scheme}://{headers.get('host')}" for scheme in ("http", "https")]
-                if "origin" in headers and headers["origin"] not in (*own, *origins):
-                    raise HTTPException(403, "Requests from other sites are refused.")
-                length = headers.get("content-length", "0")
-                if "transfer-encoding" in headers or not length.isdecimal() or int(length) > MAX_REQUEST_BYTES:
-                    raise HTTPException(
-                        413, f"A request must state its length, of at most {MAX_REQUEST_BYTES:,} bytes."
-                    )
-                try:
-                    return await handle(request)
-                except Conflict as error:
-                    raise HTTPException(409, str(error)) from None
-                except InputError as error:
-                    raise HTTPException(422, str(error)) from None
-                except RequestValidationError as error:  # FastAPI's own reply repeats the input, and fails on NaN
-                    faults = (f"{'.'.join(map(str, fault['loc'][1:]))}: {fault['msg']}" for fault in error.errors())
-                    raise HTTPException(422, "; ".join(faults)) from None
-
-            return guarded
-
-    return Guarded
+from desdeo_lemoo.ui.sections import figure_data
 
 
 def create_router(
-    method: BaseMethod,
-    *,
-    login: Callable[..., Any] | Literal["none"] | None = None,
-    title: str | None = None,
-    origins: Sequence[str] = (),
+    method: BaseMethod, *, login: Login = None, title: str | None = None, origins: Sequence[str] = ()
 ) -> APIRouter:
     """The API of one run, which it takes over from `method`. `origins` are other sites that may call it.
 
     `login` is the app's FastAPI dependency that raises for those who may not use this run, or "none" to let
     everyone in. Without it, every request is refused.
     """
-    if login is None:
-        warnings.warn(_NO_LOGIN, stacklevel=2)
-    elif login != "none" and not callable(login):
-        raise InputError(f'`login` must be a FastAPI dependency or "none", not {login!r}.')
-    guards = [] if login == "none" else [Depends(login or _refuse_everyone)]
+    router = APIRouter(route_class=guarded_route(origins), dependencies=login_dependencies(login), tags=["LEMOO"])
     workspace = Workspace(method)
-    router = APIRouter(route_class=_guarded_route(origins), dependencies=guards, tags=["LEMOO"])
     _add_reads(router, workspace, title or method.run.label or "LEMOO")
+    _add_previews(router, workspace)
+    _add_searches(router, workspace)
     _add_changes(router, workspace)
     _add_downloads(router, workspace)
     return router
-
-
-def _refuse_everyone() -> None:
-    raise HTTPException(403, _NO_LOGIN)
 
 
 def _numbered(run: Run, number: int) -> Answer:
@@ -101,142 +52,160 @@ def _numbered(run: Run, number: int) -> Answer:
     return run.answers[number - 1]
 
 
-def _summary(answer: Answer) -> dict[str, Any]:
-    reference = None if answer.reference is None else answer.reference.tolist()
-    return {"objectives": answer.objectives.tolist(), "feasible": answer.feasible, "reference": reference}
-
-
 def _add_reads(router: APIRouter, workspace: Workspace, title: str) -> None:
     @router.get("/state")
     def state() -> schemas.State:
         """The run as of its last change, and the progress of the next. Poll this after a change."""
-        run, version, doing = workspace.view()
-        archive, space, scale = run.archive, run.archive.space, run.scale
-        axes = zip(scale.names, scale.ideal, scale.nadir, strict=True) if scale and scale.complete else ()
-        return schemas.State(
-            version=version,
-            title=title,
-            busy=doing is not None,
-            doing=doing,
-            progress=workspace.progress,
-            budget=run.settings.budget,
-            evaluations=len(archive),
-            error=workspace.error,
-            objectives=[schemas.Objective(name=name, ideal=ideal, nadir=nadir) for name, ideal, nadir in axes],
-            variables=[
-                schemas.Variable(name=name, lower=space.lower[j], upper=space.upper[j], integer=bool(space.integer[j]))
-                for j, name in enumerate(space.names)
-            ],
-            answers=[schemas.AnswerSummary(**_summary(answer)) for answer in run.answers],
-            candidates=[
-                schemas.Candidate(objectives=archive.objectives[row].tolist(), feasible=bool(archive.feasible(row)))
-                for row in (run.question.rows if run.question else ())
-            ],
-            chosen=run.decision.answer if run.decision else None,
-            what_if=workspace.what_if,
-        )
+        return views.state(workspace, title)
 
     @router.get("/answers/{number}")
     def answer(number: int) -> schemas.AnswerDetail:
         """An answer with its region, its text as HTML, its Plotly figures and its trade-off hints."""
-        run = workspace.snapshot
-        found = _numbered(run, number)
-        region = found.explanation.region
-        count = len(found.scale.names)
-        hints = [best_trade_off(run.archive, found.scale, found.design, i) for i in range(count)]
-        return schemas.AnswerDetail(
-            **_summary(found),
-            number=number,
-            variables=found.variables.tolist(),
-            certified=region.certified,
-            lower=region.lower.tolist(),
-            upper=region.upper.tolist(),
-            sections=sections(run, found),
-            trade_offs=[
-                schemas.TradeOff(
-                    objective=h.objective,
-                    sentence=h.sentence(),
-                    reference=None if h.reference is None else h.reference.tolist(),
-                )
-                for h in hints
-            ],
-        )
+        snapshot = workspace.snapshot
+        return views.answer_detail(snapshot, _numbered(snapshot.run, number))
+
+    @router.get("/answers/{number}/overview")
+    def overview(number: int) -> schemas.Overview:
+        """What the page's first screen shows of an answer. It has no figures, and so comes quickly."""
+        snapshot = workspace.snapshot
+        return views.overview(snapshot, _numbered(snapshot.run, number))
 
     @router.get("/answers/{number}/designs")
-    def designs(number: int, x: int | None = None, y: int | None = None) -> dict[str, Any]:
+    def good_and_poor(number: int, x: int | None = None, y: int | None = None) -> dict[str, Any]:
         """The Plotly figure of good and poor designs, in the variables with these indices."""
-        run = workspace.snapshot
+        run = workspace.snapshot.run
         return figure_data(plots.designs(run, _numbered(run, number), x=x, y=y))
 
     @router.get("/answers/{number}/compare/{other}")
     def comparison(number: int, other: int) -> schemas.Comparison:
         """What changed from the other answer to this one."""
-        run = workspace.snapshot
-        found = compare(_numbered(run, other), _numbered(run, number))
-        lead = f"The first is answer {other}, and the second is answer {number}."
-        return schemas.Comparison(overlap=found.overlap is not None, html=as_html([lead, *found.blocks()]))
+        run = workspace.snapshot.run
+        return views.comparison(_numbered(run, other), _numbered(run, number))
 
 
-def _add_changes(router: APIRouter, workspace: Workspace) -> None:
+def _add_previews(router: APIRouter, workspace: Workspace) -> None:
+    @router.get("/front")
+    def front(predicted: bool = True) -> list[schemas.Point]:
+        """The best trade-offs among the evaluated designs, and those that the models predict beyond them."""
+        snapshot = workspace.snapshot
+        return snapshot.evaluated_front + (snapshot.predicted_front if predicted else [])
+
+    @router.post("/preview/reference")
+    def preview_reference(body: schemas.Aspirations) -> schemas.Point | None:
+        """The design that the models expect a search to find; null while they know too little. It costs nothing."""
+        snapshot = workspace.snapshot
+        snapshot.preference(body)
+        return snapshot.expected(body)
+
+    @router.post("/preview/design")
+    def preview_design(body: schemas.DesignQuery) -> schemas.DesignView:
+        """A design's results if it has been evaluated, and else their prediction. It costs nothing."""
+        snapshot = workspace.snapshot
+        beside = None if body.answer is None else _numbered(snapshot.run, body.answer)
+        return designs.design_view(snapshot, body.design, beside)
+
+
+def _add_searches(router: APIRouter, workspace: Workspace) -> None:
+    def search(body: schemas.Search, doing: str, kind: Any, response: Any) -> None:
+        def work(method: Any) -> None:
+            method.reopen()
+            if body.budget is not None:
+                method.amend(replace(method.settings, budget=body.budget))
+            if method.problem.model is None:
+                laboratory.ask(method, response, body.budget)
+            elif response is None:
+                method.start()
+            else:
+                method.iterate(response)
+
+        doing = "Choosing experiments" if workspace.snapshot.is_laboratory else doing
+        workspace.change(body.version, Change(doing, kind, work), body.interrupt)
+
     @router.post("/reference", status_code=202)
     def reference(body: schemas.Reference) -> None:
         """Start the search for a reference point."""
-        if (scale := workspace.snapshot.scale) is not None:
-            scale.point(body.reference)
-        workspace.change(body.version, "Searching", LEMOOMethod, lambda method: method.iterate(body.reference))
+        search(body, "Searching", LEMOOMethod, workspace.snapshot.preference(body))
 
     @router.post("/question", status_code=202)
-    def question(body: schemas.Change) -> None:
+    def question(body: schemas.Search) -> None:
         """Start to find candidates for a ranking."""
-        workspace.change(body.version, "Finding designs to rank", RankingMethod, lambda method: method.start())
+        search(body, "Finding designs to rank", RankingMethod, None)
 
     @router.post("/ranking", status_code=202)
     def ranking(body: schemas.Ranking) -> None:
         """Rank the candidates, and start the search for the favourite."""
-        if (asked := workspace.snapshot.question) is None:
+        if (asked := workspace.snapshot.run.question) is None:
             raise Conflict("There are no candidates to rank.")
         read_ranking(body.ranking, len(asked.rows), 0)
-        workspace.change(body.version, "Searching", RankingMethod, lambda method: method.iterate(body.ranking))
+        search(body, "Searching", RankingMethod, body.ranking)
 
+    @router.post("/certify", status_code=202)
+    def certify(body: schemas.Test) -> None:
+        """Start a further test of the latest answer's region."""
+        if workspace.snapshot.is_laboratory:
+            raise InputError("A laboratory's ranges cannot be tested from here.")
+        workspace.change(body.version, Change("Testing the ranges", None, lambda m: m.certify(body.evaluations)))
+
+    @router.post("/stop", status_code=202)
+    def stop() -> None:
+        """End the work in progress with the best design so far."""
+        workspace.stop()
+
+
+def _add_changes(router: APIRouter, workspace: Workspace) -> None:
     @router.post("/what-if", status_code=202)
     def what_if(body: schemas.WhatIf) -> None:
         """Start the evaluation of one design. The state's `what_if` gets the result."""
-        run = workspace.snapshot
-        design, beside = run.archive.space.design(body.design), _numbered(run, body.answer)
+        run = workspace.snapshot.run
+        design, beside = run.archive.space.design(np.array(body.design)), _numbered(run, body.answer)
+        if workspace.snapshot.is_laboratory:
+            raise InputError("A laboratory's designs are evaluated by you. Send their results instead.")
 
         def work(method: LEMOOMethod) -> None:
             result = method.evaluate(design, beside)
             workspace.what_if = schemas.WhatIfResult(
                 answer=body.answer,
+                design=design.tolist(),
                 objectives=None if result.design.failure else result.objectives.tolist(),
                 feasible=result.feasible,
                 in_region=bool(result.in_region),
                 html=as_html(result.blocks()),
             )
 
-        workspace.change(body.version, "Evaluating", None, work)
+        workspace.change(body.version, Change("Evaluating your design", None, work))
 
     @router.post("/choose", status_code=202)
     def choose(body: schemas.Choice) -> None:
-        """Take an answer's design as the final one. The run can still go on."""
-        chosen = _numbered(workspace.snapshot, body.answer)
-        workspace.change(body.version, "Saving", None, lambda method: method.choose(chosen))
+        """Take an answer's design as the final one, or another evaluated design beside it. The run can still go on."""
+        run = workspace.snapshot.run
+        answer = _numbered(run, body.answer)
+        row = answer.design.row if body.number is None else body.number - 1
+        if row not in range(len(run.archive)) or not run.archive.succeeded(row):
+            raise InputError(f"Design {body.number} has no results in a finished step, so it cannot be chosen.")
+        is_other = answer.design.row not in run.archive.replicates(row)
+        offering = replace(answer, alternatives=(Design.at(run.archive, row),))
+        workspace.change(body.version, Change("Saving", None, lambda method: method.choose(offering, int(is_other))))
 
-    @router.post("/stop", status_code=202)
-    def stop() -> None:
-        """End the work in progress with the best design so far."""
-        workspace.stop_requested = True
+    @router.post("/results", status_code=202)
+    def results(body: schemas.Results) -> None:
+        """Give a laboratory's results, as rows or as a file. The batch's last ones bring an answer."""
+        if not workspace.snapshot.is_laboratory:
+            raise InputError("This problem evaluates its own designs, so it takes no results.")
+        workspace.change(body.version, Change("Reading the results", None, lambda m: laboratory.tell(m, body)))
 
 
 def _add_downloads(router: APIRouter, workspace: Workspace) -> None:
-    def add(name: str, media_type: str, summary: str, content: Callable[[Run], str | bytes]) -> None:
+    def add(name: str, media_type: str, summary: str, content: Callable[[Snapshot], str | bytes]) -> None:
         headers = {"Content-Disposition": f'attachment; filename="{name}"'}
 
         @router.get(f"/{name}", summary=summary, response_class=Response)
         def download() -> Response:
             return Response(content(workspace.snapshot), media_type=media_type, headers=headers)
 
-    add("report.html", "text/html", "The report", report_html)
-    add("answers.csv", "text/csv", "The answers", lambda run: as_csv(answers_table(run)))
-    add("archive.csv", "text/csv", "Every evaluated design", lambda run: as_csv(run.evaluations()))
-    add("run.lemoo", "application/jsonl", "The saved run", lambda run: b"".join(storage.lines(run)))
+    add("report.html", "text/html", "The report", lambda now: report_html(now.run))
+    add("answers.csv", "text/csv", "The answers", lambda now: as_csv(answers_table(now.run)))
+    add("archive.csv", "text/csv", "Every evaluated design", lambda now: as_csv(now.run.evaluations()))
+    add(
+        "batch.csv", "text/csv", "The experiments that wait", lambda now: as_csv(laboratory.sheet(now.run, now.problem))
+    )
+    add("run.lemoo", "application/jsonl", "The saved run", lambda now: b"".join(storage.lines(now.run)))

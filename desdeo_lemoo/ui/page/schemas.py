@@ -1,34 +1,66 @@
 """The bodies of the API's requests and responses."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Base64Bytes, BaseModel, ConfigDict, Field
 
+from desdeo_lemoo.core.limits import MAX_BUDGET
+from desdeo_lemoo.ui.overview import Badge
 from desdeo_lemoo.ui.sections import Section
 
 Number = Annotated[float, Field(allow_inf_nan=False)]
+DesignNumbers = Annotated[list[Number], Field(description="A number per variable. For a choice, it is its index.")]
 
 
-class Change(BaseModel):
+class Request(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True)
 
+
+class Change(Request):
     version: int = Field(description="The version of the state that this change is based on.")
 
 
-class Reference(Change):
+class Search(Change):
+    budget: int | None = Field(None, ge=1, le=MAX_BUDGET, description="For this step and later ones; a batch's size.")
+    interrupt: bool = Field(False, description="Whether to cut short an estimate of the ideal and nadir.")
+
+
+class Aspirations(Request):
     reference: list[Number]
+    limits: list[Number | None] | None = Field(None, description="The worst value that each objective may have.")
 
 
-class Ranking(Change):
+class Reference(Search, Aspirations):
+    pass
+
+
+class Ranking(Search):
     ranking: list[int | list[int]] = Field(description="Indices of the candidates, best first. A list is a tie.")
+
+
+class Test(Change):
+    evaluations: int
 
 
 class Choice(Change):
     answer: int = Field(description="Answers are numbered from 1.")
+    number: int | None = Field(None, description="Of the evaluated design to choose, if not the answer's own.")
 
 
-class WhatIf(Choice):
-    design: list[Number]
+class WhatIf(Change):
+    answer: int
+    design: DesignNumbers
+
+
+class DesignQuery(Request):
+    design: DesignNumbers
+    answer: int | None = Field(None, description="The answer to set it beside.")
+
+
+class Results(Change):
+    rows: list[list[str]] = Field([], description="Cells under the batch's `columns`, as they would be in a file.")
+    file: Base64Bytes | None = Field(None, strict=False, description="A CSV file or a workbook, in base 64.")
+    finish: bool = Field(False, description="Whether to answer now, without the experiments that still wait.")
 
 
 class Objective(BaseModel):
@@ -42,39 +74,74 @@ class Variable(BaseModel):
     lower: float
     upper: float
     integer: bool
+    unit: str | None
+    log: bool
+    levels: list[float] | None = Field(description="The only numbers that a catalogue or a choice takes.")
+    labels: list[str] | None = Field(description="What each of those is called.")
+    follows_from: str | None = Field(description="The equality that sets its value.")
 
 
-class Candidate(BaseModel):
+class Outcome(BaseModel):
     objectives: list[float]
     feasible: bool
 
 
-class AnswerSummary(Candidate):
+class Point(Outcome):
+    number: int | None = Field(description="An evaluated design's row of archive.csv, from 1. Null if it is predicted.")
+    variables: list[float]
+    uncertainty: list[float] | None = Field(description="Two standard deviations of a prediction, or of a noisy mean.")
+
+
+class AnswerSummary(Outcome):
+    variables: list[float]
     reference: list[float] | None
+    limits: list[float | None] | None
 
 
 class WhatIfResult(BaseModel):
     answer: int
+    design: list[float]
     objectives: list[float] | None = Field(description="Null if the evaluation failed.")
     feasible: bool
     in_region: bool
     html: str
 
 
+class Batch(BaseModel):
+    columns: list[str] = Field(description="The variables, and then the results.")
+    rows: list[list[str]] = Field(description="The variables of each experiment that waits.")
+
+
 class State(BaseModel):
     version: int
     title: str
+    run: str = Field(description="It changes when the server is given another problem or another run.")
     busy: bool
     doing: str | None
+    estimating: bool = Field(description="Whether the work in progress is the estimate of the ideal and nadir.")
+    stopping: bool
     progress: int = Field(description="Evaluations finished in the work in progress.")
+    seconds_left: float | None = Field(description="How long the rest of its budget will take.")
+    seconds_each: float | None = Field(description="The time per evaluation, as it was last measured.")
     budget: int | None
+    total_budget: int | None
     evaluations: int
+    spent: int = Field(description="The evaluations that were paid for in all, up to this moment.")
+    failures: str = Field(description="How many evaluations failed and why, if any did.")
     error: str | None = Field(description="Why the last change failed.")
+    objective_names: list[str]
+    maximize: list[bool]
     objectives: list[Objective] = Field(description="Empty until the ideal and nadir are known.")
+    estimated: bool = Field(description="Whether some of the ideal and nadir are estimates.")
     variables: list[Variable]
+    baseline: Point | None
     answers: list[AnswerSummary]
-    candidates: list[Candidate] = Field(description="The designs that wait for a ranking.")
+    candidates: list[Point] = Field(description="The designs that wait for a ranking.")
+    rankings: int
+    repeated: bool = Field(description="Whether the candidates are those of the last ranking.")
+    batch: Batch | None = Field(description="Null unless the problem is a laboratory's.")
     chosen: int | None
+    chosen_design: Point | None
     what_if: WhatIfResult | None
 
 
@@ -82,16 +149,39 @@ class TradeOff(BaseModel):
     objective: str
     sentence: str
     reference: list[float] | None
+    variables: list[float]
 
 
 class AnswerDetail(AnswerSummary):
     number: int
-    variables: list[float]
     certified: bool
     lower: list[float] = Field(description="With `upper`, the region.")
     upper: list[float]
     sections: list[Section]
     trade_offs: list[TradeOff]
+
+
+class Offer(BaseModel):
+    kind: Literal["answer", "alternative", "family"]
+    design: Point
+    html: str
+
+
+class Overview(BaseModel):
+    number: int
+    badges: list[Badge]
+    certified: bool
+    found: str = Field(description="HTML, like `ranges`.")
+    ranges: str
+    trade_offs: list[TradeOff]
+    offers: list[Offer] = Field(description="The answer's design, its alternatives, and the other families' designs.")
+
+
+class DesignView(BaseModel):
+    variables: list[float] = Field(description="With the values that follow from equalities.")
+    design: Point | None = Field(description="Null if it failed, or if the models know too little.")
+    badges: list[Badge]
+    html: str
 
 
 class Comparison(BaseModel):

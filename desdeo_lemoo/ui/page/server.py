@@ -2,7 +2,8 @@
 
 import socket
 import webbrowser
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,18 +13,21 @@ from fastapi.middleware.trustedhost import TrustedHostMiddleware
 from plotly.offline import get_plotlyjs
 
 from desdeo_lemoo.core.errors import InputError
+from desdeo_lemoo.core.settings import Settings
 from desdeo_lemoo.methods.base import BaseMethod
 from desdeo_lemoo.methods.lemoo import LEMOOMethod
-from desdeo_lemoo.ui.loading import file_stem
+from desdeo_lemoo.runs.checkpoint import locked
+from desdeo_lemoo.ui.arguments import typed_values
+from desdeo_lemoo.ui.loading import file_stem, load_problem
+from desdeo_lemoo.ui.overview import asset
 from desdeo_lemoo.ui.page.api import create_router
-from desdeo_lemoo.ui.report import asset
 from desdeo_lemoo.ui.terminal import Options, opened, tell
 
+_SCRIPTS = ("page", "run", "controls", "status", "aspirations", "ranking", "chart", "answer", "design", "batch")
 _FILES = {
-    "index.html": "text/html",
-    "style.css": "text/css",
-    "page.js": "text/javascript",
-    "controls.js": "text/javascript",
+    **dict.fromkeys(["index.html", "words.html"], "text/html"),
+    **dict.fromkeys(["base.css", "page.css"], "text/css"),
+    **{f"{name}.js": "text/javascript" for name in _SCRIPTS},
 }
 _HEADERS = {
     # Plotly sets styles inline. No script is inline, and nothing comes from elsewhere.
@@ -62,19 +66,11 @@ def create_app(method: BaseMethod, title: str | None = None) -> FastAPI:
 
 
 def serve_page(options: Options, port: int, browser: bool) -> None:
-    """The run's file is named after the problem, so that the same command finds it again."""
     try:
         listener = socket.create_server(("127.0.0.1", port))
     except OSError as error:
         raise InputError(f"Cannot listen on port {port} ({error.strerror}). Choose another with --port.") from error
-    path = options.resume or options.save or Path(f"{file_stem(options.problem)}.lemoo")
-    if path.exists():
-        tell(f"Continuing the run in {path}. For a new one, pass --save with another name.")
-        options = replace(options, resume=path, save=None)
-    elif options.resume is None:
-        tell(f"The run is kept in {path}.")
-        options = replace(options, save=path)
-    with listener, opened(LEMOOMethod, options, quiet=True) as method:
+    with listener, _run_for(options) as method:
         app, address = (
             create_app(method, method.run.label or options.problem),
             f"http://127.0.0.1:{listener.getsockname()[1]}/",
@@ -83,3 +79,20 @@ def serve_page(options: Options, port: int, browser: bool) -> None:
         if browser:
             webbrowser.open(address)
         uvicorn.Server(uvicorn.Config(app, log_level="warning")).run([listener])
+
+
+@contextmanager
+def _run_for(options: Options) -> Iterator[LEMOOMethod]:
+    """The run's file is named after the problem, so that the same command finds it again."""
+    path = options.resume or options.save or Path(f"{file_stem(options.problem)}.lemoo")
+    if options.resume or path.exists():
+        tell(f"Continuing the run in {path}. For a new one, pass --save with another name.")
+        with opened(LEMOOMethod, replace(options, resume=path, save=None), quiet=True) as method:
+            yield method
+        return
+    problem = load_problem(options.problem, trust=options.trust)  # unlike the other commands, a laboratory's too
+    ends, settings = (typed_values(options.ideal), typed_values(options.nadir)), Settings(**options.settings)
+    with locked(path):
+        method = LEMOOMethod(problem, *ends, settings=settings, seed=options.seed, checkpoint=path)
+        tell(f"The run is kept in {path}.")
+        yield method

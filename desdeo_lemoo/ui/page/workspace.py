@@ -1,73 +1,132 @@
 """One run, shared by every tab: one change at a time in the background, and reads from a snapshot."""
 
-import copy
 import logging
 import threading
 import time
 from collections.abc import Callable
+from dataclasses import dataclass, replace
 from typing import Any
 
 from desdeo_lemoo.core.errors import LemooError
+from desdeo_lemoo.evaluation.archive import Failures
 from desdeo_lemoo.methods.advice import AdvisingMethod
 from desdeo_lemoo.methods.base import BaseMethod
 from desdeo_lemoo.methods.lemoo import LEMOOMethod
 from desdeo_lemoo.methods.ranking import RankingMethod
-from desdeo_lemoo.runs.run import Run
 from desdeo_lemoo.runs.step import Progress
+from desdeo_lemoo.ui.page import laboratory
+from desdeo_lemoo.ui.page.snapshot import Snapshot
+
+ESTIMATING = "Estimating the ideal and nadir"
 
 
 class Conflict(LemooError):
     """A change that is based on an outdated state, or comes while another is at work."""
 
 
+@dataclass(frozen=True)
+class Change:
+    doing: str
+    kind: type[AdvisingMethod] | None
+    """The kind of method that `work` needs, if it matters."""
+    work: Callable[[Any], object]
+
+
+@dataclass(frozen=True)
+class Status:
+    """What is known of the run between two snapshots."""
+
+    version: int
+    spent: int
+    failures: Failures
+    objective_count: int
+    doing: str | None = None
+    stopping: bool = False
+    progress: Progress | None = None
+    seconds_each: float | None = None
+    error: str | None = None
+
+
 class Workspace:
     def __init__(self, method: BaseMethod) -> None:
-        self._method = method
+        self._method, run = method, method.run
         self._lock = threading.Lock()
-        self.snapshot: Run = copy.deepcopy(method.run)
-        self.version = time.time_ns() // 1_000_000  # so that a tab from before a restart is outdated
-        self.doing: str | None = None
-        self.progress = 0
-        self.stop_requested = False
-        self.error: str | None = None
+        self._queued: Change | None = None
+        self.snapshot = Snapshot(method)
+        # The version starts from the time, so that a tab from before a restart is outdated.
+        self._status = Status(time.time_ns() // 1_000_000, **self._counts())
         self.what_if: Any = None
-        resuming = method.run.task and method.run.task.kind in ("ranking", "conclude", "question")
+        resuming = run.task and run.task.kind in ("ranking", "conclude", "question")
         kind = RankingMethod if resuming or isinstance(method, RankingMethod) else LEMOOMethod
-        self.change(self.version, "Preparing", kind, lambda m: m.iterate() if m.interrupted else m.start())
+        is_known = run.scale is not None and run.scale.complete
+        is_estimate = not is_known and not self.snapshot.is_laboratory and (not run.task or run.task.kind == "estimate")
+        doing = ESTIMATING if is_estimate else "Going on with the interrupted step" if run.task else "Preparing"
+        self.change(self._status.version, Change(doing, kind, _prepare))
 
-    def change(
-        self, version: int, doing: str, kind: type[AdvisingMethod] | None, work: Callable[[Any], object]
-    ) -> None:
-        """Start `work` on the run as a method of that kind."""
+    def view(self) -> tuple[Snapshot, Status]:
+        """Both as of one moment."""
         with self._lock:
-            if self.doing is not None:
-                raise Conflict("The run is busy. Wait for it, or stop it.")
-            if version != self.version:
-                raise Conflict("The run has changed, perhaps in another tab. Look at it, and try again.")
-            self.doing, self.progress, self.stop_requested, self.error = doing, 0, False, None
-        threading.Thread(target=self._work, args=(kind, work), daemon=True).start()
+            return self.snapshot, self._status
 
-    def _work(self, kind: type[AdvisingMethod] | None, work: Callable[[Any], object]) -> None:
+    def change(self, version: int, change: Change, interrupt: bool = False) -> None:
+        """Start the change. With `interrupt`, it need not wait for the whole estimate of the ideal and nadir."""
+        with self._lock:
+            status = self._status
+            if status.doing is not None and not (interrupt and status.doing == ESTIMATING and self._queued is None):
+                raise Conflict("The run is busy, perhaps with another tab's request. Wait for it, or stop it.")
+            if version != status.version:
+                raise Conflict("The run has changed, perhaps in another tab. Look at it, and try again.")
+            if status.doing is None:
+                self._start(change)
+            else:
+                self._queued, self._status = change, replace(status, stopping=True)
+
+    def stop(self) -> None:
+        with self._lock:
+            self._queued, self._status = None, replace(self._status, stopping=self._status.doing is not None)
+
+    def _start(self, change: Change) -> None:
+        self._queued, self._status = None, replace(self._status, doing=change.doing, error=None)
+        threading.Thread(target=self._work, args=(change,), daemon=True).start()
+
+    def _work(self, change: Change) -> None:
+        failure = None
         try:
-            if kind is not None and not isinstance(self._method, kind):
-                self._method = kind.continuing(self._method)
+            if change.kind is not None and not isinstance(self._method, change.kind):
+                self._method = change.kind.continuing(self._method)
             self._method.progress = self._report
-            work(self._method)
+            change.work(self._method)
         except LemooError as error:
-            self.error = str(error)
+            failure = str(error)
         except Exception as error:
             logging.getLogger(__name__).exception("A step failed")
-            self.error = f"The step failed: {error!r}. The evaluations so far are kept."
+            failure = f"The step failed: {error!r}. The evaluations so far are kept."
         finally:
-            snapshot = copy.deepcopy(self._method.run)
+            snapshot, counts = Snapshot(self._method), self._counts()
             with self._lock:
-                self.snapshot, self.version, self.doing = snapshot, self.version + 1, None
+                before, self.snapshot = self._status, snapshot
+                self._status = Status(before.version + 1, **counts, seconds_each=before.seconds_each, error=failure)
+                if self._queued is not None:
+                    self._start(self._queued)
 
-    def view(self) -> tuple[Run, int, str | None]:
-        """The snapshot, its version and the work in progress, as of one moment."""
-        with self._lock:
-            return self.snapshot, self.version, self.doing
+    def _counts(self) -> dict[str, Any]:
+        run = self._method.run
+        failures, count = run.archive.failure_summary(), run.archive.objective_count
+        return {"spent": run.spent, "failures": failures, "objective_count": count}
 
     def _report(self, progress: Progress) -> bool:
-        self.progress = progress.evaluations
-        return self.stop_requested
+        counts, left = self._counts(), (progress.budget or 0) - progress.evaluations
+        if progress.seconds_left is not None and left > 0:
+            counts["seconds_each"] = progress.seconds_left / left
+        with self._lock:
+            self._status = replace(self._status, progress=progress, **counts)
+            return self._status.stopping
+
+
+def _prepare(method: Any) -> None:
+    if method.problem.model is None:
+        laboratory.resume(method)
+    elif method.interrupted:
+        method.iterate()
+    else:
+        method.start()

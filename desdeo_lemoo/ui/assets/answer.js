@@ -1,0 +1,159 @@
+// The answer on display, which the address names, and the tabs that show its parts.
+
+import { $, badge, button, draw, element, fill, label, objectiveText, objectiveTitles, table, titled } from "./controls.js";
+import { act, emit, latestOnly, on, run, unlessLosing } from "./run.js";
+
+const TABS = [...$("tabs").children];
+const ON_OTHER_TABS = ["found", "region", "hints", "preference", "alternatives"];
+const FIRST_HINTS = 3;
+let tab = "summary";
+let takesFocus = false;
+
+const addressed = () => {
+  const number = Number(location.hash.slice(1));
+  return Number.isInteger(number) && run.state.answers[number - 1] ? number : run.state.answers.length;
+};
+
+export const choose = (number) => unlessLosing(() => act("choose", { answer: run.answer.number, number }), "choose");
+
+export function showTab(name) {
+  sessionStorage.setItem("tab", (tab = name));
+  for (const node of TABS) {
+    node.ariaPressed = String(node.dataset.tab === tab);
+    $(`panel-${node.dataset.tab}`).hidden = node.dataset.tab !== tab;
+  }
+  $("beside").hidden = $(`panel-${tab}`).classList.contains("wide");
+  $("next").hidden = tab !== "summary";
+  if (tab === "why" && run.answer && !$("panel-why").children.length) askWhy(`answers/${run.answer.number}`);
+  if (tab === "words") fetch("words.html").then(async (reply) => fill($("panel-words"), await reply.text()), () => {});
+  emit("tab", tab);
+}
+
+const askAnswer = latestOnly((answer) => {
+  const before = run.answer;
+  const isOther = before?.number !== answer.number;
+  const { chosen, chosen_design: final, answers } = run.state;
+  run.answer = answer;
+  document.body.classList.add("answered");
+  $("answer-title").textContent = `Answer ${answer.number}`;
+  const isChosen = final?.number === answer.offers[0].design.number;
+  const choice = isChosen ? "Your chosen design" : chosen === answer.number && `You chose design ${final.number} instead`;
+  $("badges").replaceChildren(...[...answer.badges, ...(choice ? [{ text: choice, kind: "good" }] : [])].map(badge));
+  $("choose").hidden = isChosen;
+  $("history").replaceChildren(...(answers.length > 1 ? answers.map(historyButton) : []));
+  $("certify").hidden = answer.certified || answer.number < answers.length || !answers.at(-1).feasible || Boolean(run.state.batch);
+  if (isOther || before.ranges !== answer.ranges) {
+    fill($("found"), answer.found);
+    fill($("ranges"), answer.ranges);
+    for (const plot of $("panel-why").querySelectorAll(".js-plotly-plot")) Plotly.purge(plot);
+    $("panel-why").replaceChildren();
+    askWhy();
+  }
+  showHints(answer.trade_offs);
+  showOffers(answer.offers);
+  showComparisons();
+  emit("answer", isOther);
+  showTab(tab);
+  if (takesFocus) $("answer-title").focus();
+  takesFocus = false;
+});
+
+function historyButton(answer, i) {
+  const isChosen = run.state.chosen === i + 1;
+  const open = () => {
+    takesFocus = true;
+    location.hash = i + 1;
+    if (answer.reference) emit("aspire", answer);
+  };
+  const ariaLabel = `Answer ${i + 1}${isChosen ? ", chosen" : ""}`;
+  return button(`${i + 1}${isChosen ? " ✓" : ""}`, open, { ariaLabel, title: ariaLabel, ariaPressed: String(run.answer.number === i + 1) });
+}
+
+function showHints(hints) {
+  const items = hints.toSorted((a, b) => !a.reference - !b.reference).map(({ objective, sentence, reference, variables }) => {
+    const search = () => (emit("aspire", { reference }), emit("search"));
+    const buttons = [
+      button("Open", () => emit("open", variables), { ariaLabel: `Open the design with better ${objective}` }),
+      button("Search", search, { className: "acts", ariaLabel: `Search for better ${objective}`, title: "Spend a budget near this design" }),
+    ];
+    return element("li", {}, element("span", { className: "grow" }, sentence), ...(reference ? buttons : []));
+  });
+  const rest = items.splice(FIRST_HINTS);
+  const folded = element("details", {}, element("summary", {}, `${rest.length} more objectives`), element("ul", { className: "rows" }, ...rest));
+  $("trade-offs").replaceChildren(...items, ...(rest.length ? [element("li", {}, folded)] : []));
+}
+
+function showOffers(offers) {
+  const { variables, chosen_design: final } = run.state;
+  const designs = offers.map(({ design }) => design);
+  const actions = designs.map(({ number, variables: values, feasible }, k) => element(
+    "div", { className: "bar" },
+    element("span", { className: "own-line" }, offers[k].kind),
+    button("Open", () => emit("open", values), { ariaLabel: `Open design ${number}` }),
+    final?.number === number ? badge({ text: "Chosen", kind: "good" }) : button("Choose", () => choose(number), { className: "acts", ariaLabel: `Choose design ${number}` }),
+    ...(feasible ? [] : [badge({ text: "Not feasible", kind: "bad" })]),
+  ));
+  const header = ["", ...designs.map(({ number }) => `Design ${number}`)];
+  const rows = [
+    ["", ...actions],
+    ...objectiveTitles(run.state).map((title, i) => [element("b", {}, title), ...designs.map((design) => objectiveText(design, i))]),
+    ...variables.map((variable, j) => [titled(variable), ...designs.map((design) => label(variable, design.variables[j]))]),
+  ];
+  $("offers").replaceChildren(offers.length > 1 ? table(header, rows) : "No other design comes near this one.");
+  fill($("families"), offers.map(({ html }) => html).join(""));
+}
+
+const askWhy = latestOnly(({ number, sections }) => {
+  for (const { name, title, html, figure } of sections.filter((section) => !ON_OTHER_TABS.includes(section.name))) {
+    const plot = element("div", { role: "img", ariaLabel: `Figure: ${title}`, hidden: !figure });
+    const choosers = name === "rules" ? [axisChoosers(number, plot)] : [];
+    const text = fill(element("div", { className: "text" }), html);
+    $("panel-why").append(element("section", { className: "card", id: `section-${name}` }, element("h2", {}, title), text, ...choosers, plot));
+    if (figure) requestAnimationFrame(() => draw(plot, figure));
+  }
+});
+
+function axisChoosers(number, plot) {
+  const ask = latestOnly((figure) => draw(plot, figure));
+  const onchange = () => ask(`answers/${number}/designs?${new URLSearchParams(selects.flatMap(({ value }, i) => (value ? [["xy"[i], value]] : [])))}`);
+  const selects = ["x", "y"].map(() => element("select", { onchange }, new Option("automatic", ""), ...run.state.variables.map(({ name }, j) => new Option(name, j))));
+  return element("p", { className: "bar" }, ...["Across ", "Up "].map((text, i) => element("label", {}, text, selects[i])));
+}
+
+const askComparison = latestOnly(({ html }) => fill($("comparison"), html));
+
+function showComparisons() {
+  const others = run.state.answers.map((_, i) => i + 1).filter((number) => number !== run.answer.number);
+  const kept = others.find((number) => number === Number($("compare").value));
+  $("compare").replaceChildren(...others.map((number) => new Option(`answer ${number}`, number)));
+  $("compare").value = kept ?? others.findLast((number) => number < run.answer.number) ?? others[0];
+  $("compare").parentElement.hidden = !others.length;
+  compare();
+}
+
+function compare() {
+  const other = $("compare").value;
+  $("comparison").textContent = other ? "" : "Once there is a second answer, you can compare the two here.";
+  if (other) askComparison(`answers/${run.answer.number}/compare/${other}`);
+}
+
+function follow() {
+  if (run.state?.answers.length) askAnswer(`answers/${addressed()}/overview`);
+}
+
+on("version", (before) => {
+  const count = run.state.answers.length;
+  if (!before) showTab((count && sessionStorage.getItem("tab")) || "summary");
+  if (before && count > before.answers.length) {
+    history.pushState(null, "", `#${count}`);
+    takesFocus = !document.activeElement.matches("#candidates *, #variables *, #batch-table *");
+    showTab("summary");
+  }
+  follow();
+});
+addEventListener("hashchange", follow);
+for (const node of TABS) node.onclick = () => showTab(node.dataset.tab);
+$("choose").onclick = () => choose(null);
+$("certify").onclick = () => act("certify", { evaluations: 100 });
+$("compare").onchange = compare;
+$("skip").onclick = () => (run.answer ? $("answer-title") : TABS[0]).focus();

@@ -1,0 +1,69 @@
+// The server holds the run. This is what the tab knows of it, and the only way to ask for a change.
+
+export const run = { state: null, answer: null, offline: false };
+
+const events = new EventTarget();
+export const on = (name, handler) => events.addEventListener(name, ({ detail }) => handler(detail));
+export const emit = (name, detail) => events.dispatchEvent(new CustomEvent(name, { detail }));
+
+export class Offline extends Error {}
+
+export async function call(path, body) {
+  const sent = body && { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
+  const response = await fetch(`api/${path}`, sent).catch(() => {
+    throw new Offline("The server does not answer, so nothing is running. Start it again: the run is kept.");
+  });
+  const data = await response.json().catch(() => ({}));
+  if (!response.ok) throw new Error(typeof data.detail === "string" ? data.detail : "The server refused the request.");
+  return data;
+}
+
+/** A way to ask whose `show` gets only the reply to the latest question. One request is under way at a time. */
+export function latestOnly(show, fail = (error) => emit("notice", { text: error.message })) {
+  let wanted = null;
+  let asking = false;
+  return async (...question) => {
+    wanted = question;
+    if (asking) return;
+    asking = true;
+    for (let asked; asked !== wanted; ) {
+      asked = wanted;
+      const reply = asked.length ? await call(...asked).catch((error) => error) : undefined;
+      if (asked !== wanted || reply === undefined) continue;
+      asking = false;
+      return reply instanceof Error ? fail(reply) : show(reply);
+    }
+    asking = false;
+  };
+}
+
+/** Ask for a change. It names the state that it is based on, so a second click or an outdated tab is refused. */
+export async function act(path, body) {
+  const { version, busy, estimating, stopping } = run.state;
+  if (busy && !(body.interrupt && estimating && !stopping)) return false;
+  Object.assign(run.state, { busy: true, estimating: false });
+  emit("notice", null);
+  try {
+    await call(path, { version, ...body });
+    return true;
+  } catch (error) {
+    if (!(error instanceof Offline)) emit("notice", { text: error.message });
+    return false;
+  } finally {
+    emit("refresh");
+  }
+}
+
+/** Each gives a sentence if a new step or a choice would throw away something that the user has begun. */
+export const losses = [];
+
+export function unlessLosing(action, path) {
+  const text = losses.map((loss) => loss(path)).find(Boolean);
+  return text ? emit("notice", { text, goOn: action }) : action();
+}
+
+/** What the user has typed outlasts a reload, but never reaches another problem. */
+export const draft = (name, storage = sessionStorage) => ({
+  get: () => JSON.parse(storage.getItem(`${run.state.run} ${name}`)),
+  set: (value) => storage.setItem(`${run.state.run} ${name}`, JSON.stringify(value)),
+});

@@ -1,0 +1,81 @@
+"""One design as the page opens it. All that is said of it follows from its variables, so none of it can go stale."""
+
+import numpy as np
+
+from desdeo_lemoo.core.arrays import Floats
+from desdeo_lemoo.explain.answer import Answer
+from desdeo_lemoo.explain.design import DERIVED_DIGITS, objective_table
+from desdeo_lemoo.explain.wording.document import Block, Table, as_html
+from desdeo_lemoo.explain.wording.numbers import number, rough
+from desdeo_lemoo.ui.overview import Badge
+from desdeo_lemoo.ui.page import schemas
+from desdeo_lemoo.ui.page.snapshot import Snapshot
+
+
+def design_view(snapshot: Snapshot, numbers: list[float], beside: Answer | None) -> schemas.DesignView:
+    archive, space = snapshot.archive, snapshot.archive.space
+    design = space.numbers(np.array(numbers, float))
+    if (row := archive.find(design)) is None:
+        for j in space.derived:
+            design[j] = float(f"{space.decode(space.encode(design))[j]:.{DERIVED_DIGITS}g}")
+        row = archive.find(space.design(design))
+    point, blocks = snapshot.point(design), list[Block]()
+    if point is None:
+        badges = [Badge("Not evaluated", "plain") if row is None else Badge("Failed", "bad")]
+        blocks.append("Too few designs have results to predict from." if row is None else archive.failures[row])
+    else:
+        badges = _verdicts(snapshot, point, beside)
+        blocks += [_objectives(snapshot, point, beside), *_margins(snapshot, design, point)]
+    if beside is not None and beside.feasible:
+        region = beside.explanation.region
+        is_inside, tested = bool(region.contains(design)), "untested " * (region.lower_bound is None)
+        badges.append(Badge(f"{'Inside' if is_inside else 'Outside'} the {tested}ranges", "plain"))
+    return schemas.DesignView(variables=design.tolist(), design=point, badges=badges, html=as_html(blocks))
+
+
+def _verdicts(snapshot: Snapshot, point: schemas.Point, beside: Answer | None) -> list[Badge]:
+    if point.number is None:
+        may_fail = snapshot.chance_to_work(np.array(point.variables)) < 0.5
+        badges = [Badge("Predicted, not evaluated", "predicted"), *[Badge("Designs near it failed", "warn")] * may_fail]
+        return badges if point.feasible else [*badges, Badge("Probably not feasible", "warn")]
+    runs = len(snapshot.archive.replicates(point.number - 1))
+    badges = [Badge(f"Design {point.number}, evaluated" + f" {runs} times" * (runs > 1), "plain")]
+    if not point.feasible:
+        return [*badges, Badge("Not feasible", "bad")]
+    if beside is None or not beside.feasible:
+        return badges
+    losses = beside.scale.sign * (np.array(point.objectives) - beside.objectives)
+    is_good = (losses <= beside.explanation.region.tolerance).all()
+    return [*badges, Badge("Good", "good") if is_good else Badge("Loses more than the tolerance", "warn")]
+
+
+def _objectives(snapshot: Snapshot, point: schemas.Point, beside: Answer | None) -> Table:
+    scale, values = snapshot.scale, np.array(point.objectives)
+    assert scale is not None
+    columns = {"Predicted" if point.number is None else "Value": values}
+    if beside is not None:
+        columns[f"Answer {beside.number}"] = beside.objectives
+    table = objective_table(scale, columns)
+    if point.uncertainty is None:
+        return table
+    doubts = np.maximum(point.uncertainty, scale.range / 1e4)
+    rows = [[row[0], _with_doubt(*pair), *row[2:]] for row, *pair in zip(table.rows, values, doubts, strict=True)]
+    return Table(table.header, rows)
+
+
+def _margins(snapshot: Snapshot, design: Floats, point: schemas.Point) -> list[Block]:
+    archive = snapshot.archive
+    if point.number is not None:
+        cells = [rough(margin) + " (BROKEN)" * int(margin < 0) for margin in archive.mean_constraints(point.number - 1)]
+    else:
+        margins, doubts = np.array(snapshot.prediction(design))[:, archive.objective_count :]
+        cells = [
+            _with_doubt(margin, max(doubt, abs(margin) / 1000)) + " (may be broken)" * int(margin < doubt)
+            for margin, doubt in zip(margins, doubts, strict=True)
+        ]
+    names = archive.constraint_names(snapshot.run.constraint_names)
+    return [Table(["Constraint", "Margin"], list(zip(names, cells, strict=True)))] if cells else []
+
+
+def _with_doubt(value: float, doubt: float) -> str:
+    return f"{number(value, doubt / 2)} ± {number(doubt, doubt)}"

@@ -1,0 +1,157 @@
+"""The run and its answers, as the API shows them."""
+
+import hashlib
+
+import numpy as np
+
+from desdeo_lemoo.core.scale import Scale
+from desdeo_lemoo.core.space import Space
+from desdeo_lemoo.core.variables import Choice, Levels
+from desdeo_lemoo.explain.answer import Answer
+from desdeo_lemoo.explain.comparison import compare
+from desdeo_lemoo.explain.design import Design, printed_value
+from desdeo_lemoo.explain.trade_offs import best_trade_off
+from desdeo_lemoo.explain.wording.document import Block, Table, as_html
+from desdeo_lemoo.preferences.bounds import Bounds
+from desdeo_lemoo.ui import overview as shown
+from desdeo_lemoo.ui.page import laboratory, schemas
+from desdeo_lemoo.ui.page.snapshot import Snapshot
+from desdeo_lemoo.ui.page.workspace import ESTIMATING, Workspace
+
+
+def state(workspace: Workspace, title: str) -> schemas.State:
+    snapshot, status = workspace.view()
+    run, problem, progress = snapshot.run, snapshot.problem, status.progress
+    scale = snapshot.scale or Scale.declared(problem, count=status.objective_count)
+    axes = zip(scale.names, scale.ideal, scale.nadir, strict=True) if scale and scale.complete else ()
+    asked = run.question.rows.tolist() if run.question else []
+    identity = (title, run.seed, run.source_digest, problem.space.names, problem.objective_names)
+    bounds = (problem.space.lower.tolist(), problem.space.upper.tolist())
+    has_baseline = problem.baseline is not None and snapshot.archive.find(problem.baseline) is not None
+    budget = progress.budget if progress else run.settings.budget
+    return schemas.State(
+        version=status.version,
+        title=title,
+        run=hashlib.sha256(repr((identity, bounds)).encode()).hexdigest()[:16],
+        busy=status.doing is not None,
+        doing=status.doing,
+        estimating=status.doing == ESTIMATING,
+        stopping=status.stopping,
+        progress=progress.evaluations if progress else 0,
+        seconds_left=progress.seconds_left if progress else None,
+        seconds_each=status.seconds_each,
+        budget=laboratory.batch_size(run) if snapshot.is_laboratory else budget,
+        total_budget=run.settings.total_budget,
+        evaluations=len(snapshot.archive),
+        spent=status.spent,
+        failures=str(status.failures if status.doing else snapshot.archive.failure_summary()),
+        error=status.error,
+        objective_names=list(scale.names) if scale else [],
+        maximize=scale.maximize.tolist() if scale else [],
+        objectives=[schemas.Objective(name=name, ideal=ideal, nadir=nadir) for name, ideal, nadir in axes],
+        estimated=bool(scale and scale.estimated),
+        variables=[_variable(problem.space, j) for j in range(len(problem.space.names))],
+        baseline=snapshot.point(np.asarray(problem.baseline)) if has_baseline else None,
+        answers=[_summary(answer) for answer in run.answers],
+        candidates=[snapshot.evaluated(Design.at(run.archive, row)) for row in asked],
+        rankings=len(run.rankings),
+        repeated=any(set(ranking.rows.tolist()) == set(asked) for ranking in run.rankings[-1:]),
+        batch=laboratory.batch(run, problem) if snapshot.is_laboratory else None,
+        chosen=run.decision.answer if run.decision else None,
+        chosen_design=snapshot.evaluated(run.decision.design) if run.decision else None,
+        what_if=workspace.what_if,
+    )
+
+
+def answer_detail(snapshot: Snapshot, answer: Answer) -> schemas.AnswerDetail:
+    region = answer.explanation.region
+    return schemas.AnswerDetail(
+        **_summary(answer).model_dump(),
+        number=answer.number,
+        certified=region.certified,
+        lower=region.lower.tolist(),
+        upper=region.upper.tolist(),
+        sections=shown.worded_sections(snapshot.run, answer),
+        trade_offs=_trade_offs(snapshot, answer),
+    )
+
+
+def overview(snapshot: Snapshot, answer: Answer) -> schemas.Overview:
+    offers = [schemas.Offer(kind="answer", design=snapshot.evaluated(answer.design), html="")]
+    offers += [schemas.Offer(kind="alternative", design=snapshot.evaluated(d), html="") for d in answer.alternatives]
+    for family in answer.explanation.families:
+        design = snapshot.evaluated(family.design)
+        text = f"{family.summary()}, as in design {design.number}." + (f" {family.rule}." if family.rule else "")
+        offers.append(schemas.Offer(kind="family", design=design, html=as_html([text])))
+    return schemas.Overview(
+        number=answer.number,
+        badges=shown.badges(answer),
+        certified=answer.explanation.region.certified,
+        found=shown.found_html(answer),
+        ranges=shown.ranges_html(answer),
+        trade_offs=_trade_offs(snapshot, answer),
+        offers=offers,
+    )
+
+
+def comparison(first: Answer, second: Answer) -> schemas.Comparison:
+    found = compare(first, second)
+    titles = {
+        "First": f"Answer {first.number}",
+        "Second": f"Answer {second.number}",
+        "In both regions": "In both ranges",
+    }
+    lead = f"Against answer {first.number}, answer {second.number}"
+    blocks: list[Block] = [
+        block.replace("The second", lead, 1).replace("The regions", "Their ranges", 1)
+        if isinstance(block, str)
+        else shown.retitled(block, titles)
+        if isinstance(block, Table)
+        else block
+        for block in found.blocks()
+    ]
+    return schemas.Comparison(overlap=found.overlap is not None, html=as_html(blocks))
+
+
+def _variable(space: Space, column: int) -> schemas.Variable:
+    variable, levels = space.variables[column], None
+    if isinstance(variable, Levels | Choice):
+        levels = list(variable.levels if isinstance(variable, Levels) else range(len(variable.choices)))
+    return schemas.Variable(
+        name=space.names[column],
+        lower=variable.lower,
+        upper=variable.upper,
+        integer=bool(space.integer[column]),
+        unit=variable.unit,
+        log=variable.log,
+        levels=levels,
+        labels=None if levels is None else [printed_value(variable, level) for level in levels],
+        follows_from=space.derived.get(column),
+    )
+
+
+def _summary(answer: Answer) -> schemas.AnswerSummary:
+    limits = None
+    if answer.stated is not None and answer.stated.kind == Bounds.kind:
+        worst = np.where(answer.scale.maximize, *Bounds.columns(answer.stated.rows).values())
+        limits = [None if np.isnan(limit) else limit for limit in worst.tolist()]
+    return schemas.AnswerSummary(
+        objectives=answer.objectives.tolist(),
+        feasible=answer.feasible,
+        variables=answer.variables.tolist(),
+        reference=None if answer.reference is None else answer.reference.tolist(),
+        limits=limits,
+    )
+
+
+def _trade_offs(snapshot: Snapshot, answer: Answer) -> list[schemas.TradeOff]:
+    hints = [best_trade_off(snapshot.archive, answer.scale, answer.design, i) for i in range(len(answer.scale.names))]
+    return [
+        schemas.TradeOff(
+            objective=hint.objective,
+            sentence=hint.sentence(),
+            reference=None if hint.reference is None else hint.reference.tolist(),
+            variables=hint.variables.tolist(),
+        )
+        for hint in hints
+    ]
