@@ -4,7 +4,7 @@ import numpy as np
 
 from desdeo_lemoo.core.arrays import Floats, first_of_each
 from desdeo_lemoo.core.pareto import nondominated
-from desdeo_lemoo.explain.regions.region import is_good
+from desdeo_lemoo.explain.goodness import Goodness
 from desdeo_lemoo.preferences.goal import Goal
 
 COUNT = 3
@@ -27,7 +27,7 @@ def alternatives(goal: Goal, solution: int, tolerance: Floats) -> list[int]:
     objectives = goal.objectives(rows)
     thinned = first_of_each(np.round(objectives * GRID))[:MOST_COMPARED]
     unbeaten = np.isin(rows, rows[thinned][nondominated(objectives[thinned])])
-    as_good = is_good(archive, goal.scale, rows, solution, tolerance)
+    as_good = Goodness(archive, goal.scale, archive.mean_objectives(solution), tolerance)(rows)
 
     chosen = [solution]
     while len(chosen) <= COUNT:

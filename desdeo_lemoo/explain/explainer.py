@@ -95,7 +95,8 @@ class Explainer:
         claim, reason = yield from self._region_claim(untested, evaluator)
         margins = self.finder.fit() if self.finder.is_fitted else None
         printed = yield from shortened(solution, claim.box, margins, evaluator)
-        solution.update()  # the rounded design may be the better one
+        if solution.update():  # the rounded design is the better one
+            printed = solution.variables.copy()
         coupled = [c for c in [self._coupled] if c and solution.is_near(c) and c.precision >= LEAST_PRECISION]
         others = (yield from self._other_families([c.box for c in (claim, *coupled)])) if self.has_region else []
         goodness = solution.goodness
@@ -168,16 +169,21 @@ class Explainer:
             return alone, "no feasible design was found"
         reason = untested if claim is None else _shortfall(claim)
         is_strong = claim is not None and claim.precision >= LEAST_PRECISION
-        if claim is not None and is_strong and solution.is_near(claim, MOST_DRIFT):
+        if claim is not None and is_strong and solution.is_served_by(claim, MOST_DRIFT):
             return claim, reason
-        if len(self.archive) <= 2 * self.space.dimension:
-            return claim or alone, reason
-        self.certifier.follow_solution()
-        estimate = yield from estimated_claim(self.finder, None if claim is None else evaluator)
-        if claim is None or estimate.precision >= LEAST_PRECISION:
-            cause = "their test found a better design, beside which they were shaped again"
-            return estimate, reason if claim is None else cause if is_strong else "wider ranges failed their test"
-        return claim, reason
+        estimate = alone
+        # A design that checks the models' box may itself be a better solution, so the last try evaluates none.
+        for checking in (evaluator, evaluator, None) if len(self.archive) > 2 * self.space.dimension else ():
+            self.certifier.follow_solution()
+            estimate = yield from estimated_claim(self.finder, None if claim is None else checking)
+            if not solution.update() or solution.is_served_by(estimate):
+                break
+        if claim is None:
+            return estimate, reason
+        if estimate.precision < LEAST_PRECISION and claim.box.contains(solution.variables):
+            return claim, reason
+        moved = "a test found a better design, beside which they were shaped again"
+        return estimate, moved if is_strong else "wider ranges failed their test"
 
     def _further_rules(self, effort: Effort, region: CutBox, spare: int) -> Evaluating[None]:
         examiner, solution = self.examiner, self.solution

@@ -45,7 +45,7 @@ class Obstacles(Printable):
     """What holds the solution back from the reference point, by the local models."""
 
     objectives: tuple[str, ...]
-    """Those that are furthest from the reference point. With the discrete variables held, no small step improves all."""
+    """Those that are furthest from the reference point. No small step in the real variables improves all."""
     limits: tuple[BindingLimit, ...]
     """The most rewarding first."""
     at_barrier: bool
@@ -54,7 +54,9 @@ class Obstacles(Printable):
     def summary(self) -> str:
         several = len(self.objectives) > 1
         causes = [
-            f"{joined(self.objectives)} are in conflict" if several else f"{self.objectives[0]} is the objective that limits it"
+            f"{joined(self.objectives)} are in conflict"
+            if several
+            else f"{self.objectives[0]} is the objective that limits it"
         ]
         names = [limit.name for limit in self.limits]
         if len(names) > NAMED_LIMITS:

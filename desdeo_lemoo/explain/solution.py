@@ -61,8 +61,8 @@ class Solution:
         """Whether what the claim calls good is good beside this solution too, or very nearly."""
         return bool(np.all(self.goodness.covering(claim.goodness).tolerance <= (1 + drift) * self.goodness.tolerance))
 
-    def is_served_by(self, claim: Claim) -> bool:
-        return self.is_near(claim) and bool(claim.box.contains(self.variables))
+    def is_served_by(self, claim: Claim, drift: float = DRIFT) -> bool:
+        return self.is_near(claim, drift) and bool(claim.box.contains(self.variables))
 
     def _take(self, row: int) -> None:
         self.row, self.design = row, Design.at(self.archive, row)

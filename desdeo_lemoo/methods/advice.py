@@ -25,6 +25,7 @@ from desdeo_lemoo.runs.run import Task
 from desdeo_lemoo.runs.step import Stop
 
 LEAST_TEST = fewest_samples(ERROR_ALLOWANCE, LEAST_PRECISION)
+_BEATEN = "A later evaluation found a design that is better than this one. The next search goes on from it."
 
 
 class AdvisingMethod(BaseMethod):
@@ -71,7 +72,11 @@ class AdvisingMethod(BaseMethod):
             outputs = (*answer.scale.names, *run.archive.constraint_names(run.constraint_names))
             explainer = Explainer(solution, Examiner(evaluator, rng, self.settings.batch, stop, allowance), outputs)
             new = yield from explainer.retested(old, Budget().effort(evaluator.remaining, 0, allowance.left))
-            run.answers[-1] = replace(answer, explanation=new, evaluations=answer.evaluations + evaluator.spent)
+            losses = solution.goodness.losses(run.archive.rows[run.archive.feasible(run.archive.rows)])
+            beaten = not run.archive.noisy and ((losses <= 0).all(axis=1) & (losses < 0).any(axis=1)).any()
+            notes = (*answer.notes, _BEATEN) if beaten and _BEATEN not in answer.notes else answer.notes
+            spent = answer.evaluations + evaluator.spent
+            run.answers[-1] = replace(answer, explanation=new, evaluations=spent, notes=notes)
             run.archive.edits += 1  # a checkpoint must be written anew, since one of its answers has changed
 
         self._complete(Task("certify", (answer.number, int(evaluations))), work)

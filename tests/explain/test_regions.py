@@ -139,6 +139,12 @@ def test_certify_buys_a_certificate_for_the_same_design_and_is_saved(tmp_path):
     assert str(loaded.explanation) == str(after.explanation)
 
 
+def test_certify_says_when_its_samples_beat_the_design():
+    method = method_for(wells(size=6), budget=5)
+    assert "later evaluation" not in str(method.iterate([0, 0]))
+    assert "A later evaluation found a design that is better" in str(method.certify(60))
+
+
 def test_certify_never_trades_a_certificate_for_a_weaker_claim():
     method = method_for(wells(), budget=200)
     before = method.iterate([0, 0]).explanation.region

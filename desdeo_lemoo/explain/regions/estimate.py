@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from desdeo_lemoo.core.arrays import NO_ROWS
 from desdeo_lemoo.core.box import Box
 from desdeo_lemoo.evaluation.evaluator import Evaluating, Evaluator
 from desdeo_lemoo.explain.regions.binomial import LEAST_PRECISION
@@ -40,10 +41,10 @@ def estimated_claim(finder: BoxFinder, evaluator: Evaluator | None = None) -> Ev
         if ((is_smooth and not finder.archive.noisy) or can_check) and (
             precision := _precision(box, finder)
         ) >= LEAST_PRECISION:
-            checks = (
-                [] if evaluator is None else (yield from evaluator.evaluate_designs(box.sample(CHECKS, finder.rng)))
-            )
-            if finder.goodness(np.array(checks, dtype=int)).all():
+            checks = NO_ROWS
+            if evaluator is not None:
+                checks = yield from evaluator.evaluate_designs(box.sample(CHECKS, finder.rng))
+            if finder.goodness(checks).all():
                 return Claim(box, finder.goodness, precision, "models")
     finder.box = cube
     return Claim(whole, finder.goodness, 0.0, "models")

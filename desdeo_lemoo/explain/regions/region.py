@@ -7,12 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from pydantic import Field
 
-from desdeo_lemoo.core.arrays import Floats, Mask, Rows
-from desdeo_lemoo.core.scale import Scale
+from desdeo_lemoo.core.arrays import Floats, Mask
 from desdeo_lemoo.core.space import Space
 from desdeo_lemoo.core.variables import Label
-from desdeo_lemoo.evaluation.archive import Archive
-from desdeo_lemoo.explain.goodness import Goodness
 from desdeo_lemoo.explain.regions.cut_box import CutBox
 
 SharedSpace = Annotated[Space, Field(exclude=True)]
@@ -64,8 +61,3 @@ def choice_indices(space: Space, labels: dict[str, tuple[Label, ...]]) -> dict[i
 
 def choice_labels(box: CutBox) -> dict[str, tuple[Label, ...]]:
     return {box.space.names[j]: tuple(map(box.space.variables[j].label, values)) for j, values in box.choices.items()}
-
-
-def is_good(archive: Archive, scale: Scale, rows: Rows, solution: int, tolerance: Floats) -> Mask:
-    """Feasible, and no worse than the solution by more than a region's tolerance in any objective."""
-    return Goodness(archive, scale, archive.mean_objectives(solution), tolerance)(rows)
