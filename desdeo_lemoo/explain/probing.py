@@ -65,8 +65,9 @@ def probe_trade_offs(solution: Solution, evaluator: Evaluator, rng: np.random.Ge
             return
         designs = with_few_digits(space, np.array([proposals[i][0] for i in waiting]), RESOLUTION)
         rows = (yield from evaluator.evaluate_designs(np.repeat(designs, runs, axis=0)))[::runs]
-        failed = [i for i, row in zip(waiting, rows, strict=False) if not archive.succeeded(row)]
         gains = -goodness.losses(rows) / goodness.scale.range
+        # A design that failed, or lost where it should have gained, has met a barrier.
+        failed = [i for i, gain in zip(waiting, gains, strict=False) if not gain[i] > 0]
         met = [
             archive.feasible(row) and gain[i] > proposals[i][1] / 2
             for i, row, gain in zip(waiting, rows, gains, strict=False)

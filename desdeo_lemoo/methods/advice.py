@@ -75,8 +75,8 @@ class AdvisingMethod(BaseMethod):
             losses = solution.goodness.losses(run.archive.rows[run.archive.feasible(run.archive.rows)])
             beaten = not run.archive.noisy and ((losses <= 0).all(axis=1) & (losses < 0).any(axis=1)).any()
             notes = (*answer.notes, _BEATEN) if beaten and _BEATEN not in answer.notes else answer.notes
-            spent = answer.evaluations + evaluator.spent
-            run.answers[-1] = replace(answer, explanation=new, evaluations=spent, notes=notes)
+            spent, improving = answer.evaluations + evaluator.spent, bool(beaten) or answer.improving
+            run.answers[-1] = replace(answer, explanation=new, evaluations=spent, notes=notes, improving=improving)
             run.archive.edits += 1  # a checkpoint must be written anew, since one of its answers has changed
 
         self._complete(Task("certify", (answer.number, int(evaluations))), work)

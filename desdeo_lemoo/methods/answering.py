@@ -60,7 +60,7 @@ class Answering:
         examiner = Examiner(evaluator, self.rng, settings.batch, self.stop, Allowance())
         explainer = Explainer(shown, examiner, (*goal.scale.names, *names))
         if testable and settings.certify:
-            effort = self.budget.effort(evaluator.remaining, explainer.useful_probes)
+            effort = self.budget.effort(evaluator.remaining, explainer.useful_probes, noisy=archive.noisy)
             yield from explainer.investigate(effort, rule_learner(settings.learner))
 
         population: Rows = NO_ROWS if searched is None else searched.search.population

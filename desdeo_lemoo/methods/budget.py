@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from desdeo_lemoo.explain.effort import Effort
+from desdeo_lemoo.explain.probing import NOISY_RUNS
 from desdeo_lemoo.explain.regions.binomial import ERROR_ALLOWANCE, GOOD_SHARE, fewest_samples
 from desdeo_lemoo.explain.regions.certify import LAST_LEVEL
 
@@ -17,6 +18,8 @@ FURTHER_SHARE, MOST_FURTHER = 0.15, 400
 MOST_VARIABLES_FOR_FURTHER = 30
 SPARE_AFTER_EARLY_END = 150
 """A search that ends early leaves more, but the user did not stop it to spend all of that on samples."""
+LEAST_PROBES, LEAST_FOR_NOISY_HINTS = 2, 30
+"""Designs for the hints. With noise each takes several runs, which must leave enough for a test."""
 SEARCH_TIME_SHARE = 0.7
 TARGETS = (GOOD_SHARE, 0.9, 0.85, 0.8)
 """The samples for the highest of these that the budget covers are set aside first."""
@@ -42,11 +45,12 @@ class Budget:
     def explanation(self) -> int:
         return self.region + self.further
 
-    def effort(self, available: int, probes: int, allowance: float = ERROR_ALLOWANCE) -> Effort:
+    def effort(self, available: int, probes: int, allowance: float = ERROR_ALLOWANCE, noisy: bool = False) -> Effort:
         """How to spend what the search has left. `probes` is how many designs the hints and choices could use."""
+        least = LEAST_PROBES * (NOISY_RUNS if noisy and available >= LEAST_FOR_NOISY_HINTS else 1)
         sizes = [fewest_samples(LAST_LEVEL * allowance, target) for target in TARGETS]
-        test = next((size for size in sizes if size <= available - min(probes, 2)), available)
-        probes = min(probes, max(available // 10, 2), available - test)
+        test = next((size for size in sizes if size <= available - min(probes, least)), available)
+        probes = min(probes, max(available // 10, least), available - test)
         left = available - probes
         if not self.further or available < self.explanation:
             return Effort(probes, trials=min(left // 4, left - test))

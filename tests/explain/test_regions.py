@@ -140,7 +140,7 @@ def test_certify_buys_a_certificate_for_the_same_design_and_is_saved(tmp_path):
 
 
 def test_certify_says_when_its_samples_beat_the_design():
-    method = method_for(wells(size=6), budget=5)
+    method = method_for(wells(lambda x: x[:, [0, 0]] / 3), budget=3)
     assert "later evaluation" not in str(method.iterate([0, 0]))
     assert "A later evaluation found a design that is better" in str(method.certify(60))
 
