@@ -19,6 +19,9 @@ MAX_LENGTH = 20_000
 ROUNDING = 1e-12
 """Two sides that differ by less than this share of their size are equal, so that 3 * 0.1 <= 0.3 holds."""
 
+EQUALITY_TOLERANCE = 1e-4
+"""An equality on outputs holds within this share of its scale."""
+
 _OPERATORS = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.Pow: "**"}
 _RELATIONS = {ast.LtE: "<=", ast.Lt: "<", ast.GtE: ">=", ast.Gt: ">", ast.Eq: "==", ast.NotEq: "!="}
 _ARITHMETIC: dict[str, Callable[..., Any]] = {
@@ -60,6 +63,12 @@ class Comparison:
         with np.errstate(all="ignore"):
             residual = left - right
             return np.where(np.abs(residual) < ROUNDING * np.abs(right), 0.0, residual)
+
+    def tolerance(self, values: Mapping[str, Any]) -> Floats:
+        """Of an equality. Where one side is 0 it has no scale of its own, and the archive finds one."""
+        return EQUALITY_TOLERANCE * np.minimum(
+            np.abs(_compute(self.left, values)), np.abs(_compute(self.right, values))
+        )
 
     def margin(self, values: Mapping[str, Any]) -> Floats:
         """How far it is from being broken. It holds at >= 0, and NaN means that it cannot be computed."""

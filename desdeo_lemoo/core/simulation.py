@@ -57,8 +57,11 @@ class Outputs:
         """One for each constraint column, from the variables and outputs by name. They may be arrays."""
         margins: list[Floats] = []
         for constraint in self.constraints:
-            residual = constraint.residual(values)
-            margins += [-residual, residual] if self._has_two_sides(constraint) else [constraint.margin(values)]
+            if self._has_two_sides(constraint):
+                residual, tolerance = constraint.residual(values), constraint.tolerance(values)
+                margins += [tolerance - residual, tolerance + residual]
+            else:
+                margins.append(constraint.margin(values))
         return margins
 
     def limited_values(self, design: Floats, outputs: Mapping[str, Any]) -> list[float]:

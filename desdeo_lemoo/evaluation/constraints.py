@@ -5,10 +5,11 @@ import pandas as pd
 
 from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.core.errors import InputError
+from desdeo_lemoo.core.formulas import EQUALITY_TOLERANCE
 
 EQUALITY_SAMPLE = 5
-EQUALITY_TOLERANCE = 1e-4
-"""An equality holds within this share of its typical residual in the first designs."""
+TYPICAL = 0.25
+"""The quantile of the first residuals that gives an equality's scale. A low one, as they may span decades."""
 ROUNDING = 1e-9
 TRUTH_VALUE_SAMPLE = 12
 """A constraint that gives only 0 and 1 on this many real designs is a comparison, turned into a float by stacking."""
@@ -29,9 +30,10 @@ def equality_tolerances(own: Floats, given: Floats) -> Floats:
         return np.zeros(sample.shape[1])
     from scipy.spatial import KDTree
 
-    mismatch = KDTree(sample.T).query(-sample.T, p=np.inf)[0]
-    typical = np.max([np.median(np.abs(rows), axis=0) for rows in (own, given) if len(rows)], axis=0)
-    return np.where(mismatch <= ROUNDING * np.abs(sample).max(axis=0), EQUALITY_TOLERANCE * typical, 0.0)
+    mismatch = np.abs(sample + sample[:, KDTree(sample.T).query(-sample.T, p=np.inf)[1]])
+    typical = np.max([np.quantile(np.abs(rows), TYPICAL, axis=0) for rows in (own, given) if len(rows)], axis=0)
+    is_paired = (mismatch <= ROUNDING * np.maximum(np.abs(sample), typical)).all(axis=0)
+    return np.where(is_paired, EQUALITY_TOLERANCE * typical, 0.0)
 
 
 def refuse_truth_values(constraints: object) -> None:
@@ -45,7 +47,10 @@ def refuse_truth_values(constraints: object) -> None:
         raise InputError(f"The constraints are True or False. {_AS_MARGIN}")
 
 
-def refuse_zeros_and_ones(constraints: Floats) -> None:
+def refuse_zeros_and_ones(constraints: Floats, switches: Floats) -> None:
+    """`switches` are the designs' variables that have two values or one. A margin that follows from them is let be."""
     binary = np.isin(constraints, (0, 1)).all(axis=0) & (np.ptp(constraints, axis=0) > 0)
+    same = (switches[:, None] == switches).all(axis=2)
+    binary &= (same[:, :, None] & (constraints[:, None] != constraints)).any(axis=(0, 1))
     if binary.any():
         raise InputError(f"Constraint {binary.argmax() + 1} gives only 0 and 1, so it can never fail. {_AS_MARGIN}")

@@ -56,7 +56,11 @@ class Evaluator:
     @property
     def remaining(self) -> int:
         own = max(self.budget - self.spent, 0)
-        return own if self._whole is self else min(own, self._whole.remaining)
+        if self._whole is self:
+            return own
+        # Until a design works, nothing that the other shares are for can be done.
+        is_stuck = self.archive.failures and not self.archive.any_succeeded
+        return self._whole.remaining if is_stuck else min(own, self._whole.remaining)
 
     def share(self, budget: int) -> "Evaluator":
         """An evaluator for part of what remains."""

@@ -1,6 +1,7 @@
 """Evaluations that are made outside Python, or were made earlier."""
 
 import copy
+import dataclasses
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from desdeo_lemoo.core.scale import Scale
 from desdeo_lemoo.evaluation.archive import Archive
 from desdeo_lemoo.evaluation.result import Evaluation
 from desdeo_lemoo.explain.answer import Answer
+from desdeo_lemoo.explain.design import Design
 from desdeo_lemoo.methods import exchange
 from desdeo_lemoo.methods.base import BaseMethod
 from desdeo_lemoo.methods.choosing import chosen_answer, fitness_for
@@ -57,7 +59,7 @@ class AskTellMethod(BaseMethod):
             wanted = Journal(map(Evaluation, waiting)).missing(self._wanted())
             waiting = np.vstack([waiting, wanted])[:count]
             if count is not None and self._step is not None:
-                left = (self._step.budget or np.inf) - run.spent_in_step - len(waiting)
+                left = (np.inf if self._step.budget is None else self._step.budget) - run.spent_in_step - len(waiting)
                 waiting = np.vstack([waiting, self._more(waiting, int(min(count - len(waiting), left)))])
             if len(waiting):
                 run.waiting = waiting
@@ -140,6 +142,21 @@ class AskTellMethod(BaseMethod):
         if run.task == Task("estimate"):
             run.end_step()
 
+    def _revise_answers(self, run: Run) -> None:
+        """After a correction, no answer or choice may go on showing the old result as if it held."""
+        stale = [a for a in run.answers if not np.array_equal(a.objectives, run.archive.mean_objectives(a.design.row))]
+        for old in stale:
+            notes = (*old.notes, "THIS ANSWER IS OUT OF DATE: its design's result has been corrected since.")
+            run.answers[old.number - 1] = dataclasses.replace(
+                old, design=Design.at(run.archive, old.design.row), notes=notes
+            )
+        if run.decision is not None:
+            run.decision = dataclasses.replace(run.decision, design=Design.at(run.archive, run.decision.design.row))
+        if stale and stale[-1].number == len(run.answers) and stale[-1].reference is not None:
+            untested = "nothing was evaluated since a result was corrected"
+            revised = chosen_answer(run, self.problem, self._scale_for(run.archive), stale[-1].reference, untested)
+            run.answers.append(dataclasses.replace(revised, number=len(run.answers) + 1))
+
     def _waiting(self) -> Floats:
         return np.empty((0, len(self.problem.space.names))) if self.run.waiting is None else self.run.waiting
 
@@ -172,6 +189,8 @@ class AskTellMethod(BaseMethod):
             trial = copy.deepcopy(run)
             trial.waiting = waiting
             merge(trial, evaluations, replace)
+            if replace:
+                self._revise_answers(trial)
             if not go_on and self.problem.model is None:
                 self._estimate_from_past_results(trial)
             if self._checkpoint is not None:

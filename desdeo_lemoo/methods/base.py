@@ -113,7 +113,7 @@ class BaseMethod(RunKeeper, EvolverManners):
         """What `start()` has taken from the budget of the step that comes first."""
         run = self.run
         is_first = run.scale is not None and not run.answers and run.question is None
-        return min(run.scale.estimation_cost, (settings.budget or MAX_BUDGET) // 2) if run.scale and is_first else 0
+        return min(run.scale.estimation_cost, settings.budget or MAX_BUDGET) if run.scale and is_first else 0
 
     def _declared_scale(self) -> Scale:
         """What is stated of the objectives, once a result has shown how many there are."""
@@ -124,7 +124,8 @@ class BaseMethod(RunKeeper, EvolverManners):
     def _from_baseline(self, evaluator: Evaluator) -> Evaluating[None]:
         """A run's first evaluations: the baseline, or the probes that choose the scales of plain bounds."""
         run, is_plain = self.run, self.problem.outputs is None and self.problem.space.table is None
-        if is_plain and self._parts().chooses_scales and not run.archive.costs[: run.rows_before_step].any():
+        has_begun = run.answers or run.question or run.spent_before_restart or (run.scale and run.scale.estimation_cost)
+        if is_plain and self._parts().chooses_scales and not has_begun:
             rng = np.random.default_rng(self.seed)
             run.archive.rescale(
                 (yield from with_fitting_scales(evaluator, run.scale.range if run.scale else None, rng))
@@ -134,13 +135,17 @@ class BaseMethod(RunKeeper, EvolverManners):
             yield from evaluator.evaluate_designs(self.problem.baseline[None])
 
     def _estimate(self, rng: np.random.Generator, stop: Stop) -> Evaluating[None]:
-        limits = (self.settings.budget, self.settings.total_budget, PAYOFF_BUDGET / ESTIMATE_SHARE)
-        evaluator = self._step_evaluator(max(int(ESTIMATE_SHARE * min(filter(None, limits))), 1))
+        whole = self._step_evaluator(self.settings.budget or MAX_BUDGET)
+        evaluator = whole.share(self._estimate_budget() - whole.spent)
         yield from self._from_baseline(evaluator)
         corners = CornerSearch(self._parts().auxiliary, rng, stop)
         first = evaluator.share(evaluator.remaining - evaluator.remaining // 3)
         scale = yield from corners.refine(evaluator, (yield from corners.explore(first, self._declared_scale)))
-        self.run.scale = replace(scale, estimation_cost=evaluator.spent)
+        self.run.scale = replace(scale, estimation_cost=whole.spent)
+
+    def _estimate_budget(self) -> int:
+        limits = (self.settings.budget, self.settings.total_budget, PAYOFF_BUDGET / ESTIMATE_SHARE)
+        return max(int(ESTIMATE_SHARE * min(filter(None, limits))), 1)
 
     def _record(self, answer: Answer, **fields: Any) -> None:
         run = self.run
@@ -152,7 +157,9 @@ class BaseMethod(RunKeeper, EvolverManners):
         if cap is not None and run.spent >= cap and not run.archive.any_succeeded:
             raise InputError(f"The run has spent its total budget of {cap:,} evaluations.")
         left = None if cap is None else max(cap - run.spent + (run.spent_in_step if task == run.task else 0), 0)
-        budget = min((limit for limit in (self.settings.budget, left) if limit is not None), default=None)
+        own = self.settings.budget and self.settings.budget - self._spent_on_estimate(self.settings)
+        own = self._estimate_budget() if task.kind == "estimate" else own
+        budget = min((limit for limit in (own, left) if limit is not None), default=None)
         return Step(run, task, work, self._checkpoint, budget)
 
     def _complete(self, task: Task, work: Work) -> Any:

@@ -47,14 +47,16 @@ def given(
     if results is None:
         return from_sheet(run, problem, read_sheet(run, problem, designs, decimal))
     table = design_table(problem.space, designs)
+    if isinstance(designs, np.ndarray) and designs.dtype.kind == "f":
+        _refuse_doubtful_choices(run, table)
     if problem.outputs is not None:
         if constraints is not None:
             raise InputError("A Simulation's constraints follow from its outputs: give those by name.")
         records = _records(results, problem.outputs.needed, len(table))
         return [evaluation_of(x, problem.outputs.read(x, record)) for x, record in zip(table, records, strict=True)]
-    if constraints is None and run.constraint_names != () and np.isfinite(np.array(results, float)).any():
-        raise InputError("The problem has constraints, so results need their values too.")
     objectives = _by_name(results, () if run.scale is None else run.scale.names)
+    if constraints is None and run.constraint_names != () and pd.notna(np.asarray(objectives)).any():
+        raise InputError("The problem has constraints, so results need their values too.")
     return evaluations_from(table, objectives, _by_name(constraints, run.constraint_names or ())) if len(table) else []
 
 
@@ -67,6 +69,19 @@ def column_names(run: Run, problem: Problem) -> tuple[str, ...]:
     if run.constraint_names is None and run.archive.constraint_count is None:
         raise InputError("To read columns by name, give the problem its constraint_names.")
     return unique_names((*problem.space.names, *run.scale.names, *run.archive.constraint_names(run.constraint_names)))
+
+
+def _refuse_doubtful_choices(run: Run, designs: Floats) -> None:
+    """An array holds a choice's index. If the choices are numbers, only our own arrays are sure to mean that."""
+    space = run.archive.space
+    ours = run.archive.designs if run.waiting is None else np.vstack([run.archive.designs, run.waiting])
+    for name, variable in zip(space.names, space.variables, strict=True):
+        labels = [] if variable.ordered else [variable.label(i) for i in range(int(variable.upper) + 1)]
+        is_doubtful = any(not isinstance(label, str) and label != i for i, label in enumerate(labels))
+        if is_doubtful and not all(np.isclose(ours, design).all(axis=1).any() for design in designs):
+            raise InputError(
+                f"An array does not show whether {name!r} is a choice or its index. Give the designs by name."
+            )
 
 
 def read_sheet(

@@ -186,8 +186,8 @@ class RunKeeper:
         return settings
 
     def _export(self, path: PathLike, table: pd.DataFrame) -> None:
-        if self.checkpoint is not None and Path(path).resolve() == self.checkpoint.resolve():
-            raise InputError(f"{path} is the run's checkpoint. Export under another name.")
+        if files.holds_a_run(Path(path)):
+            raise InputError(f"{path} holds a saved run. Export under another name.")
         with replacing(Path(path)) as file:
             file.write(as_csv(table))
 

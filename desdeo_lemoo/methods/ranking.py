@@ -24,6 +24,8 @@ from desdeo_lemoo.runs.step import Stop, Work
 from desdeo_lemoo.search.questions import on_offer
 from desdeo_lemoo.search.ranges import scale_from_archive
 
+FIRST_QUESTION_SHARE = 0.25
+"""Of a total budget, so that the rankings have something left to steer."""
 DESCRIBED_RANKINGS, DESCRIBED_DESIGNS = 4, 70
 """The learnt preference is summarised on pairs of so many designs, those of the latest rankings first."""
 
@@ -94,6 +96,9 @@ class RankingMethod(AdvisingMethod, AskTellMethod):
 
     def _first_question(self, rng: np.random.Generator, stop: Stop) -> Evaluating[None]:
         run, settings = self.run, replace(self.settings, certify=False)
+        if settings.total_budget is not None:
+            most = max(int(FIRST_QUESTION_SHARE * settings.total_budget), 1) + self._spent_on_estimate(settings)
+            settings = replace(settings, budget=min(settings.budget or most, most))
         answering = self._answering(rng, stop, settings, self._spent_on_estimate(settings))
         yield from self._from_baseline(answering.for_search)
         learn = partial(self._learn, run.rankings)

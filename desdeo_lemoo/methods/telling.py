@@ -49,16 +49,24 @@ def merge(run: Run, evaluations: list[Evaluation], corrects: bool) -> None:
     """Put results into the archive at once. An unfinished step will start again, with what is left of its budget."""
     run.restart_step()
     archive, spent, new = run.archive, run.archive.spent, []
+    copied: set[int] = set()
+    is_replicate = archive.noisy and len(evaluations) == 1 and evaluations[0].cost > 0
     for evaluation in evaluations:
         if len(archive) and evaluation.asked is None:
             evaluation = evaluation if evaluation.cost == 0 else _as_known(evaluation, archive, required=False)
         row = archive.find(evaluation.design)
         rows = [] if row is None else archive.replicates(row).tolist()
         if corrects:
-            archive.replace(rows[-1], replace(evaluation, cost=0))
+            wrong = archive.evaluation(rows[-1])  # a repeat that gave the same was wrong in the same way
+            for row in [row for row in rows if is_copy(archive.evaluation(row), wrong)][-1 if archive.noisy else 0 :]:
+                archive.replace(row, replace(evaluation, cost=0))
         elif rows and evaluation.failure is None and all(row in archive.failures for row in rows):
             archive.replace(rows[0], evaluation)
-        elif evaluation.asked is not None or not any(is_copy(archive.evaluation(row), evaluation) for row in rows):
+        elif evaluation.asked is not None or is_replicate:
+            new.append(evaluation)
+        elif same := [row for row in rows if row not in copied and is_copy(archive.evaluation(row), evaluation)]:
+            copied.add(same[0])  # a table with more equal rows than the archive has brings new replicates
+        else:
             new.append(evaluation)
     archive.add(new)
     run.rows_before_step = len(archive)

@@ -46,6 +46,10 @@ def save(path: Path, run: Run) -> None:
             file.writelines(storage.lines(run))
 
 
+def holds_a_run(path: Path) -> bool:
+    return storage.FORMAT.encode() in _fingerprint(path)[0]
+
+
 class Checkpoint:
     """It appends what has changed, so a step costs the same however long the run is.
 

@@ -109,12 +109,22 @@ class Step:
             run.steps += 1
             self._store()
         except EvaluationError as error:
-            # Once the function works again, these designs must be tried again.
-            run.forget_from(error.first_row if isinstance(error, Outage) else 0)
+            if isinstance(error, Outage):
+                run.forget_from(error.first_row)
+            elif results[0].asked is None:  # the function may be mended, and else other designs may have more luck
+                run.forget_from(0)
+                run.steps += 1
+            else:  # experiments that were told to have failed are results too
+                run.journal.remove(designs)
+                run.end_step()
             self._store()
             raise
-        except BaseException:  # even after Ctrl-C, each result is in the archive or in the journal, and only once
+        except BaseException as error:
+            # Even after Ctrl-C, each result is in the archive or in the journal, and only once.
             run.journal.remove(designs[: len(run.archive) - known])
+            if isinstance(error, InputError):  # asking the same again would fail again
+                run.end_step()
+                self._store()
             raise
         else:
             run.journal.remove(designs)
@@ -137,5 +147,8 @@ def check_results(archive: Archive, journal: Journal, evaluations: list[Evaluati
         raise InputError(f"The problem cannot be evaluated: {misspelt.failure}")
     if len({(len(e.objectives), len(e.constraints)) for e in worked}) > 1:
         raise InputError("The numbers of objectives and constraints must be the same for every design.")
-    if len(worked) >= TRUTH_VALUE_SAMPLE and not archive.space.discrete.any():
-        refuse_zeros_and_ones(np.array([e.constraints for e in worked]))
+    if len(worked) >= TRUTH_VALUE_SAMPLE and not worked[0].outputs:  # a simulation's constraints are formulas
+        space, designs = archive.space, np.array([e.design for e in worked])
+        refuse_zeros_and_ones(
+            np.array([e.constraints for e in worked]), designs[:, space.upper - space.lower == space.discrete]
+        )

@@ -216,7 +216,9 @@ def test_plain_bounds_that_span_many_decades_do_not_stall():
     problem = FunctionProblem(
         lambda x: (np.log10(x / [1e-5, 10]) ** 2).sum(axis=1), [1e-9] * 2, [1e3] * 2, ideal=[0], nadir=[10]
     )
-    assert solved(problem, [0], certify=False)[1].variables == pytest.approx([1e-5, 10], rel=0.05)
+    method = LEMOOMethod(problem, settings=Settings(budget=40, certify=False), seed=0)
+    method.evaluate([1, 1])
+    assert method.iterate([0]).variables == pytest.approx([1e-5, 10], rel=0.05)
 
 
 def test_a_lower_bound_that_only_avoids_zero_keeps_a_linear_scale(tmp_path):
@@ -227,3 +229,10 @@ def test_a_lower_bound_that_only_avoids_zero_keeps_a_linear_scale(tmp_path):
         solved(problem(function), [0], budget=12)[0].save(tmp_path / "run")
         loaded = LEMOOMethod.load(tmp_path / "run", problem(function))
         assert [variable.log for variable in loaded.answers[0].explanation.space.variables] == [log] * 2
+
+
+def test_an_equality_between_outputs_that_span_decades_is_held_tightly():
+    variables = {"k": Real(1, 1e6, log=True), "m": Real(1e-3, 1, log=True)}
+    problem = Simulation(lambda k, m: {"y": k / m}, variables, minimize="k", maximize="m", constraints="y == 2")
+    archive = solved(problem, [1, 0.5], budget=30)[0].archive
+    assert archive.feasible.equals((archive.y - 2).abs() <= 2e-4)

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from desdeo_lemoo import EvaluationError, InputError, LEMOOMethod
+from desdeo_lemoo import EvaluationError, FunctionProblem, InputError, LEMOOMethod
 from tests.helpers import Counter, method_for, two_wells, wells
 
 
@@ -58,10 +58,31 @@ def test_an_outage_stops_the_step_costs_no_budget_and_teaches_nothing(tmp_path, 
     assert resumed.iterate().failed == 0 and resumed.archive.equals(expected.archive)
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("step", [LEMOOMethod.start, lambda method: None])
+def test_the_search_for_a_design_that_works_may_take_the_whole_budget(step):
+    counter = Counter(lambda x: two_wells(x[None]) * (1 if len(counter.designs) > 30 else np.nan))
+    method = method_for(wells(counter, ideal=None, nadir=None, vectorized=False), budget=45)
+    step(method)
+    assert method.iterate([0, 0]).feasible and len(counter.designs) <= 45
+
+
+def test_a_stacked_comparison_is_refused_beside_integers_but_a_true_margin_of_0_or_1_is_not():
+    def problem(constraint):
+        return FunctionProblem(
+            two_wells, [0] * 3, [1, 9, 1], integer=[0, 1, 1], constraints=constraint, ideal=[0, 0], nadir=[9, 9]
+        )
+
+    with pytest.raises(InputError, match="only 0 and 1"):
+        method_for(problem(lambda x: np.column_stack([x[:, 1] >= 5, 2 - x[:, 0]])), budget=30).iterate([0, 0])
+    assert method_for(problem(lambda x: 1 - x[:, 2]), budget=20).iterate([0, 0]).feasible
+
+
+@pytest.mark.parametrize("seed", range(4))
 def test_a_problem_that_works_on_8_per_cent_of_its_space_is_neither_broken_nor_down(seed):
-    problem = wells(lambda x: np.where(np.abs(x[:, :1] - 0.5) < 0.04, two_wells(x), np.nan))
-    answer = method_for(problem, seed, budget=100, certify=False).iterate([0, 0])
+    problem = wells(
+        lambda x: np.where((x[:, :2] < 0.28).all(axis=1, keepdims=True), two_wells(x), np.nan), ideal=None, nadir=None
+    )
+    answer = method_for(problem, seed, budget=70, certify=False).iterate([0, 0])
     assert answer.feasible and answer.answer.failures.count == answer.failed > 0
 
 

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from desdeo_lemoo import Choice, FunctionProblem, InputError, LEMOOMethod, Real, Settings, Simulation
+from desdeo_lemoo import Choice, EvaluationError, FunctionProblem, InputError, LEMOOMethod, Real, Settings, Simulation
 from tests.helpers import method_for, two_wells, wells
 
 VARIABLES = ["x1", "x2", "x3"]
@@ -128,3 +128,48 @@ def test_a_sheet_that_grows_can_be_told_whole_each_time():
         assert method.spent == len(method.archive) == len(sheet) <= 12
         designs = method.ask(count=4).round(3)
     assert len(sheet) == 12
+
+
+@pytest.mark.parametrize("count", [6, 20])
+def test_asking_for_many_keeps_the_estimate_and_the_answer_within_one_budget(count):
+    method = method_for(wells(None, ideal=None, nadir=None), budget=20)
+    for reference in (None, [0, 0]):
+        designs = method.ask(reference, count=count)
+        while len(designs):
+            method.tell(designs, two_wells(designs))
+            designs = method.ask(count=count)
+    assert method.start().evaluations == method.spent == 20
+
+
+def test_experiments_that_all_failed_are_kept():
+    method = method_for(wells(None), budget=8, batch_size=8)
+    with pytest.raises(EvaluationError):
+        method.tell(method.ask([0, 0]), np.full((8, 2), np.nan))
+    assert len(method.archive) == method.spent == 8
+
+
+def test_correcting_the_winner_revises_the_answer():
+    method = method_for(wells(), budget=15)
+    best = method.iterate([0, 0]).variables
+    method.tell(best, [9, 9], replace=True)
+    assert "OUT OF DATE" in str(method.answers[0]) and method.answers[0].objectives.tolist() == [9, 9]
+    assert method.choose().objectives.max() < 0.2 and method.start().variables.tolist() != best.tolist()
+
+
+def test_equal_replicates_are_kept_but_a_table_given_twice_adds_nothing():
+    method, x = method_for(wells(None, noisy=True)), [0.5] * 3
+    for rows in (2, 2, 3):
+        method.add_evaluations([x] * rows, [[1, 1]] * rows)
+    method.tell([x], [[1, 1]])
+    assert len(method.archive) == 4
+
+
+def test_an_array_of_choices_that_are_numbers_is_not_misread():
+    lab = Simulation(None, {"heat": Real(0, 1), "oven": Choice([1, 2, 3])}, minimize="y", ideal=[0], nadir=[1])
+    method = LEMOOMethod(lab, seed=0)
+    designs = method.ask([0], count=6)
+    designs = designs[designs[:, 1] < 2]
+    with pytest.raises(InputError, match="by name"):
+        method.tell(lab.space.to_dataframe(designs).to_numpy(), designs[:, :1])
+    method.tell(designs, designs[:, :1])
+    assert method.archive.oven.tolist() == (designs[:, 1] + 1).tolist()

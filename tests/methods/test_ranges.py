@@ -85,3 +85,10 @@ def test_what_the_user_states_is_never_changed():
 
 def test_ones_own_design_prints_before_the_ranges_are_known():
     assert "0.09" in str(method_for(unscaled()).evaluate([0.5] * 3))
+
+
+def test_a_reference_point_of_the_wrong_length_does_not_block_the_run():
+    method = method_for(unscaled(), budget=20)
+    with pytest.raises(InputError, match="2"):
+        method.iterate([1, 2, 3])
+    assert not method.interrupted and len(method.start().content["ideal"]) == 2

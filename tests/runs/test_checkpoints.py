@@ -7,7 +7,7 @@ from unittest.mock import Mock
 import pandas as pd
 import pytest
 
-from desdeo_lemoo import LEMOOMethod, RankingMethod, RunFileError
+from desdeo_lemoo import InputError, LEMOOMethod, RankingMethod, RunFileError
 from desdeo_lemoo.runs.checkpoint import locked
 from tests.helpers import ROOT, Counter, method_for, two_wells, wells
 
@@ -111,3 +111,9 @@ def test_results_of_a_problem_file_that_has_changed_are_not_trusted(tmp_path):
     method_for(wells().changed(source_digest="a"), checkpoint=tmp_path / "run")
     with pytest.raises(RunFileError, match="has changed"):
         LEMOOMethod.load(tmp_path / "run", wells().changed(source_digest="b"))
+
+
+def test_an_export_does_not_replace_a_saved_run(tmp_path, crash_run):
+    crash_run.save(tmp_path / "run")
+    with pytest.raises(InputError, match="holds a saved run"):
+        crash_run.export_archive(tmp_path / "run")
