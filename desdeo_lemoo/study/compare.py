@@ -218,6 +218,7 @@ def _convergence(output: Output, runs: pd.DataFrame, budget: int) -> None:
                     shown = np.where(high < PLOTTED_GAPS[1], grid, np.nan)
                     panel.plot(shown, median, label=method, linewidth=2.2 if i == 0 else 1.3, **line_style(i))
                     panel.fill_between(shown, low, high, color=line_style(i)["color"], alpha=0.12, linewidth=0)
+            panel.set_xlim(grid[0], grid[-1])  # no curve sets them if no run finds a feasible design
             panel.axhline(TARGET_GAP, color="#999999", linewidth=0.6)
             panel.set(title=case, xscale="log", yscale="log", xlabel="evaluations", ylabel="achievement above the best")
         add_legend(figure, panels[0])
