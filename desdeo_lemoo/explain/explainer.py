@@ -102,7 +102,7 @@ class Explainer:
         goodness = solution.goodness
         for each in (claim, *coupled, *(c for _, c in others if c is not None)):
             goodness = goodness.covering(each.goodness)
-        region = describe_region(replace(claim, goodness=goodness), solution.variables, margins, self.outputs, reason)
+        region = describe_region(replace(claim, goodness=goodness), printed, margins, self.outputs, reason)
         found = tuple(families.family_of(row, c, claim.box, goodness) for row, c in others)
         rules = [*map(Rule.stating, (claim, *coupled)), *(family.rule for family in found if family.rule)]
         has_rule = claim.precision >= LEAST_PRECISION
@@ -149,7 +149,7 @@ class Explainer:
         margins, printed = self.finder.fit(), old.printed
         if not claim.box.contains(printed):
             printed = yield from shortened(solution, claim.box, margins, self.examiner.evaluator)
-        region = describe_region(claim, solution.variables, margins, self.outputs, _shortfall(claim))
+        region = describe_region(claim, printed, margins, self.outputs, _shortfall(claim))
         new = replace(old, printed=printed, region=region, allowance=left)
         if old.published or claim.precision < LEAST_PRECISION:
             return new

@@ -65,9 +65,16 @@ class BoxFinder:
         """
         around = self.fit().around
         self.margins.caution = CAUTION * careful
-        shaper = Shaper(self.margins, around.explored() if careful else around.room, self.rng)
+        room = around.explored() if careful else around.room
+        shaper = Shaper(self.margins, room if growth >= 1 else room.intersection(self._seen_good()), self.rng)
         self.box = shaper.resized(shaper.shape(poor_share, self.box, growth), size)
         return self.rounded(self.box)
+
+    def _seen_good(self) -> Box:
+        """A discrete value that has given no good design is one for a trial, and not for a test."""
+        rows, half = self.archive.rows, self.space.cell / 2
+        seen = Box.spanning(self.archive.points[np.append(rows[self.goodness(rows)], self.row)])
+        return Box(np.where(half > 0, seen.lower - half, 0), np.where(half > 0, seen.upper + half, 1))
 
     def fit(self) -> Margins:
         """Fit the models to all that is known of the latest shape."""

@@ -17,7 +17,7 @@ TRIAL_SIZES = (1.1, 1.5)
 TRIALS_PER_ROUND, MOST_ROUNDS = 10, 3
 MOST_TESTS = 4
 FIRST_TEST_SHARE = 0.4
-LEVEL_WITH_RETRY, LAST_LEVEL = 0.6, 0.98
+LEVEL_WITH_RETRY, BOLD_LEVEL, LAST_LEVEL = 0.6, 0.8, 0.98
 """The share of the allowance that a test may risk. A little is always left, for a later `certify`."""
 CHANCE_BOLD, CHANCE_WITH_RETRY, CHANCE_LAST = 0.8, 0.95, 0.99
 """The chance of passing that a box is shaped for. With a certificate in hand, a failure costs nothing."""
@@ -86,7 +86,7 @@ class Certifier:
         best, finder, examiner = self.best, self.finder, self.examiner
         best = best if best and self.solution.is_served_by(best) else None
         bold = best is not None and best.certified
-        level = (LAST_LEVEL if is_last else LEVEL_WITH_RETRY) * examiner.allowance.left
+        level = (BOLD_LEVEL if bold else LAST_LEVEL if is_last else LEVEL_WITH_RETRY) * examiner.allowance.left
         test = BinomialTest.planned(budget, level, ends_early=bold or not is_last)
         if (
             test is None
@@ -101,7 +101,8 @@ class Certifier:
         box = finder.shape(poor_share, growth=0.5 if self._size == 1 else 0.0, size=size, careful=not bold)
         claim = yield from examiner.examine(box, self.solution.goodness, test)
         self.claims.append(claim)
-        self._poor_share = poor_share
+        if claim.certified:
+            self._poor_share = poor_share
         finder.learn_from(claim.rows)
         if claim.precision < test.target and not bold:
             self._failures += 1

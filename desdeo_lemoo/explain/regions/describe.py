@@ -13,12 +13,11 @@ from desdeo_lemoo.explain.wording.numbers import rounded
 
 FREE, TIGHT = 0.5, 0.1
 """Shares of a variable's range."""
-AT_LIMIT = 1e-3
-"""Of the width of the variable's range in the region."""
 # The rest are tuned.
 SAMPLES = 128
 STEP_BEYOND = 0.3
 """Of the box's width: how far beyond a face the models are asked what goes wrong."""
+FURTHER = 3
 RISK_DECAY = 4
 """A margin counts as a risk that falls by this many e-folds per standard deviation in the box."""
 BARRIER = "failures or jumps"
@@ -63,14 +62,13 @@ def free_shares(box: CutBox) -> Floats:
 
 def _status(box: CutBox, design: Floats) -> tuple[str, ...]:
     space, shares, columns = box.space, free_shares(box), np.arange(len(design))
-    near, ordered = AT_LIMIT * (box.upper - box.lower), ~np.isin(columns, list(box.choices))
-    near = np.minimum(near, AT_LIMIT * np.where(space.lower > 0, space.lower, np.inf))
+    ordered = ~np.isin(columns, list(box.choices))
     kinds = {
         "fixed": space.lower == space.upper,
         "derived": np.isin(columns, list(space.derived)),
         "free": (shares >= np.where(ordered, FREE, 1)) & (box.lower < box.upper),
-        "at lower limit": ordered & (design - space.lower <= near),
-        "at upper limit": ordered & (space.upper - design <= near),
+        "at lower limit": ordered & (design == space.lower),
+        "at upper limit": ordered & (design == space.upper),
         "tight": (shares < TIGHT) | (box.lower == box.upper),
     }
     return tuple(np.select(list(kinds.values()), list(kinds), "loose").tolist())
@@ -114,9 +112,13 @@ def _stops(box: Box, margins: Margins, outputs: tuple[str, ...]) -> list[list[st
             return "failed evaluations" if jumping is None else names[jumping]
         return names[added.argmax()] if at_risk else ""
 
+    def nearest_stop(axis: int, face: float, step: float, likely: float, safe: float) -> str:
+        return stop(axis, face, step, likely) or stop(axis, face, FURTHER * step, safe)
+
     steps = np.maximum(STEP_BEYOND * box.width, margins.space.cell / 2) + 1e-6
-    sides = ((box.lower, -steps, around.room.lower), (box.upper, steps, around.room.upper))
+    safe = around.barriers.thresholds.safe
+    sides = ((box.lower, -steps, around.room.lower, safe.lower), (box.upper, steps, around.room.upper, safe.upper))
     return [
-        [stop(axis, *face) if 0 < face[0] < 1 else "" for axis, face in enumerate(zip(*side, strict=True))]
+        [nearest_stop(axis, *face) if 0 < face[0] < 1 else "" for axis, face in enumerate(zip(*side, strict=True))]
         for side in sides
     ]

@@ -11,6 +11,8 @@ from desdeo_lemoo.explain.wording.numbers import rounded
 
 STEPS = 100
 """An end is rounded inward, by at most one such step of its range's width."""
+AT_BOUND = 0.002
+"""An end this near to its variable's bound, in widths, is taken to be on it."""
 FINER = 10
 """An end that must go outward to hold the design does so in steps this much finer."""
 
@@ -18,6 +20,8 @@ FINER = 10
 def rounded_box(space: Space, box: Box, design: Floats, choices: dict[int, tuple[float, ...]]) -> CutBox:
     """From a box in the unit cube. It holds `design`, and all of it meets the constraints that are known."""
     point = space.encode(design)
+    near = AT_BOUND * box.width
+    box = Box(np.where(box.lower < near, 0, box.lower), np.where(box.upper > 1 - near, 1, box.upper))
     box = _within_known_constraints(space, box, point)
     result = with_round_ends(space, box, design, choices)
     if space.constraints and not space.allows(extreme_corners(space, result.cube, point)).all():
