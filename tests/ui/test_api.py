@@ -1,17 +1,20 @@
+import base64
 import threading
 import time
 
+import numpy as np
 import pytest
 from fastapi import FastAPI
 from fastapi.testclient import TestClient
 
-from desdeo_lemoo import LEMOOMethod
+from desdeo_lemoo import Choice, LEMOOMethod, Real, Simulation
+from desdeo_lemoo.problems import example
 from desdeo_lemoo.ui.page import create_router
 from desdeo_lemoo.ui.page.server import create_app
-from tests.helpers import method_for, two_wells, wells
+from tests.helpers import Counter, method_for, two_wells, wells
 
 
-def settled(client, prefix="/api"):
+def idle(client, prefix="/api"):
     while (state := client.get(f"{prefix}/state").json())["busy"]:
         time.sleep(0.02)
     return state
@@ -20,7 +23,7 @@ def settled(client, prefix="/api"):
 @pytest.fixture
 def client():
     client = TestClient(create_app(method_for(wells())), base_url="http://127.0.0.1:8765")
-    settled(client)
+    idle(client)
     return client
 
 
@@ -48,9 +51,9 @@ def client():
 )
 def test_a_bad_request_is_refused_and_changes_nothing(client, request_parts, status):
     body = request_parts.get("json", {})
-    body = None if body is None else {"version": settled(client)["version"], "reference": [0, 0]} | body
+    body = None if body is None else {"version": idle(client)["version"], "reference": [0, 0]} | body
     response = client.post("/api/reference", **request_parts | {"json": body})
-    assert response.status_code == status and settled(client)["evaluations"] == 0
+    assert response.status_code == status and idle(client)["evaluations"] == 0
 
 
 def test_only_the_pages_own_files_are_served(client):
@@ -66,11 +69,11 @@ def test_two_clicks_make_one_answer_and_stop_keeps_the_best_so_far():
     release = threading.Event()
     method = method_for(wells(lambda x: release.wait(60) and two_wells(x)), budget=100_000)
     client = TestClient(create_app(method), base_url="http://localhost")
-    body = {"version": settled(client)["version"], "reference": [0, 0]}
+    body = {"version": idle(client)["version"], "reference": [0, 0]}
     assert [client.post("/api/reference", json=body).status_code for _ in range(2)] == [202, 409]
     client.post("/api/stop")
     release.set()
-    state = settled(client)
+    state = idle(client)
     assert len(state["answers"]) == 1 and state["evaluations"] < 20
     assert client.post("/api/reference", json=body).status_code == 409
 
@@ -81,8 +84,8 @@ def test_the_router_mounts_in_another_app(tmp_path):
         create_router(method_for(wells()), login="none", origins=["http://gui.example"]), prefix="/lemoo"
     )
     client = TestClient(app, headers={"Origin": "http://gui.example"})
-    client.post("/lemoo/reference", json={"version": settled(client, "/lemoo")["version"], "reference": [0, 0]})
-    settled(client, "/lemoo")
+    client.post("/lemoo/reference", json={"version": idle(client, "/lemoo")["version"], "reference": [0, 0]})
+    idle(client, "/lemoo")
     assert client.get("/lemoo/answers/1").json()["variables"] == pytest.approx([0.5] * 3, abs=1e-3)
     assert client.get("/lemoo/answers/2").status_code == 404
     assert "/lemoo/ranking" in client.get("/openapi.json").json()["paths"]
@@ -92,5 +95,139 @@ def test_the_router_mounts_in_another_app(tmp_path):
 
 def test_a_broken_simulation_is_reported():
     client = TestClient(create_app(method_for(wells(lambda x: 1 / 0))), base_url="http://localhost")
-    client.post("/api/reference", json={"version": settled(client)["version"], "reference": [0, 0]})
-    assert "ZeroDivisionError" in settled(client)["error"]
+    client.post("/api/reference", json={"version": idle(client)["version"], "reference": [0, 0]})
+    assert "ZeroDivisionError" in idle(client)["error"]
+
+
+def client_for(method):
+    return TestClient(create_app(method), base_url="http://localhost")
+
+
+def change(client, route, **body):
+    response = client.post(f"/api/{route}", json={"version": idle(client)["version"]} | body)
+    assert response.status_code == 202, response.text
+    return idle(client)
+
+
+def preview(client, route, **body):
+    return client.post(f"/api/preview/{route}", json=body).json()
+
+
+def test_previews_follow_the_true_function_and_cost_nothing():
+    function = Counter()
+    client = client_for(method_for(wells(function)))
+    assert preview(client, "reference", reference=[0, 0]) is None and client.get("/api/front").json() == []
+    assert change(client, "reference", reference=[0, 0], budget=30)["spent"] == len(function.designs) == 30
+
+    # On the front, the square roots of the two objectives add up to 0.6.
+    assert preview(client, "reference", reference=[0.01, 0.25])["objectives"] == pytest.approx([0.01, 0.25], abs=0.01)
+    limited = preview(client, "reference", reference=[0, 0], limits=[0.04, None])["objectives"]
+    assert limited == pytest.approx([0.04, 0.16], abs=0.01) and limited[0] <= 0.04
+    front = client.get("/api/front").json()
+    assert {point["number"] is None for point in front} == {True, False}
+    for point in front:
+        error = np.abs(two_wells(np.array([point["variables"]]))[0] - point["objectives"])
+        assert (error <= (1e-12 if point["number"] else np.add(point["uncertainty"], 1e-3))).all()
+    assert len(function.designs) == 30
+
+
+@pytest.mark.slow
+def test_the_uncertainty_of_a_prediction_covers_most_true_values_far_from_the_search():
+    problem = example("machine-mount")
+    method = method_for(problem, budget=80)
+    method.iterate([16, 1.8])
+    client, space = client_for(method), problem.space
+    covered = []
+    for design in space.designs_near(space.sample(60, np.random.default_rng(0))):
+        point = preview(client, "design", design=design.tolist())["design"]
+        covered.append(np.abs(problem.model(design).objectives - point["objectives"]) <= point["uncertainty"])
+    assert np.mean(covered) >= 0.8
+
+
+def test_a_search_keeps_to_the_hard_limit_of_a_maximised_objective():
+    problem = Simulation(lambda x: {"cost": x, "gain": x**0.5}, {"x": Real(0, 1)}, minimize=["cost"], maximize=["gain"])
+    state = change(client_for(method_for(problem, budget=30)), "reference", reference=[0, 0], limits=[None, 0.5])
+    assert state["answers"][0]["limits"] == [None, 0.5]
+    assert state["answers"][0]["variables"] == pytest.approx([0.25], abs=0.01)
+
+
+def test_an_infeasible_answer_gets_no_good_word():
+    client = client_for(method_for(wells(constraints=lambda x: -1 - x[:, :1]), budget=12))
+    design = change(client, "reference", reference=[0, 0])["answers"][0]["variables"]
+    badges = preview(client, "design", design=design, answer=1)["badges"]
+    assert [badge["text"] for badge in badges[1:]] == ["Not feasible"]
+    assert client.get("/api/answers/1/overview").json()["badges"] == [{"text": "Not feasible", "kind": "bad"}]
+
+
+def test_a_what_if_keeps_to_an_equality_and_can_be_chosen(tmp_path):
+    variables = {"a": Real(0, 1), "b": Real(0, 1), "c": Real(0, 1)}
+    problem = Simulation(lambda a, b, c: {"f": a + b * c}, variables, minimize=["f"], constraints=["a + b + c == 1"])
+    client = client_for(method_for(problem, budget=12, checkpoint=tmp_path / "run"))
+    state = change(client, "reference", reference=[0])
+    typed = [0.9 if variable["follows_from"] else 0.3 for variable in state["variables"]]
+    design = preview(client, "design", design=typed, answer=1)["variables"]
+    assert sorted(design) == [0.3, 0.3, 0.4]
+    number = change(client, "what-if", answer=1, design=design)["evaluations"]
+    assert preview(client, "design", design=design)["design"]["number"] == number
+    change(client, "choose", answer=1, number=number)
+    assert LEMOOMethod.load(tmp_path / "run", problem).chosen.variables.tolist() == design
+    body = {"version": idle(client)["version"], "answer": 1}
+    assert {client.post("/api/choose", json=body | {"number": n}).status_code for n in (0, number + 1)} == {422}
+
+
+def test_the_ranges_can_be_tested_further(client):
+    change(client, "reference", reference=[0, 0], budget=20)
+    assert not client.get("/api/answers/1/overview").json()["certified"]
+    assert change(client, "certify", evaluations=100)["spent"] <= 120
+    assert client.get("/api/answers/1/overview").json()["certified"]
+
+
+def test_a_single_candidate_can_be_searched_on_from():
+    client = client_for(method_for(wells(lambda x: np.round(x[:, [0, 0]])), budget=12))
+    assert len(change(client, "question")["candidates"]) == 1
+    state = change(client, "ranking", ranking=[0])
+    assert state["error"] is None and len(state["answers"]) == 1 and state["repeated"]
+
+
+def laboratory():
+    variables = {"salt": Choice(["NaCl", "KCl"]), "heat": Real(0, 1)}
+    return Simulation(None, variables, minimize=["cost"], maximize=["yield"])
+
+
+def measured(rows):
+    return [[salt, heat, heat, str(float(heat) ** 0.5 - (salt == "NaCl"))] for salt, heat in rows]
+
+
+@pytest.mark.slow
+def test_each_batch_of_a_laboratory_brings_an_answer_also_after_a_restart(tmp_path):
+    client = client_for(method_for(laboratory(), checkpoint=tmp_path / "run"))
+    for week in (1, 2, 3):
+        rows = change(client, "reference", reference=[0.25, 0.5], budget=5)["batch"]["rows"]
+        assert change(client, "results", rows=measured(rows[:2]))["batch"]["rows"] == rows[2:]
+        client = client_for(LEMOOMethod.load(tmp_path / "run", laboratory()))
+        state = change(client, "results", rows=measured(rows[2:4]), finish=True)
+        assert (state["error"], state["batch"]["rows"], state["budget"]) == (None, [], 5)
+        assert (len(state["answers"]), state["spent"]) == (week, 4 * week)
+    assert state["answers"][-1]["variables"] == pytest.approx([1, 0.25], abs=0.05)
+
+
+@pytest.mark.slow
+def test_a_laboratory_can_rank():
+    client = client_for(method_for(laboratory(), budget=5))
+    state = change(client, "results", rows=measured(change(client, "question")["batch"]["rows"]))
+    if not state["candidates"]:
+        state = change(client, "results", rows=measured(change(client, "question")["batch"]["rows"]))
+    assert len(state["candidates"]) > 1
+    state = change(client, "results", rows=measured(change(client, "ranking", ranking=[0, 1])["batch"]["rows"]))
+    assert state["error"] is None and len(state["answers"]) == 1
+
+
+def test_a_laboratorys_wrong_file_is_refused_whole_and_earlier_results_are_free():
+    client = client_for(method_for(laboratory()))
+    table = "salt;heat;cost;yield\nKCl;0,5;0,5;0,7\n{};0,1;0,1;0,3\n"
+    wrong, right = (base64.b64encode(table.format(salt).encode()).decode() for salt in ("LiCl", "KCl"))
+    state = change(client, "results", file=wrong)
+    assert "line 3" in state["error"] and "LiCl" in state["error"] and state["evaluations"] == 0
+    state = change(client, "results", file=right)
+    assert (state["evaluations"], state["spent"]) == (2, 0)
+    assert [point["objectives"] for point in client.get("/api/front").json()] == [[0.5, 0.7], [0.1, 0.3]]

@@ -238,7 +238,7 @@ def test_work_can_be_seen_and_stopped_and_a_tab_follows_the_server(page):
         expect(page.locator("#status-detail")).to_contain_text("budget of 500 will take about")
         aspire(page, 0.1, 0.1)
         press(page, "Find the best design")
-        expect(page.locator("#status")).to_have_text("Stopping")
+        expect(page.locator("#status")).to_have_text("Ending the estimate")
         turns.release(20)
         expect(page.locator("#status")).to_have_text(re.compile("Searching: 1[5-9] evaluations"))
         expect(page.locator("#stop")).to_be_in_viewport(ratio=1)

@@ -26,6 +26,7 @@ export function showTab(name) {
   $("next").hidden = tab !== "summary";
   if (tab === "why" && run.answer && !$("panel-why").children.length) askWhy(`answers/${run.answer.number}`);
   if (tab === "words") fetch("words.html").then(async (reply) => fill($("panel-words"), await reply.text()), () => {});
+  for (const plot of document.querySelectorAll(".js-plotly-plot")) if (plot.offsetParent) Plotly.Plots.resize(plot); // it may have been hidden
   emit("tab", tab);
 }
 

@@ -43,7 +43,7 @@ function take(state) {
 }
 
 function buildBudget() {
-  const name = run.state.batch ? "Experiments in the batch" : "Budget for this step";
+  const name = run.state.batch ? "Size of the batch" : "Budget for this step";
   const fault = (value) => (Number.isInteger(value) && value >= 1 ? "" : "This must be a whole number, from 1.");
   const onChange = () => (typedBudget.set(budget.value()), showStep());
   budget = numberField({ id: "budget", name, optional: true, fault, onChange });

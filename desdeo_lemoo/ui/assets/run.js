@@ -11,7 +11,7 @@ export class Offline extends Error {}
 export async function call(path, body) {
   const sent = body && { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
   const response = await fetch(`api/${path}`, sent).catch(() => {
-    throw new Offline("The server does not answer, so nothing is running. Start it again: the run is kept.");
+    throw new Offline("The server does not answer. If it has ended, start it again: the run is kept.");
   });
   const data = await response.json().catch(() => ({}));
   if (!response.ok) throw new Error(typeof data.detail === "string" ? data.detail : "The server refused the request.");

@@ -29,7 +29,7 @@ function showProgress({ title, busy, doing, estimating, stopping, progress, budg
   document.body.classList.toggle("busy", busy);
   $("spent").textContent = `${counted(spent, "evaluation")} spent`;
   $("failures").textContent = failures;
-  $("status").textContent = stopping ? "Stopping" : `${doing}${progress ? `: ${counted(progress, "evaluation")}` : "…"}`;
+  $("status").textContent = stopping ? (estimating ? "Ending the estimate" : "Stopping") : `${doing}${progress ? `: ${counted(progress, "evaluation")}` : "…"}`;
   const time = left === null ? "" : `The rest of the budget of ${budget.toLocaleString("en")} will take about ${duration(left)}.`;
   $("status-detail").textContent = stopping ? "The evaluations under way finish first. All results are kept." : `${estimating ? ESTIMATE : ""} ${time}`;
   if (budget && progress) Object.assign($("progress"), { max: budget, value: progress });

@@ -91,5 +91,5 @@ def _to_make(run: Run) -> Floats:
     space, designs = run.archive.space, _waiting(run)
     if len(designs) == 0:
         return designs
-    short = with_few_digits(space, space.encode(designs), RESOLUTIONS[1])
+    short = with_few_digits(space, space.encode(designs), RESOLUTIONS[0])
     return np.where((has_few_digits(designs) | ~space.allows(space.encode(short)))[:, None], designs, short)

@@ -27,6 +27,7 @@ from desdeo_lemoo.search.sampling import first_sample_size
 from desdeo_lemoo.search.spread import spread_references
 from desdeo_lemoo.system.isolation import single_threaded_blas
 from desdeo_lemoo.ui.page import schemas
+from desdeo_lemoo.ui.page.past_errors import past_error
 
 DEVIATIONS = 2
 """An uncertainty is shown as this many standard deviations."""
@@ -140,8 +141,10 @@ class Snapshot:
         """The objectives and then the constraints, and their uncertainties; None until there is a model."""
         if (models := self._models()) is None:
             return None
-        (values,), (deviations,) = models[1].predict(self.archive.space.encode(design[None]))
-        return (values, DEVIATIONS * deviations) if np.isfinite([values, deviations]).all() else None
+        point = self.archive.space.encode(design[None])
+        (values,), (deviations,) = models[1].predict(point)
+        doubts = DEVIATIONS * np.maximum(deviations, past_error(models[1], point))
+        return (values, doubts) if np.isfinite([values, doubts]).all() else None
 
     def point(self, design: Floats) -> schemas.Point | None:
         """Its results, or else their prediction. None if it failed."""
@@ -157,7 +160,7 @@ class Snapshot:
             number=None,
             variables=design.tolist(),
             objectives=values[:count].tolist(),
-            feasible=bool(((values + uncertainty)[count:] >= -slack).all()),
+            feasible=bool((values[count:] >= -slack).all()),
             uncertainty=uncertainty[:count].tolist(),
         )
 

@@ -44,7 +44,7 @@ def state(workspace: Workspace, title: str) -> schemas.State:
         total_budget=run.settings.total_budget,
         evaluations=len(snapshot.archive),
         spent=status.spent,
-        failures=str(status.failures if status.doing else snapshot.archive.failure_summary()),
+        failures=str(status.failures),
         error=status.error,
         objective_names=list(scale.names) if scale else [],
         maximize=scale.maximize.tolist() if scale else [],

@@ -13,6 +13,7 @@ from desdeo_lemoo.methods.advice import AdvisingMethod
 from desdeo_lemoo.methods.base import BaseMethod
 from desdeo_lemoo.methods.lemoo import LEMOOMethod
 from desdeo_lemoo.methods.ranking import RankingMethod
+from desdeo_lemoo.runs.run import Run
 from desdeo_lemoo.runs.step import Progress
 from desdeo_lemoo.ui.page import laboratory
 from desdeo_lemoo.ui.page.snapshot import Snapshot
@@ -46,6 +47,11 @@ class Status:
     seconds_each: float | None = None
     error: str | None = None
 
+    @classmethod
+    def at_rest(cls, version: int, snapshot: Snapshot) -> "Status":
+        archive = snapshot.archive
+        return cls(version, archive.spent, archive.failure_summary(), archive.objective_count)
+
 
 class Workspace:
     def __init__(self, method: BaseMethod) -> None:
@@ -54,7 +60,7 @@ class Workspace:
         self._queued: Change | None = None
         self.snapshot = Snapshot(method)
         # The version starts from the time, so that a tab from before a restart is outdated.
-        self._status = Status(time.time_ns() // 1_000_000, **self._counts())
+        self._status = Status.at_rest(time.time_ns() // 1_000_000, self.snapshot)
         self.what_if: Any = None
         resuming = run.task and run.task.kind in ("ranking", "conclude", "question")
         kind = RankingMethod if resuming or isinstance(method, RankingMethod) else LEMOOMethod
@@ -102,25 +108,36 @@ class Workspace:
             logging.getLogger(__name__).exception("A step failed")
             failure = f"The step failed: {error!r}. The evaluations so far are kept."
         finally:
-            snapshot, counts = Snapshot(self._method), self._counts()
+            snapshot, before = Snapshot(self._method), self._status
+            status = Status.at_rest(before.version + 1, snapshot)
             with self._lock:
-                before, self.snapshot = self._status, snapshot
-                self._status = Status(before.version + 1, **counts, seconds_each=before.seconds_each, error=failure)
+                self.snapshot, self._status = snapshot, replace(status, seconds_each=before.seconds_each, error=failure)
                 if self._queued is not None:
                     self._start(self._queued)
 
-    def _counts(self) -> dict[str, Any]:
-        run = self._method.run
-        failures, count = run.archive.failure_summary(), run.archive.objective_count
-        return {"spent": run.spent, "failures": failures, "objective_count": count}
-
     def _report(self, progress: Progress) -> bool:
-        counts, left = self._counts(), (progress.budget or 0) - progress.evaluations
-        if progress.seconds_left is not None and left > 0:
-            counts["seconds_each"] = progress.seconds_left / left
+        run, known, left = self._method.run, self._status, (progress.budget or 0) - progress.evaluations
+        pace = progress.seconds_left / left if progress.seconds_left is not None and left > 0 else known.seconds_each
+        count, failures = run.archive.objective_count, _failures_so_far(run, known.failures)
         with self._lock:
-            self._status = replace(self._status, progress=progress, **counts)
+            self._status = replace(
+                self._status,
+                progress=progress,
+                seconds_each=pace,
+                spent=run.spent,
+                failures=failures,
+                objective_count=count,
+            )
             return self._status.stopping
+
+
+def _failures_so_far(run: Run, before: Failures) -> Failures:
+    """The commonest reason is sought only each time that the count has doubled, since that reads them all."""
+    recent = [evaluation.failure for evaluation in run.journal if evaluation.failure is not None]
+    count, reason = len(run.archive.failures) + len(recent), before.reason
+    if count.bit_length() > before.count.bit_length():
+        reason = run.archive.failure_summary().reason or recent[0]
+    return Failures(count, len(run.archive) + len(run.journal), reason)
 
 
 def _prepare(method: Any) -> None:
