@@ -53,7 +53,7 @@ function scatter(shown, titles) {
     const [error_x, error_y] = axes.map((i) => errorBars(points.map((p) => (faint && p.number ? 0 : p.uncertainty?.[i] ?? 0)), color, faint));
     const marker = { color, symbol, size, line: { color: symbol === "star" ? INK : color, width: symbol.endsWith("open") ? 1.6 : 0.5 } };
     if (name === "evaluated" && third !== undefined) {
-      const colorbar = { title: { text: plain(titles[third], 26), side: "right" }, thickness: 8, outlinewidth: 0, xpad: 4, ypad: 0 };
+      const colorbar = { title: { text: plain(titles[third], 26), side: "right" }, thickness: 8, exponentformat: "e", outlinewidth: 0, xpad: 4, ypad: 0 };
       const colorscale = [[0, "#03306b"], [1, "#9bd0f0"]];
       Object.assign(marker, { color: points.map((p) => p.objectives[third]), colorscale, reversescale: run.state.maximize[third], colorbar, line: { width: 0 } });
     }
@@ -65,7 +65,7 @@ function scatter(shown, titles) {
     const { ideal, nadir } = run.state.objectives[i];
     const [low, high] = [Math.min(...values), Math.max(...values)];
     const pad = 0.07 * Math.max(high - low, Math.abs(nadir - ideal) / 2);
-    return { title: { text: plain(titles[i], 36), standoff: 4 }, range: [low - pad, high + pad], automargin: true, zeroline: false, gridcolor: "#e9edf1" };
+    return { title: { text: plain(titles[i], 36), standoff: 4 }, range: [low - pad, high + pad], automargin: true, zeroline: false, gridcolor: "#e9edf1", exponentformat: "e" };
   });
   const shapes = axes.flatMap((i, k) => {
     const [limit, [on, across]] = [marks.mode === "reference" ? marks.limits?.[i] ?? null : null, k ? "yx" : "xy"];

@@ -55,7 +55,7 @@ function buildBudget() {
 function showStep() {
   const { spent, total_budget: cap, seconds_each: pace, batch, estimating, stopping } = run.state;
   const next = Math.min(budget.value(), cap === null ? Infinity : Math.max(cap - spent, 0));
-  const time = pace && next > 0 ? ` This step takes about ${duration(pace * next)}.` : "";
+  const time = pace && next > 0 ? ` The next step takes about ${duration(pace * next)}.` : "";
   budgetNote.textContent = `${counted(spent, "evaluation")} spent in all${cap ? `, of at most ${cap.toLocaleString("en")}` : ""}.${time}`;
   $("send").textContent = mode === "ranking" ? rankingAction() : batch ? "Suggest experiments" : "Find the best design";
   $("send").classList.toggle("acts", !estimating || stopping);

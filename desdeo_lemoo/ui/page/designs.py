@@ -58,7 +58,7 @@ def _objectives(snapshot: Snapshot, point: schemas.Point, beside: Answer | None)
     table = objective_table(scale, columns)
     if point.uncertainty is None:
         return table
-    doubts = np.maximum(point.uncertainty, scale.range / 1e4)
+    doubts = point.uncertainty
     rows = [[row[0], _with_doubt(*pair), *row[2:]] for row, *pair in zip(table.rows, values, doubts, strict=True)]
     return Table(table.header, rows)
 

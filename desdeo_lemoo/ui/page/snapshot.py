@@ -35,6 +35,7 @@ MOST_EVALUATED, MOST_PREDICTED = 300, 30
 FRONT_SECONDS = 1.5
 """No further point of the predicted front is sought after this long."""
 RESOLUTION = 1e-4
+"""In ranges. A predicted design is rounded to this, and its objectives are never called surer."""
 LEAST_GAIN = 1e-3
 """In ranges. Unless a prediction gains this much on it, the best evaluated design is shown instead."""
 SOLVER_SLACK = 1e-5
@@ -111,13 +112,14 @@ class Snapshot:
 
     @cached_property
     def predicted_front(self) -> list[schemas.Point]:
-        """Without the designs that are evaluated already, or that an evaluated design beats."""
+        """Without the designs that are evaluated already, beaten by one, or unsure by more than a whole range."""
         if self._models() is None or self.scale is None:
             return []
         rng, found, deadline = np.random.default_rng(0), {}, time.monotonic() + FRONT_SECONDS
         for reference in spread_references(MOST_PREDICTED, len(self.scale.names), rng):
             point = self._best_for(Achievement(reference))
-            if point is not None and point.number is None and point.feasible:
+            is_new = point is not None and point.number is None and point.feasible
+            if point and is_new and (np.array(point.uncertainty) < self.scale.range).all():
                 found[tuple(point.variables)] = point
             if time.monotonic() > deadline:
                 break
@@ -152,7 +154,7 @@ class Snapshot:
         if (row := archive.find(design + 0.0)) is not None:
             worked = [other for other in archive.replicates(row) if archive.succeeded(other)]
             return self.evaluated(Design.at(archive, worked[0])) if worked else None
-        if (prediction := self.prediction(design)) is None:
+        if (prediction := self.prediction(design)) is None or self.scale is None:
             return None
         values, uncertainty = prediction
         slack = SOLVER_SLACK * np.nanmax(np.abs(archive.constraints), axis=0)
@@ -161,7 +163,7 @@ class Snapshot:
             variables=design.tolist(),
             objectives=values[:count].tolist(),
             feasible=bool((values[count:] >= -slack).all()),
-            uncertainty=uncertainty[:count].tolist(),
+            uncertainty=np.maximum(uncertainty[:count], RESOLUTION * self.scale.range).tolist(),
         )
 
     def chance_to_work(self, design: Floats) -> float:

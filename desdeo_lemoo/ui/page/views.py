@@ -133,7 +133,8 @@ def _variable(space: Space, column: int) -> schemas.Variable:
 def _summary(answer: Answer) -> schemas.AnswerSummary:
     limits = None
     if answer.stated is not None and answer.stated.kind == Bounds.kind:
-        worst = np.where(answer.scale.maximize, *Bounds.columns(answer.stated.rows).values())
+        lower, upper = Bounds.columns(answer.stated.rows).values()
+        worst = np.where(answer.scale.maximize, lower, upper)
         limits = [None if np.isnan(limit) else limit for limit in worst.tolist()]
     return schemas.AnswerSummary(
         objectives=answer.objectives.tolist(),
