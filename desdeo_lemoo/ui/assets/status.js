@@ -24,13 +24,13 @@ function show() {
   if (state) showProgress(state);
 }
 
-function showProgress({ title, busy, doing, estimating, stopping, progress, budget, seconds_left: left, spent, failures, batch }) {
+function showProgress({ title, busy, doing, estimating, stopping, progress, progress_budget: budget, seconds_left: left, spent, failures, batch }) {
   document.title = $("title").textContent = title;
   document.body.classList.toggle("busy", busy);
   $("spent").textContent = `${counted(spent, "evaluation")} spent`;
   $("failures").textContent = failures;
   $("status").textContent = stopping ? (estimating ? "Ending the estimate" : "Stopping") : `${doing}${progress ? `: ${counted(progress, "evaluation")}` : "…"}`;
-  const time = left === null ? "" : `The rest of the budget of ${budget.toLocaleString("en")} will take about ${duration(left)}.`;
+  const time = left === null ? "" : `The rest of its ${counted(budget, "evaluation")} will take about ${duration(left)}.`;
   $("status-detail").textContent = stopping ? "The evaluations under way finish first. All results are kept." : `${estimating ? ESTIMATE : ""} ${time}`;
   if (budget && progress) Object.assign($("progress"), { max: budget, value: progress });
   else $("progress").removeAttribute("value");

@@ -121,7 +121,8 @@ class State(BaseModel):
     estimating: bool = Field(description="Whether the work in progress is the estimate of the ideal and nadir.")
     stopping: bool
     progress: int = Field(description="Evaluations finished in the work in progress.")
-    seconds_left: float | None = Field(description="How long the rest of its budget will take.")
+    progress_budget: int | None = Field(description="The most that it may spend.")
+    seconds_left: float | None = Field(description="How long the rest of that will take.")
     seconds_each: float | None = Field(description="The time per evaluation, as it was last measured.")
     budget: int | None
     total_budget: int | None

@@ -28,7 +28,6 @@ def state(workspace: Workspace, title: str) -> schemas.State:
     identity = (title, run.seed, run.source_digest, problem.space.names, problem.objective_names)
     bounds = (problem.space.lower.tolist(), problem.space.upper.tolist())
     has_baseline = problem.baseline is not None and snapshot.archive.find(problem.baseline) is not None
-    budget = progress.budget if progress else run.settings.budget
     return schemas.State(
         version=status.version,
         title=title,
@@ -38,9 +37,10 @@ def state(workspace: Workspace, title: str) -> schemas.State:
         estimating=status.doing == ESTIMATING,
         stopping=status.stopping,
         progress=progress.evaluations if progress else 0,
+        progress_budget=progress.budget if progress else None,
         seconds_left=progress.seconds_left if progress else None,
         seconds_each=status.seconds_each,
-        budget=laboratory.batch_size(run) if snapshot.is_laboratory else budget,
+        budget=laboratory.batch_size(run) if snapshot.is_laboratory else run.settings.budget,
         total_budget=run.settings.total_budget,
         evaluations=len(snapshot.archive),
         spent=status.spent,
