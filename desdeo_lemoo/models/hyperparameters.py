@@ -60,7 +60,7 @@ def most_probable(features: Features, known: Floats, heights: Floats, noisy: boo
 
     def cost(standard: Floats) -> tuple[float, Floats]:
         value, gradient = negative_log_likelihood(mean + deviation * standard, features, known, heights)
-        return value + standard @ standard / 2, gradient * deviation + standard
+        return value + float(standard @ standard) / 2, gradient * deviation + standard
 
     bounds = (priors[:, 2:] - mean[:, None]) / deviation[:, None]
     first = np.zeros(len(mean)) if start is None else np.clip((start - mean) / deviation, *bounds.T)

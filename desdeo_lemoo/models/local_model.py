@@ -10,6 +10,10 @@ from desdeo_lemoo.core.arrays import Floats, Rows, first_of_each
 from desdeo_lemoo.core.space import Space
 from desdeo_lemoo.models.features import Features
 
+MOST_FOR_QUADRATIC = 110  # tuned
+"""Designs; a full quadratic of more variables than these allow costs too much time."""
+CELLS_PER_DISTANCE = 64  # tuned
+
 # Each output takes the kernel that predicts it best: (weight of squares, weight of products, ridge).
 # They are a cubic spline; near-quadratics, separable or not; and one that smooths noise out.
 _KERNELS = ((0.0, 0.0, 1e-11), (1e4, 0.0, 1e-9), (0.0, 1e4, 1e-9), (1e2, 0.0, 1e0))
@@ -102,7 +106,9 @@ class ResponseModel:
 
 def neighbourhood_size(dimension: int) -> int:
     """Enough designs for a full quadratic while that is cheap, and always for a separable one."""
-    return max(min((dimension + 1) * (dimension + 2) // 2 + 2 * dimension, 110), int(2.5 * dimension) + 6)
+    return max(
+        min((dimension + 1) * (dimension + 2) // 2 + 2 * dimension, MOST_FOR_QUADRATIC), int(2.5 * dimension) + 6
+    )
 
 
 def neighbours(points: Floats, centre: Floats, spacing: float, count: int) -> Rows:
@@ -111,6 +117,6 @@ def neighbours(points: Floats, centre: Floats, spacing: float, count: int) -> Ro
     distance = np.sqrt(np.einsum("ij,ij->i", offset, offset))
     order = np.argsort(distance, kind="stable")
     # Cells grow with the distance, so that far clusters merge too.
-    cell = np.exp2(np.floor(np.log2(np.maximum(spacing, distance[order] / 64))))
+    cell = np.exp2(np.floor(np.log2(np.maximum(spacing, distance[order] / CELLS_PER_DISTANCE))))
     keys = np.rint(offset[order] / cell[:, None]) @ np.sqrt(np.arange(2.0, 2 + len(centre)) + np.pi) + cell * 1e3
     return order[first_of_each(keys)[:count]]

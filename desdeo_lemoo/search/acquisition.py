@@ -82,7 +82,7 @@ class Acquisition:
         return np.where(new, np.nan_to_num(scores, nan=-1e300, neginf=-1e300), -np.inf)
 
     def _best_apart(self, points: Floats, scores: Floats, count: int) -> Floats:
-        picks = []
+        picks: list[Floats] = []
         while len(picks) < count and scores.max(initial=-np.inf) > -np.inf:
             picks.append(points[scores.argmax()])
             close = np.abs(points - picks[-1]).max(axis=1) < max(self.apart, REFINING_STEPS[1] * self.box.width.min())

@@ -46,7 +46,7 @@ def mutants(
     """Each moves some variables of a parent by a normal step, whose share of the box lies between `steps`."""
     shape = count, space.dimension
     starts = parents[rng.integers(len(parents), size=count)]
-    sizes = box.width * np.exp(rng.uniform(*np.log(steps), (count, 1)))
+    sizes = box.width * np.exp(rng.uniform(*np.log(steps), size=(count, 1)))
     changed = rng.random(shape) < rng.uniform(LEAST_CHANGED, 1.3, (count, 1))
     moved = starts + changed * np.maximum(sizes, space.cell / 2) * rng.normal(size=shape)
     points = with_other_choices(space, np.where(space.unordered, starts, moved), box, rng)

@@ -1,4 +1,4 @@
-"""Whether more evaluations are likely to help. docs/search.md says how often this is right."""
+"""Whether more evaluations are likely to help."""
 
 from desdeo_lemoo.search.state import Search
 

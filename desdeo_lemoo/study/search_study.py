@@ -76,7 +76,8 @@ class _Ablated(LEMOOMethod):
 
     def _parts(self, settings: Settings | None = None) -> Parts:
         parts = super()._parts(settings)
-        return replace(parts, search=replace(parts.search, learning=partial(LearningMode, **self.switches)))
+        search = replace(parts.search, learning=lambda state: LearningMode(state, **self.switches))
+        return replace(parts, search=search)
 
 
 def _without(switches: dict[str, bool], trial: Trial) -> None:
