@@ -24,19 +24,20 @@ MISSES_BEFORE_JUMPS, PATIENCES_BEFORE_JUMPS = 4, 3
 """While the designs are far apart, a steep slope looks like a jump."""
 
 # Far steps. All tuned.
-RADII, RADIUS_SHARES = np.array([1, 0.3, 0.1, 0.03, 0.01]), np.array([0.4, 0.2, 0.2, 0.1, 0.1])
+RADII, RADIUS_SHARES = np.array([1, 0.4, 0.2, 0.08, 0.03]), np.array([0.4, 0.2, 0.2, 0.1, 0.1])
 SPACING, APART, LEAST_GAIN = 0.06, 0.05, 0.003
 """As shares of the radius: the distance between the designs fitted, that of a new design from all others, and the
 gain below which a design is of no interest."""
-FAR_DESIGNS, FAR_DESIGNS_PER_AXIS = 40, 4
+FAR_BOLDNESS = (1, 2.5)
+"""Factors on the models' doubt, which is too small where valleys are narrower than any that they have seen."""
 PATIENCE = 70
 """After so many steps in vain at one radius, its share falls with the square of their number."""
-NO_HOPE, NO_HOPE_FACTOR = 1e-7, 3
+NO_HOPE, NO_HOPE_FACTOR = 1e-11, 3
 """A step that expected less than the first uses the patience up, and multiplies the count by the second."""
 
 # Noisy steps. All tuned.
 NOISY_RADIUS, WHOLE_SPACE_SHARE = 0.3, 0.4
-BOLDNESS = (4, 20)
+NOISY_BOLDNESS = (4, 20)
 """Factors on the models' doubt. Without one, steps crowd the best design, which says nothing of the slopes there."""
 
 
@@ -111,9 +112,9 @@ class FarSteps:
         turn = search.rng.choice(len(RADII), p=weights / weights.sum())
         self.radius = float(RADII[turn])
         rows = search.best_of_each_place(SPACING * self.radius)
-        rows, size = rows[search.trusted(rows)], FAR_DESIGNS + FAR_DESIGNS_PER_AXIS * search.space.dimension
+        rows = rows[search.trusted(rows)]
         if self.radius < 1:
-            rows = search.landscape.nearest(rows, search.archive.points[best], min(size, MOST_FITTED))
+            rows = search.landscape.nearest(rows, search.archive.points[best], MOST_FITTED)
         process = search.landscape.gaussian_process(rows[:MOST_FITTED], f"far {turn}")
         points, expected = _choose(search, process, self.radius, count, far=True)
         yield from search.evaluate(points)
@@ -146,6 +147,7 @@ def _choose(
     )
     taken = search.memory[~search.trusted(search.memory)] if archive.noisy else search.memory
     improvement = ExpectedImprovement.over(level, goal, process, search.rng, rough=far)
-    if archive.noisy:
-        improvement = replace(improvement, draws=improvement.draws * np.exp(search.rng.uniform(*np.log(BOLDNESS))))
+    if far or archive.noisy:
+        boldness = np.exp(search.rng.uniform(*np.log(FAR_BOLDNESS if far else NOISY_BOLDNESS)))
+        improvement = replace(improvement, draws=boldness * improvement.draws)
     return acquisition.choose(improvement, count, archive.points[taken], search.rng)

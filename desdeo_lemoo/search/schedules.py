@@ -13,7 +13,7 @@ Schedule = Iterator[Mode]
 # All tuned. Spans of evaluations are multiples of `Search.patience`.
 HALF_LIFE = 4
 """After which a mode's gains count half."""
-HEAD_START, LEAST_HEAD_START = 9, 4
+HEAD_START, LEAST_HEAD_START = 18, 4
 """Learning mode's, in a new run and after an earlier answer."""
 LEAST_SHARE = 0.2
 LEAST_RATE = 1e-6
