@@ -20,7 +20,7 @@ NEAR_DESIGNS, NEAR_DESIGNS_PER_AXIS, MOST_FITTED = 20, 12, 120
 MOST_MISSES, FEW_MISSES = 8, 2
 """Near steps stall after so many misses in a row; after few if they expect nothing, or have met a barrier."""
 NOTHING = 2e-5
-MISSES_BEFORE_JUMPS, PATIENCES_BEFORE_JUMPS = 4, 3
+MISSES_BEFORE_JUMPS = 4
 """While the designs are far apart, a steep slope looks like a jump."""
 
 # Far steps. All tuned.
@@ -81,8 +81,9 @@ class NearSteps:
 
     def _is_at_a_jump(self) -> bool:
         search = self.search
-        is_dense = self._misses >= MISSES_BEFORE_JUMPS or len(search.memory) >= PATIENCES_BEFORE_JUMPS * search.patience
-        return is_dense and search.landscape.fitness_jump(search.best, search.memory) < np.inf
+        if self._misses < MISSES_BEFORE_JUMPS:
+            return False
+        return search.landscape.fitness_jump(search.best, search.memory) < np.inf
 
 
 class FarSteps:

@@ -12,7 +12,7 @@ LEAST_DESIGNS = 3
 # All tuned.
 FAR_EVERY = 4
 """While near steps go on, a far one comes after so many generations without gain."""
-FAR_SHARE_DESCENDING, FAR_SHARE = 0.45, 0.8
+FAR_SHARE_DESCENDING, FAR_SHARE = 0.25, 0.8
 """The far steps' greatest share of the generations while a descent is still improving the best design, and after."""
 FAR_SHARE_WITH_FAILURES = 0.25
 """Descents know the barriers' rules and planes, and Gaussian processes do not."""
