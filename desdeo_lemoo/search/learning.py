@@ -15,7 +15,7 @@ FAR_EVERY = 4
 FAR_SHARE_DESCENDING, FAR_SHARE = 0.25, 0.8
 """The far steps' greatest share of the generations while a descent is still improving the best design, and after."""
 FAR_SHARE_WITH_FAILURES = 0.25
-"""Descents know the barriers' rules and planes, and Gaussian processes do not."""
+"""Descents know the barriers' rules and planes, and Gaussian processes do not. So far steps then wait for the first."""
 NEW_PLACE = 0.1
 """Once the other parts have gained this share of the fitness's range, the Gaussian processes lead again."""
 RESUMING_SHARE = 0.25
@@ -79,7 +79,7 @@ class LearningMode:
         is_owed = self._far_owed > 0
         share = FAR_SHARE if self._multistart.has_converged else FAR_SHARE_DESCENDING
         if not self.search.trusted(self.search.memory).all():
-            share = FAR_SHARE_WITH_FAILURES
+            share = FAR_SHARE_WITH_FAILURES * self._multistart.has_converged
         self._far_owed += min(share, self._far.worth) - is_owed
         return self._has_far and (is_owed or not self._has_descents)
 
