@@ -228,6 +228,6 @@ class Answer(Printable):
 
 
 def estimation_note(scale: Scale) -> str:
-    if scale.payoff is None:
-        return "The ideal and nadir are estimated from the designs given."
+    if scale.estimation_cost == 0:
+        return "The ideal and nadir are estimated from the results at hand."
     return f"The ideal and nadir are estimated from a payoff table, which took {scale.estimation_cost:,} evaluations."

@@ -150,7 +150,7 @@ class BaseMethod(RunKeeper, EvolverManners):
     def _record(self, answer: Answer, **fields: Any) -> None:
         run = self.run
         run.answers.append(completed(answer, run, self.problem, **fields))
-        run.scale, run.finished, run.question = run.answers[-1].scale, False, None
+        run.scale, run.finished = run.answers[-1].scale, False
 
     def _begin(self, task: Task, work: Work) -> Step:
         run, cap = self.run, self.settings.total_budget

@@ -66,6 +66,12 @@ class LEMOOMethod(AdvisingMethod, AskTellMethod):
     def has_answered(self, reference: Any) -> bool:
         """Whether the latest answer is a finished one for this reference point; None is any."""
         last = self.run.answers[-1].stated if self.run.answers and not self.interrupted else None
+        if (
+            last is not None
+            and self.run.answers[-1].evaluations == 0
+            and self.spent < (self.settings.total_budget or 0)
+        ):
+            return False  # it came when a smaller total budget was spent
         if last is None or reference is None:
             return last is not None
         return last.kind == ReferencePoint.kind and np.array_equal(last.rows[0], self.scale.point(reference))

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from desdeo_lemoo.core.arrays import NO_ROWS, Floats, Rows
+from desdeo_lemoo.core.arrays import NO_ROWS, Floats, Rows, first_of_each
 from desdeo_lemoo.core.pareto import nondominated
 from desdeo_lemoo.core.scale import Scale
 from desdeo_lemoo.evaluation.archive import Archive
@@ -22,6 +22,8 @@ TIE_BREAK, NEXT_TIE_BREAK = 1e-3, 2e-3
 """Ties in one objective go to the others, and most to the next: the same corner twice would hide part of the front."""
 FAR_OUT, LEFT_OUT_WEIGHT = 1e3, 0.05  # tuned
 STEEPEST_TRADE_OFF, LEAST_SHARE_OF_FRONT = 0.02, 0.5  # tuned
+PLACE = 0.2
+"""The side of a cell of the unit cube, in which designs count as one."""
 RESCALINGS = 3
 """Which design is a corner depends a little on the ranges, which depend on the corners."""
 CHANGED = 0.05
@@ -45,9 +47,9 @@ def scale_from_archive(archive: Archive, scale: Scale, on_front: Rows = NO_ROWS)
     if stated.complete:
         return scale
     worked = archive.rows[archive.succeeded(archive.rows)]
-    seen, feasible = archive.objectives[worked], worked[archive.feasible(worked)]
+    seen, feasible = _spread_out(archive), worked[archive.feasible(worked)]
     if len(feasible) == 0:  # nothing is known of the front yet
-        return stated.completed(seen, _least(seen, stated))
+        return stated.completed(seen, _least(archive.objectives[worked], stated))
     offered = archive.objectives[feasible]
     shown = archive.objectives[on_front[archive.feasible(on_front)]]
     unbeaten = np.array([row for row in shown if not (scale.sign * (offered - row) < 0).all(axis=1).any()])
@@ -73,7 +75,7 @@ def estimated_scale(archive: Archive, scale: Scale, rng: np.random.Generator) ->
     offered = np.vstack([archive.objectives[archive.feasible(archive.rows)], cautious])
     if len(offered) == 0:
         return found
-    return replace(_from_corners(scale.stated, archive.objectives[worked], offered, offered[:0]), payoff=found.payoff)
+    return replace(_from_corners(scale.stated, _spread_out(archive), offered, offered[:0]), payoff=found.payoff)
 
 
 def changed_objectives(old: Scale, new: Scale, least: float = CHANGED) -> Rows:
@@ -92,6 +94,13 @@ def _from_corners(stated: Scale, seen: Floats, offered: Floats, on_front: Floats
         corners = front[[fitness(scale.normalise(front)).argmin() for fitness in corner_fitnesses(count)]]
         scale = stated.completed(seen, np.vstack([corners, on_front, ideal, floor]))
     return replace(scale, payoff=corners[:count])
+
+
+def _spread_out(archive: Archive) -> Floats:
+    """The objectives of one design in each place. The crowd around the best design would hide how much they vary."""
+    worked = archive.rows[archive.succeeded(archive.rows)]
+    places = np.column_stack([np.floor(archive.points[worked] / PLACE), np.zeros(len(worked))])
+    return archive.objectives[worked[first_of_each(places)]]
 
 
 def _least(objectives: Floats, scale: Scale) -> Floats:

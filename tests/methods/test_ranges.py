@@ -92,3 +92,9 @@ def test_a_reference_point_of_the_wrong_length_does_not_block_the_run():
     with pytest.raises(InputError, match="2"):
         method.iterate([1, 2, 3])
     assert not method.interrupted and len(method.start().content["ideal"]) == 2
+
+
+def test_a_single_objective_keeps_a_range_of_its_own_size():
+    method = method_for(FunctionProblem(lambda x: ((x - 0.3) ** 2).sum(axis=1), [0, 0], [1, 1]), budget=60)
+    method.iterate([0])
+    assert 0.03 < method.scale.range[0] < 1

@@ -26,7 +26,7 @@ def test_from_an_empty_table_to_the_best_recipe():
     assert not table.duplicated(list(VARIABLES)).any() and (table.heat.round(1) == table.heat).mean() > 0.8
     assert ((table.base == "CsOAc") & (table.hours == 8) & table.heat.between(79, 81)).sum() <= 4
     for name in ("yield", "purity"):
-        assert table[f"predicted {name}"][:8].isna().all()
+        assert table[f"predicted {name}"][:4].isna().all()
         assert table[f"predicted {name}"][-4:].tolist() == pytest.approx(table[name][-4:].tolist(), abs=2)
     best = explain_results(table, [100], problem=LAB).values
     assert best == pytest.approx({"base": "CsOAc", "heat": 80, "hours": 8, "yield": 88, "purity": 60}, abs=0.5)

@@ -205,8 +205,9 @@ def test_a_typed_ranking_is_never_lost_without_a_word(page):
         expect(places.nth(1)).to_have_value("1")
         press(page, "Set aspirations")
         press(page, "Find the best design")
-        expect(page.locator("#notice")).to_contain_text("You have typed a ranking")
+        expect(page.locator("#found")).to_be_visible()
         press(page, "Rank designs")
+        expect(places.nth(1)).to_have_value("1")
 
         other = page.context.new_page()
         visit(other, address)

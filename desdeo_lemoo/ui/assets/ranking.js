@@ -1,7 +1,7 @@
 // The designs to rank. Typed places belong to one question, and are never dropped without a word.
 
 import { $, badge, button, element, objectiveText, objectiveTitles, track } from "./controls.js";
-import { draft, emit, losses, on, run } from "./run.js";
+import { draft, emit, on, run } from "./run.js";
 
 const typed = draft("ranking");
 let shown = null;
@@ -52,5 +52,4 @@ export function rankingRequest() {
   return { path: "ranking", body: { ranking: tiers.filter((tier) => tier.length) }, onSent };
 }
 
-losses.push((path) => path === "reference" && isUnsent() && "You have typed a ranking and not sent it. A search for aspirations ends that question, so send the ranking first if it should count.");
 on("version", update);
