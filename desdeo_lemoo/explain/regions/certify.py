@@ -21,6 +21,8 @@ LEVEL_WITH_RETRY, BOLD_LEVEL, LAST_LEVEL = 0.6, 0.8, 0.98
 """The share of the allowance that a test may risk. A little is always left, for a later `certify`."""
 CHANCE_BOLD, CHANCE_WITH_RETRY, CHANCE_LAST = 0.8, 0.95, 0.99
 """The chance of passing that a box is shaped for. With a certificate in hand, a failure costs nothing."""
+GROWTH, BOLD_GROWTH = 0.5, 0.9
+"""How many widths a tested box may reach beyond the last one."""
 SIZE_WITHOUT_MISSES = 0.93
 """For a test that allows no miss: the models' samples cannot resolve so small a share of poor designs."""
 
@@ -98,11 +100,13 @@ class Certifier:
         if bold and poor_share <= self._poor_share:
             return False
         size = self._size * (1.0 if test.misses_allowed or bold else SIZE_WITHOUT_MISSES)
-        box = finder.shape(poor_share, growth=0.5 if self._size == 1 else 0.0, size=size, careful=not bold)
+        box = finder.shape(
+            poor_share, growth=BOLD_GROWTH if bold else GROWTH * (self._size == 1), size=size, careful=not bold
+        )
         claim = yield from examiner.examine(box, self.solution.goodness, test)
         self.claims.append(claim)
-        if claim.certified:
-            self._poor_share = poor_share
+        if claim.certified:  # a box that was shrunk to be safe is no measure of what a bolder one can reach
+            self._size, self._poor_share = 1.0, poor_share if self._size == 1 else 0.0
         finder.learn_from(claim.rows)
         if claim.precision < test.target and not bold:
             self._failures += 1
