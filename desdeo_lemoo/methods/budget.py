@@ -20,6 +20,8 @@ SPARE_AFTER_EARLY_END = 150
 """A search that ends early leaves more, but the user did not stop it to spend all of that on samples."""
 LEAST_PROBES, LEAST_FOR_NOISY_HINTS = 2, 30
 """Designs for the hints. With noise each takes several runs, which must leave enough for a test."""
+NOISY_EXPLANATION_SHARE, NOISY_TEST = 0.12, 21
+"""With noise, every evaluation of the search still pays, so the explanation gets less; but enough to show 85%."""
 SEARCH_TIME_SHARE = 0.7
 TARGETS = (GOOD_SHARE, 0.9, 0.85, 0.8)
 """The samples for the highest of these that the budget covers are set aside first."""
@@ -44,6 +46,10 @@ class Budget:
     @property
     def explanation(self) -> int:
         return self.region + self.further
+
+    def with_noise(self, total: int) -> int:
+        """What the explanation gets once results are known to be noisy."""
+        return min(self.explanation, max(int(NOISY_EXPLANATION_SHARE * total), NOISY_TEST))
 
     def effort(self, available: int, probes: int, allowance: float = ERROR_ALLOWANCE, noisy: bool = False) -> Effort:
         """How to spend what the search has left. `probes` is how many designs the hints and choices could use."""

@@ -12,15 +12,12 @@ if TYPE_CHECKING:
 
 LEAST_BUDGET = 10
 """A smaller budget has no evaluation to spare for a repeat."""
-NOISY_EXPLANATION_SHARE, NOISY_TEST = 0.12, 21  # tuned
-"""With noise, every evaluation of the search still pays, so the explanation gets less; but enough to show 85%."""
 
 
 def search_share(answering: "Answering") -> Evaluator:
     """What the search may spend, by what is known of noise so far."""
-    evaluator, for_explanation = answering.evaluator, answering.budget.explanation
-    if answering.archive.noisy:
-        for_explanation = min(for_explanation, max(int(NOISY_EXPLANATION_SHARE * evaluator.budget), NOISY_TEST))
+    evaluator, budget = answering.evaluator, answering.budget
+    for_explanation = budget.with_noise(evaluator.budget) if answering.archive.noisy else budget.explanation
     left = evaluator.remaining - for_explanation - _kept(answering)
     return evaluator.share(max(left, int(not answering.archive.any_succeeded)))
 

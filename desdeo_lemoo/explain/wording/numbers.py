@@ -38,7 +38,7 @@ def percent(share: float, decimals: int = 1) -> str:
 
 
 def _digits(value: float, resolution: float) -> int:
-    if resolution <= 0 or value == 0:
+    if not resolution > 0 or value == 0:
         return 6
     return min(max(math.floor(math.log10(abs(value))) - math.floor(math.log10(resolution)) + 1, 2), 17)
 
