@@ -55,8 +55,11 @@ class Thresholds:
         return (_sides(points) >= self.first_bad).any(axis=1)
 
     def past(self, points: Floats, column: int, upper: bool) -> Mask:
-        """Which points the rule on one side of one variable explains."""
-        return (_sides(points) >= self.first_bad)[:, column + upper * points.shape[1]]
+        """Which points the rule on one side of one variable explains; those that no other does, if there are any."""
+        beyond = _sides(points) >= self.first_bad
+        past = beyond[:, column + upper * points.shape[1]]
+        alone = past & (beyond.sum(axis=1) == 1)
+        return alone if alone.any() else past
 
     @property
     def safe(self) -> Box:
