@@ -7,7 +7,7 @@ from desdeo_lemoo.models.landscape import Landscape
 from desdeo_lemoo.preferences.goal import Goal
 from desdeo_lemoo.search.proposals import predicted_best
 
-SHARE = 0.06  # tuned
+SHARE = 0.09  # tuned
 """Of an answer's budget. Nine runs cut the error of the values shown to a third of the noise."""
 FEWEST_RUNS, MOST_RUNS = 3, 40
 ATTEMPTS = 4
