@@ -17,16 +17,16 @@ if TYPE_CHECKING:
     from desdeo_lemoo.core.variables import Levels as Levels
     from desdeo_lemoo.core.variables import Real as Real
     from desdeo_lemoo.evaluation.executable import Executable as Executable
-    from desdeo_lemoo.explain.comparison import compare as compare
+    from desdeo_lemoo.explain.advice.comparison import compare as compare
     from desdeo_lemoo.explain.explanation import RuleSetExplanation as RuleSetExplanation
-    from desdeo_lemoo.methods.desdeo_functions import lemoo_emo_result as lemoo_emo_result
-    from desdeo_lemoo.methods.desdeo_functions import lemoo_solve_solutions as lemoo_solve_solutions
-    from desdeo_lemoo.methods.external import explain_results as explain_results
+    from desdeo_lemoo.methods.given.external import explain_results as explain_results
+    from desdeo_lemoo.methods.laboratory.suggesting import suggest as suggest
     from desdeo_lemoo.methods.lemoo import LEMOOMethod as LEMOOMethod
+    from desdeo_lemoo.methods.protocol.desdeo_functions import lemoo_emo_result as lemoo_emo_result
+    from desdeo_lemoo.methods.protocol.desdeo_functions import lemoo_solve_solutions as lemoo_solve_solutions
+    from desdeo_lemoo.methods.protocol.requests import SolutionResponse as SolutionResponse
+    from desdeo_lemoo.methods.protocol.web_api import WebApiMethod as WebApiMethod
     from desdeo_lemoo.methods.ranking import RankingMethod as RankingMethod
-    from desdeo_lemoo.methods.requests import SolutionResponse as SolutionResponse
-    from desdeo_lemoo.methods.suggesting import suggest as suggest
-    from desdeo_lemoo.methods.web_api import WebApiMethod as WebApiMethod
     from desdeo_lemoo.preferences.bounds import Bounds as Bounds
     from desdeo_lemoo.preferences.classification import Classification as Classification
     from desdeo_lemoo.preferences.non_preferred_solutions import NonPreferredSolutions as NonPreferredSolutions
@@ -62,16 +62,16 @@ _HOMES = {
     "RunFileError": "core.errors",
     "Settings": "core.settings",
     "Simulation": "core.simulation",
-    "SolutionResponse": "methods.requests",
+    "SolutionResponse": "methods.protocol.requests",
     "TableProblem": "tables.problem",
-    "WebApiMethod": "methods.web_api",
+    "WebApiMethod": "methods.protocol.web_api",
     "WholeFront": "preferences.whole_front",
-    "compare": "explain.comparison",
+    "compare": "explain.advice.comparison",
     "desdeo_router": "ui.desdeo_app",
-    "explain_results": "methods.external",
-    "lemoo_emo_result": "methods.desdeo_functions",
-    "lemoo_solve_solutions": "methods.desdeo_functions",
-    "suggest": "methods.suggesting",
+    "explain_results": "methods.given.external",
+    "lemoo_emo_result": "methods.protocol.desdeo_functions",
+    "lemoo_solve_solutions": "methods.protocol.desdeo_functions",
+    "suggest": "methods.laboratory.suggesting",
     "write_report": "ui.report",
 }
 __all__ = list(_HOMES)

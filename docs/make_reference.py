@@ -13,7 +13,7 @@ RESULTS = {
     "explain.answer": ["Answer"],
     "explain.regions.region": ["Region"],
     "explain.rules": ["Rule"],
-    "explain.trade_offs": ["TradeOff"],
+    "explain.advice.trade_offs": ["TradeOff"],
     "runs.step": ["Progress"],
 }
 """Classes that users get, and never make."""
@@ -87,7 +87,7 @@ def reference() -> str:
         if name not in ("RuleSetExplanation", "SolutionResponse"):
             parts += section(name, getattr(desdeo_lemoo, name))
     parts.append("## What the methods give")
-    given = {"methods.requests": ["SolutionResponse"], "explain.explanation": ["RuleSetExplanation"]} | RESULTS
+    given = {"methods.protocol.requests": ["SolutionResponse"], "explain.explanation": ["RuleSetExplanation"]} | RESULTS
     for module, names in given.items():
         for name in names:
             parts += section(name, getattr(import_module(f"desdeo_lemoo.{module}"), name), is_made=False)

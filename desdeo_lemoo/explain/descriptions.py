@@ -9,7 +9,7 @@ from desdeo_lemoo.core.box import Box
 from desdeo_lemoo.evaluation.archive import Archive
 from desdeo_lemoo.explain.rules import Condition, Rule
 from desdeo_lemoo.explain.wording.numbers import shortest_between
-from desdeo_lemoo.models.rules import ScoredBox
+from desdeo_lemoo.models.learners.rules import ScoredBox
 
 MOST_RULES = 3
 MOST_CONDITIONS = 4

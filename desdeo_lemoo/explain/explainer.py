@@ -8,10 +8,11 @@ from desdeo_lemoo.core.arrays import Rows
 from desdeo_lemoo.core.box import Box
 from desdeo_lemoo.evaluation.evaluator import Evaluating, Evaluator
 from desdeo_lemoo.explain import families
+from desdeo_lemoo.explain.advice.probing import NOISY_RUNS, REACHES, probe_trade_offs
+from desdeo_lemoo.explain.advice.trade_offs import best_trade_off
 from desdeo_lemoo.explain.effort import Effort
 from desdeo_lemoo.explain.explanation import RuleSetExplanation
 from desdeo_lemoo.explain.obstacles import obstacles
-from desdeo_lemoo.explain.probing import NOISY_RUNS, REACHES, probe_trade_offs
 from desdeo_lemoo.explain.ranges import FROM_POPULATION, Ranges
 from desdeo_lemoo.explain.regions.binomial import ERROR_ALLOWANCE, LEAST_PRECISION, fewest_samples
 from desdeo_lemoo.explain.regions.box_finder import BoxFinder, swaps
@@ -25,8 +26,7 @@ from desdeo_lemoo.explain.rules import Rule
 from desdeo_lemoo.explain.sensitivity import sensitivity
 from desdeo_lemoo.explain.shortening import needs_checking, shortened
 from desdeo_lemoo.explain.solution import Solution
-from desdeo_lemoo.explain.trade_offs import best_trade_off
-from desdeo_lemoo.models.rules import RuleLearner
+from desdeo_lemoo.models.learners.rules import RuleLearner
 from desdeo_lemoo.preferences.fitness import Achievement
 
 FAMILY_TRIALS, FAMILY_SAMPLES, LEAST_FAMILY_SAMPLES = 10, 30, 20  # tuned

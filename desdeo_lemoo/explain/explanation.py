@@ -11,6 +11,7 @@ from pydantic import TypeAdapter
 
 from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.core.space import Space
+from desdeo_lemoo.explain.advice.trade_offs import TradeOff
 from desdeo_lemoo.explain.descriptions import MOST_RULES
 from desdeo_lemoo.explain.families import Family
 from desdeo_lemoo.explain.obstacles import Obstacles
@@ -19,7 +20,6 @@ from desdeo_lemoo.explain.regions.region import Region
 from desdeo_lemoo.explain.regions.text import MOST_SHOWN, meaning_of_good, region_blocks
 from desdeo_lemoo.explain.rules import Rule
 from desdeo_lemoo.explain.sensitivity import Sensitivity
-from desdeo_lemoo.explain.trade_offs import TradeOff
 from desdeo_lemoo.explain.wording.document import Block, Items, Printable, Table
 from desdeo_lemoo.explain.wording.numbers import number
 

@@ -26,8 +26,8 @@ from desdeo_lemoo.explain.regions.region import SharedSpace
 from desdeo_lemoo.explain.rules import Rule
 from desdeo_lemoo.explain.wording.document import Block, Printable, joined
 from desdeo_lemoo.explain.wording.numbers import rough
+from desdeo_lemoo.models.learners.rules import RuleLearner, learn_rules
 from desdeo_lemoo.models.local_model import neighbours
-from desdeo_lemoo.models.rules import RuleLearner, learn_rules
 from desdeo_lemoo.search.surrogate import Surrogate
 
 MOST_FAMILIES = 3

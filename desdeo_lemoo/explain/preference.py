@@ -11,8 +11,8 @@ from desdeo_lemoo.core.scale import Scale
 from desdeo_lemoo.explain.descriptions import few_and_short
 from desdeo_lemoo.explain.wording.document import Block, Items, Printable
 from desdeo_lemoo.explain.wording.numbers import percent, rough
-from desdeo_lemoo.models.rule_learners import good_leaves
-from desdeo_lemoo.models.rules import ScoredBox
+from desdeo_lemoo.models.learners.rule_learners import good_leaves
+from desdeo_lemoo.models.learners.rules import ScoredBox
 from desdeo_lemoo.preferences.rankings import PreferenceModel, differences
 
 CLEAR = 0.6

@@ -1,1 +1,1 @@
-"""The interactive methods, their requests and answers, and saved runs."""
+"""The two methods: their protocol, their answers, and their ways in for laboratories and logs."""

@@ -10,17 +10,17 @@ from desdeo_lemoo.core.inputs import named_vector
 from desdeo_lemoo.core.limits import MAX_BUDGET
 from desdeo_lemoo.core.scale import Scale
 from desdeo_lemoo.evaluation.evaluator import Evaluating, Evaluator
-from desdeo_lemoo.explain.counterfactual import Counterfactual, find_counterfactual
+from desdeo_lemoo.explain.advice.counterfactual import Counterfactual, find_counterfactual
+from desdeo_lemoo.explain.advice.front import FrontExplanation, explore_front
+from desdeo_lemoo.explain.advice.trade_offs import TradeOff, best_trade_off
 from desdeo_lemoo.explain.design import Design, WhatIf
 from desdeo_lemoo.explain.explainer import Explainer
-from desdeo_lemoo.explain.front import FrontExplanation, explore_front
 from desdeo_lemoo.explain.goodness import Goodness
 from desdeo_lemoo.explain.regions.binomial import ERROR_ALLOWANCE, LEAST_PRECISION, Allowance, fewest_samples
 from desdeo_lemoo.explain.regions.claims import Examiner
 from desdeo_lemoo.explain.solution import Solution
-from desdeo_lemoo.explain.trade_offs import TradeOff, best_trade_off
+from desdeo_lemoo.methods.answers.budget import Budget
 from desdeo_lemoo.methods.base import PAYOFF_BUDGET, BaseMethod
-from desdeo_lemoo.methods.budget import Budget
 from desdeo_lemoo.runs.run import Task
 from desdeo_lemoo.runs.step import Stop
 

@@ -15,16 +15,16 @@ from desdeo_lemoo.evaluation.evaluator import Evaluating, Evaluator
 from desdeo_lemoo.evaluation.failures import OutageWatch
 from desdeo_lemoo.evaluation.workers import run_batch
 from desdeo_lemoo.explain.answer import Answer
-from desdeo_lemoo.methods.answering import Answering
-from desdeo_lemoo.methods.completion import completed
-from desdeo_lemoo.methods.evolver import EvolverManners, Unpacking, unpacked
+from desdeo_lemoo.methods.answers.answering import Answering
+from desdeo_lemoo.methods.answers.completion import completed
 from desdeo_lemoo.methods.keeper import RunKeeper
 from desdeo_lemoo.methods.parts import Parts
-from desdeo_lemoo.methods.requests import FinalSolution, Satisfied, read_satisfied
+from desdeo_lemoo.methods.protocol.evolver import EvolverManners, Unpacking, unpacked
+from desdeo_lemoo.methods.protocol.requests import FinalSolution, Satisfied, read_satisfied
 from desdeo_lemoo.runs import checkpoint as files
 from desdeo_lemoo.runs.run import Decision, Task
 from desdeo_lemoo.runs.step import Progress, Step, Stop, Work
-from desdeo_lemoo.search.corners import CornerSearch
+from desdeo_lemoo.search.front.corners import CornerSearch
 from desdeo_lemoo.search.log_scales import with_fitting_scales
 
 PAYOFF_BUDGET = 2000

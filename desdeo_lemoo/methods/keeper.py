@@ -15,8 +15,8 @@ from desdeo_lemoo.core.scale import Scale
 from desdeo_lemoo.core.settings import Settings
 from desdeo_lemoo.ecosystem.convert import as_problem
 from desdeo_lemoo.explain.answer import Answer
-from desdeo_lemoo.methods import exchange
-from desdeo_lemoo.methods.requests import FinalSolution
+from desdeo_lemoo.methods.laboratory import exchange
+from desdeo_lemoo.methods.protocol.requests import FinalSolution
 from desdeo_lemoo.runs import checkpoint as files
 from desdeo_lemoo.runs import storage
 from desdeo_lemoo.runs.checkpoint import Checkpoint

@@ -12,18 +12,18 @@ from desdeo_lemoo.core.scale import Scale
 from desdeo_lemoo.evaluation.evaluator import Evaluating
 from desdeo_lemoo.explain.answer import Steering
 from desdeo_lemoo.methods.advice import AdvisingMethod
-from desdeo_lemoo.methods.ask_tell import AskTellMethod
-from desdeo_lemoo.methods.evolver import unpacked
-from desdeo_lemoo.methods.following import Following
-from desdeo_lemoo.methods.requests import (
+from desdeo_lemoo.methods.answers.following import Following
+from desdeo_lemoo.methods.answers.solving import solve
+from desdeo_lemoo.methods.laboratory.ask_tell import AskTellMethod
+from desdeo_lemoo.methods.protocol.evolver import unpacked
+from desdeo_lemoo.methods.protocol.requests import (
     ReferencePointRequest,
     Satisfied,
     SolutionResponse,
     objectives_of,
     read_satisfied,
 )
-from desdeo_lemoo.methods.responses import checked, preference_in, size_of
-from desdeo_lemoo.methods.solving import solve
+from desdeo_lemoo.methods.protocol.responses import checked, preference_in, size_of
 from desdeo_lemoo.preferences.fitness import UserFitness
 from desdeo_lemoo.preferences.goal import Goal
 from desdeo_lemoo.preferences.kinds import INTERACTION_TYPES, KINDS

@@ -8,7 +8,7 @@ from desdeo_lemoo.core.arrays import Mask, Rows
 from desdeo_lemoo.core.settings import Settings
 from desdeo_lemoo.core.space import Space
 from desdeo_lemoo.ecosystem.convert import published_variation, with_users_operators
-from desdeo_lemoo.methods.rankers import Ranker, TreeRanker, ValueRanker
+from desdeo_lemoo.methods.answers.rankers import Ranker, TreeRanker, ValueRanker
 from desdeo_lemoo.published.nsga2 import PUBLISHED_VARIATION
 from desdeo_lemoo.published.trees import PairwiseTree, RegressionTree
 from desdeo_lemoo.published.xlemoo import GeneticMode, InstantiationMode, high_and_low

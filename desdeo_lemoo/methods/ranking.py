@@ -12,17 +12,17 @@ from desdeo_lemoo.evaluation.evaluator import Evaluating
 from desdeo_lemoo.explain.design import Design
 from desdeo_lemoo.explain.preference import LearntPreference, describe_preference
 from desdeo_lemoo.methods.advice import AdvisingMethod
-from desdeo_lemoo.methods.ask_tell import AskTellMethod
-from desdeo_lemoo.methods.evolver import unpacked
-from desdeo_lemoo.methods.ranking_requests import RankingRequest, RankingResponse, read_ranking
-from desdeo_lemoo.methods.requests import Satisfied
+from desdeo_lemoo.methods.laboratory.ask_tell import AskTellMethod
+from desdeo_lemoo.methods.protocol.evolver import unpacked
+from desdeo_lemoo.methods.protocol.ranking_requests import RankingRequest, RankingResponse, read_ranking
+from desdeo_lemoo.methods.protocol.requests import Satisfied
 from desdeo_lemoo.preferences.fitness import Achievement, WeightedSum
 from desdeo_lemoo.preferences.goal import Goal
 from desdeo_lemoo.preferences.rankings import PreferenceModel, Ranking
 from desdeo_lemoo.runs.run import Task
 from desdeo_lemoo.runs.step import Stop, Work
-from desdeo_lemoo.search.questions import on_offer
-from desdeo_lemoo.search.ranges import scale_from_archive
+from desdeo_lemoo.search.front.questions import on_offer
+from desdeo_lemoo.search.front.ranges import scale_from_archive
 
 FIRST_QUESTION_SHARE = 0.25
 """Of a total budget, so that the rankings have something left to steer."""

@@ -9,11 +9,11 @@ from scipy.spatial.distance import cdist
 from desdeo_lemoo.core.arrays import Floats, Mask, Rows
 from desdeo_lemoo.models.discontinuities import jump_height, penalty_level
 from desdeo_lemoo.models.features import Features
-from desdeo_lemoo.models.gaussian_process import GaussianProcess
+from desdeo_lemoo.models.gaussian.process import GaussianProcess
+from desdeo_lemoo.models.gaussian.tuning import Tuning
 from desdeo_lemoo.models.local_model import ResponseModel, neighbourhood_size, neighbours
 from desdeo_lemoo.models.model import Outputs
 from desdeo_lemoo.models.thresholds import Thresholds
-from desdeo_lemoo.models.tuning import Tuning
 
 LEAST_FITNESS_JUMP = 0.01  # tuned
 """Smaller steps, as a share of the fitness's range, are left for the models to smooth out like noise."""

@@ -3,7 +3,7 @@
 import numpy as np
 
 from desdeo_lemoo.core.arrays import Floats, Mask, Rows
-from desdeo_lemoo.models.gaussian_process import GaussianProcess
+from desdeo_lemoo.models.gaussian.process import GaussianProcess
 from desdeo_lemoo.models.landscape import Landscape
 
 

@@ -5,8 +5,8 @@ import numpy as np
 from desdeo_lemoo.core.arrays import Floats, Mask, Rows
 from desdeo_lemoo.core.box import Box
 from desdeo_lemoo.evaluation.evaluator import Evaluating
-from desdeo_lemoo.models.rule_learners import rule_learner
-from desdeo_lemoo.models.rules import ScoredBox, learn_rules
+from desdeo_lemoo.models.learners.rule_learners import rule_learner
+from desdeo_lemoo.models.learners.rules import ScoredBox, learn_rules
 from desdeo_lemoo.published.operators import Variation
 from desdeo_lemoo.search.state import Search
 

@@ -5,7 +5,7 @@ import numpy as np
 from desdeo_lemoo.evaluation.evaluator import Evaluating, Evaluator
 from desdeo_lemoo.models.landscape import Landscape
 from desdeo_lemoo.preferences.goal import Goal
-from desdeo_lemoo.search.proposals import predicted_best
+from desdeo_lemoo.search.bayesian.proposals import predicted_best
 
 SHARE = 0.09  # tuned
 """Of an answer's budget. Nine runs cut the error of the values shown to a third of the noise."""

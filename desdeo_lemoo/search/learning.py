@@ -1,8 +1,8 @@
 """The default learning mode: rules say where good designs can lie, and models say which to evaluate."""
 
 from desdeo_lemoo.evaluation.evaluator import Evaluating
-from desdeo_lemoo.search.bayesian import FarSteps, NearSteps, noisy_step
-from desdeo_lemoo.search.multistart import Multistart
+from desdeo_lemoo.search.bayesian.steps import FarSteps, NearSteps, noisy_step
+from desdeo_lemoo.search.local.multistart import Multistart
 from desdeo_lemoo.search.state import WORTHWHILE, Search
 
 MOST_AXES, MOST_OUTPUTS = 40, 40

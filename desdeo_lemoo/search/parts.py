@@ -7,9 +7,9 @@ from typing import Any
 from desdeo_lemoo.core.settings import Settings
 from desdeo_lemoo.search.darwinian import DarwinianMode
 from desdeo_lemoo.search.learning import LearningMode
+from desdeo_lemoo.search.local.subspaces import LEAST_AXES, SubspaceMode
 from desdeo_lemoo.search.rule_sampling import RuleSampling
 from desdeo_lemoo.search.state import Mode, Search
-from desdeo_lemoo.search.subspaces import LEAST_AXES, SubspaceMode
 
 
 def _default_learning(search: Search) -> Mode:

@@ -4,8 +4,8 @@ import numpy as np
 
 from desdeo_lemoo.core.box import Box
 from desdeo_lemoo.evaluation.evaluator import Evaluating
-from desdeo_lemoo.models.rule_learners import rule_learner
-from desdeo_lemoo.models.rules import learn_rules
+from desdeo_lemoo.models.learners.rule_learners import rule_learner
+from desdeo_lemoo.models.learners.rules import learn_rules
 from desdeo_lemoo.search.state import Search
 
 # All tuned.

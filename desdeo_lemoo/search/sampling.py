@@ -6,8 +6,8 @@ from scipy.spatial.distance import cdist
 from desdeo_lemoo.core.arrays import Floats, first_of_each
 from desdeo_lemoo.core.box import Box
 from desdeo_lemoo.core.space import Space
-from desdeo_lemoo.search.acquisition import SAME
-from desdeo_lemoo.search.candidates import all_designs
+from desdeo_lemoo.search.bayesian.acquisition import SAME
+from desdeo_lemoo.search.bayesian.candidates import all_designs
 
 SAMPLE_PER_AXIS, LEAST_SAMPLE, MOST_SAMPLE = 0.6, 3, 40  # tuned
 SPARE = 200

@@ -8,7 +8,7 @@ from desdeo_lemoo.core.arrays import Floats, Rows, first_of_each
 from desdeo_lemoo.core.box import Box
 from desdeo_lemoo.models.model import Model
 from desdeo_lemoo.preferences.goal import Goal
-from desdeo_lemoo.search.candidates import all_designs, with_other_choices
+from desdeo_lemoo.search.bayesian.candidates import all_designs, with_other_choices
 from desdeo_lemoo.search.subproblem import solve
 
 ROUNDINGS = 32

@@ -14,8 +14,8 @@ from desdeo_lemoo.core.inputs import not_one_of
 from desdeo_lemoo.core.settings import Settings
 from desdeo_lemoo.ecosystem import desdeo2
 from desdeo_lemoo.explain.wording.document import as_html
-from desdeo_lemoo.methods.desdeo_functions import lemoo_solve_solutions
 from desdeo_lemoo.methods.lemoo import LEMOOMethod
+from desdeo_lemoo.methods.protocol.desdeo_functions import lemoo_solve_solutions
 from desdeo_lemoo.runs import storage
 from desdeo_lemoo.system.extras import require
 

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from typing import Any
 
 from desdeo_lemoo.core.errors import InputError
+from desdeo_lemoo.explain.advice.comparison import compare
 from desdeo_lemoo.explain.answer import estimation_note
-from desdeo_lemoo.explain.comparison import compare
 from desdeo_lemoo.explain.design import objective_table, variable_table
 from desdeo_lemoo.explain.wording.document import Items, as_text
 from desdeo_lemoo.methods.advice import AdvisingMethod

@@ -47,7 +47,7 @@ def suggest(
 ) -> None:
     """Suggest a laboratory's next experiments from those so far, and show the best of these."""
     from desdeo_lemoo.explain.wording.document import as_text
-    from desdeo_lemoo.methods.suggesting import Laboratory
+    from desdeo_lemoo.methods.laboratory.suggesting import Laboratory
     from desdeo_lemoo.tables.writing import write_table
     from desdeo_lemoo.ui.loading import load_problem
     from desdeo_lemoo.ui.terminal import chatter_to_stderr
@@ -89,7 +89,7 @@ def explain(
 ) -> None:
     """Explain the best design of a table of experiments, a simulation log or another method's results."""
     from desdeo_lemoo.core.settings import Settings
-    from desdeo_lemoo.methods.external import explain_results
+    from desdeo_lemoo.methods.given.external import explain_results
     from desdeo_lemoo.ui.loading import load_problem
     from desdeo_lemoo.ui.terminal import chatter_to_stderr
 

@@ -4,10 +4,10 @@ from scipy.optimize import approx_fprime
 
 from desdeo_lemoo import Choice, Levels, Real
 from desdeo_lemoo.core.space import Space
-from desdeo_lemoo.models import hyperparameters
 from desdeo_lemoo.models.features import Features
-from desdeo_lemoo.models.gaussian_process import GaussianProcess
-from desdeo_lemoo.models.warp import Warp
+from desdeo_lemoo.models.gaussian import hyperparameters
+from desdeo_lemoo.models.gaussian.process import GaussianProcess
+from desdeo_lemoo.models.gaussian.warp import Warp
 
 CUBE = Space.checked([0] * 3, [1] * 3)
 TYPED = Space(("a", "b", "size", "kind"), (Real(0, 1), Real(0, 1), Levels([0, 1, 2, 10]), Choice(list("pqrst"))))

@@ -5,10 +5,10 @@ from scipy.optimize import approx_fprime
 from desdeo_lemoo.core.settings import LEARNER_NAMES
 from desdeo_lemoo.core.space import Space
 from desdeo_lemoo.models.discontinuities import jump_height, penalty_level
+from desdeo_lemoo.models.learners.rule_learners import rule_learner
+from desdeo_lemoo.models.learners.rules import learn_rules
 from desdeo_lemoo.models.local_model import ResponseModel
 from desdeo_lemoo.models.planes import separating_planes
-from desdeo_lemoo.models.rule_learners import rule_learner
-from desdeo_lemoo.models.rules import learn_rules
 from desdeo_lemoo.models.thresholds import Thresholds, thresholds_around
 from desdeo_lemoo.preferences.value_model import Costs, ValueModel
 from desdeo_lemoo.published.trees import PairwiseTree, RegressionTree

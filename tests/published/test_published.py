@@ -5,7 +5,7 @@ from scipy.stats import ks_2samp
 from desdeo_lemoo import Box, LEMOOMethod, Settings
 from desdeo_lemoo.core.settings import LEARNER_NAMES
 from desdeo_lemoo.ecosystem.classic import published_operators
-from desdeo_lemoo.models.rules import ScoredBox
+from desdeo_lemoo.models.learners.rules import ScoredBox
 from desdeo_lemoo.preferences.fitness import Achievement
 from desdeo_lemoo.problems import example
 from desdeo_lemoo.published.nsga2 import crowding_distances

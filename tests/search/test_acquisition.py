@@ -6,8 +6,8 @@ from desdeo_lemoo import Choice, Integer, Levels, Real, Simulation
 from desdeo_lemoo.core.box import Box
 from desdeo_lemoo.core.space import Space
 from desdeo_lemoo.models.landscape import MOST_DESIGNS, Landscape
-from desdeo_lemoo.search.candidates import all_designs, box_around, mutants
-from desdeo_lemoo.search.improvement import ExpectedImprovement
+from desdeo_lemoo.search.bayesian.candidates import all_designs, box_around, mutants
+from desdeo_lemoo.search.bayesian.improvement import ExpectedImprovement
 from desdeo_lemoo.search.sampling import space_filling
 from desdeo_lemoo.search.surrogate import Surrogate
 from tests.helpers import two_wells

@@ -4,7 +4,7 @@ from scipy.spatial.distance import cdist, pdist
 
 from desdeo_lemoo import Choice, Integer, Levels, Real, Simulation
 from desdeo_lemoo.core.space import Space
-from desdeo_lemoo.search.proposals import predicted_best, propose
+from desdeo_lemoo.search.bayesian.proposals import predicted_best, propose
 from tests.helpers import two_wells
 from tests.search.goals import add, goal_for
 

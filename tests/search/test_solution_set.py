@@ -7,7 +7,7 @@ from desdeo_lemoo import FunctionProblem, InputError, PreferredRanges, Preferred
 from desdeo_lemoo.core.pareto import hypervolume
 from desdeo_lemoo.preferences.interest import RegionOfInterest
 from desdeo_lemoo.problems import example
-from desdeo_lemoo.search.coverage import Rays
+from desdeo_lemoo.search.front.coverage import Rays
 from desdeo_lemoo.tables.problem import TableProblem
 from tests.helpers import Counter, method_for, wells
 

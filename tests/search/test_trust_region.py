@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from desdeo_lemoo.core.box import Box
-from desdeo_lemoo.search.geometry import geometry_points, unexplored_directions
-from desdeo_lemoo.search.trust_region import MOST_SHRINKAGE, Outcome, next_lengths, next_radius
+from desdeo_lemoo.search.local.geometry import geometry_points, unexplored_directions
+from desdeo_lemoo.search.local.trust_region import MOST_SHRINKAGE, Outcome, next_lengths, next_radius
 
 
 @pytest.mark.parametrize(

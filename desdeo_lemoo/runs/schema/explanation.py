@@ -7,6 +7,7 @@ from pydantic import NonNegativeInt
 from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.core.space import Space
 from desdeo_lemoo.core.variables import Label
+from desdeo_lemoo.explain.advice.trade_offs import TradeOff
 from desdeo_lemoo.explain.design import Design
 from desdeo_lemoo.explain.explanation import RuleSetExplanation
 from desdeo_lemoo.explain.families import Family
@@ -16,7 +17,6 @@ from desdeo_lemoo.explain.regions.cut_box import LinearCondition, Term
 from desdeo_lemoo.explain.regions.region import Region
 from desdeo_lemoo.explain.rules import Condition, Rule
 from desdeo_lemoo.explain.sensitivity import Effects, Sensitivity
-from desdeo_lemoo.explain.trade_offs import TradeOff
 from desdeo_lemoo.runs.schema.record import Record
 
 

@@ -12,10 +12,10 @@ from desdeo_lemoo.explain.answer import Answer
 from desdeo_lemoo.explain.design import Design
 from desdeo_lemoo.explain.wording.document import as_html
 from desdeo_lemoo.methods.base import BaseMethod
-from desdeo_lemoo.methods.exchange import answers_table
+from desdeo_lemoo.methods.laboratory.exchange import answers_table
 from desdeo_lemoo.methods.lemoo import LEMOOMethod
+from desdeo_lemoo.methods.protocol.ranking_requests import read_ranking
 from desdeo_lemoo.methods.ranking import RankingMethod
-from desdeo_lemoo.methods.ranking_requests import read_ranking
 from desdeo_lemoo.runs import storage
 from desdeo_lemoo.runs.run import Run
 from desdeo_lemoo.tables.writing import as_csv

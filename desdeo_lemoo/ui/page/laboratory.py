@@ -12,9 +12,9 @@ from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.core.errors import InputError
 from desdeo_lemoo.core.problem import Problem
 from desdeo_lemoo.explain.design import has_few_digits, printed_values, with_few_digits
-from desdeo_lemoo.methods.ask_tell import AskTellMethod
-from desdeo_lemoo.methods.exchange import column_names
-from desdeo_lemoo.methods.proposing import RESOLUTIONS
+from desdeo_lemoo.methods.laboratory.ask_tell import AskTellMethod
+from desdeo_lemoo.methods.laboratory.exchange import column_names
+from desdeo_lemoo.methods.laboratory.proposing import RESOLUTIONS
 from desdeo_lemoo.runs.run import Run
 from desdeo_lemoo.ui.page import schemas
 

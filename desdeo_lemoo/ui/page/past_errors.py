@@ -4,7 +4,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from desdeo_lemoo.core.arrays import Floats
-from desdeo_lemoo.models.gaussian_process import GaussianProcess
+from desdeo_lemoo.models.gaussian.process import GaussianProcess
 
 ALIKE = 8  # tuned
 TINY = 1e-12

@@ -15,16 +15,16 @@ from desdeo_lemoo.core.scale import Scale
 from desdeo_lemoo.evaluation.means import DesignMeans
 from desdeo_lemoo.explain.design import Design, with_few_digits
 from desdeo_lemoo.methods.base import BaseMethod
-from desdeo_lemoo.models.gaussian_process import GaussianProcess
+from desdeo_lemoo.models.gaussian.process import GaussianProcess
 from desdeo_lemoo.models.landscape import Landscape
 from desdeo_lemoo.preferences.bounds import Bounds
 from desdeo_lemoo.preferences.fitness import Achievement, Fitness
 from desdeo_lemoo.preferences.goal import Goal
 from desdeo_lemoo.preferences.planes import HighestPlane
-from desdeo_lemoo.search.proposals import predicted_best
-from desdeo_lemoo.search.ranges import scale_from_archive
+from desdeo_lemoo.search.bayesian.proposals import predicted_best
+from desdeo_lemoo.search.front.ranges import scale_from_archive
+from desdeo_lemoo.search.front.spread import spread_references
 from desdeo_lemoo.search.sampling import first_sample_size
-from desdeo_lemoo.search.spread import spread_references
 from desdeo_lemoo.system.isolation import single_threaded_blas
 from desdeo_lemoo.ui.page import schemas
 from desdeo_lemoo.ui.page.past_errors import past_error

@@ -7,10 +7,10 @@ import numpy as np
 from desdeo_lemoo.core.scale import Scale
 from desdeo_lemoo.core.space import Space
 from desdeo_lemoo.core.variables import Choice, Levels
+from desdeo_lemoo.explain.advice.comparison import compare
+from desdeo_lemoo.explain.advice.trade_offs import best_trade_off
 from desdeo_lemoo.explain.answer import Answer
-from desdeo_lemoo.explain.comparison import compare
 from desdeo_lemoo.explain.design import Design, printed_value
-from desdeo_lemoo.explain.trade_offs import best_trade_off
 from desdeo_lemoo.explain.wording.document import Block, Table, as_html
 from desdeo_lemoo.preferences.bounds import Bounds
 from desdeo_lemoo.ui import overview as shown

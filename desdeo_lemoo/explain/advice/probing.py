@@ -1,0 +1,108 @@
+"""Evaluate the designs that the models expect to be the best trade-offs, so that hints have designs to report."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from desdeo_lemoo.core.arrays import Floats
+from desdeo_lemoo.core.box import Box
+from desdeo_lemoo.evaluation.evaluator import Evaluating, Evaluator
+from desdeo_lemoo.explain.advice.trade_offs import LEAST_GAIN, STEP, price
+from desdeo_lemoo.explain.design import with_few_digits
+from desdeo_lemoo.explain.solution import Solution
+from desdeo_lemoo.models.neighbourhood import Neighbourhood
+from desdeo_lemoo.preferences.fitness import Fitness
+from desdeo_lemoo.preferences.goal import Goal
+from desdeo_lemoo.search.surrogate import Surrogate
+
+# All tuned.
+REACHES = (0.15, 0.07)
+"""How far a probe may go in the unit cube: at first, and after it has disappointed."""
+RESOLUTION = 1e-4
+PENALTY = 50
+SPARE = 0.02
+"""Of the step: an objective that is held is asked to improve this much, so that the models' error costs it nothing."""
+MOST_ONE_FOR_ONE = 4
+"""With more objectives, all the others are relaxed at once."""
+NOISY_RUNS = 4
+NOISY_STEP = 4
+"""With noise, a probe aims for this many standard deviations, since a smaller gain could not be told from luck."""
+
+
+@dataclass(frozen=True, eq=False)
+class EpsilonConstraints(Fitness):
+    """Reach the targets first; among designs that do, lose least. Relaxed objectives have no target."""
+
+    targets: Floats
+    weights: Floats
+
+    def __call__(self, objectives: Floats) -> Floats:
+        slopes, offsets = self.planes(objectives)
+        return (objectives @ slopes.T + offsets).max(axis=1)
+
+    def planes(self, near: Floats) -> tuple[Floats, Floats]:
+        held = np.flatnonzero(np.isfinite(self.targets))
+        slopes = np.vstack([np.zeros(len(self.targets)), PENALTY * np.eye(len(self.targets))[held]])
+        return slopes + self.weights, np.append(0, -PENALTY * self.targets[held])
+
+
+def probe_trade_offs(solution: Solution, evaluator: Evaluator, rng: np.random.Generator) -> Evaluating[None]:
+    """One design per objective, and a nearer one where that did not do what the models said."""
+    archive, goodness = solution.archive, solution.goodness
+    space, point, waiting = archive.space, archive.points[solution.row], list(range(len(goodness.objectives)))
+    runs = NOISY_RUNS if archive.noisy else 1
+    failed: list[int] = []
+    for reach in REACHES:
+        if len(goodness.objectives) == 1 or not waiting or evaluator.remaining < runs:
+            return
+        box = Box.around(point, np.maximum(reach, space.cell) * ~space.unordered)
+        around = Neighbourhood(goodness.landscape, solution.row, goodness.fitness.tolerance, box)
+        box = box.intersection(around.barriers.thresholds.safe)
+        boxes = {i: _along_best_axis(around, box, i) if i in failed else box for i in waiting}
+        proposals = {i: found for i in waiting if (found := _propose(solution, around, boxes[i], i, rng)) is not None}
+        waiting = list(proposals)[: evaluator.remaining // runs]
+        if not waiting:
+            return
+        designs = with_few_digits(space, np.array([proposals[i][0] for i in waiting]), RESOLUTION)
+        rows = (yield from evaluator.evaluate_designs(np.repeat(designs, runs, axis=0)))[::runs]
+        gains = -goodness.losses(rows) / goodness.scale.range
+        # A design that failed, or lost where it should have gained, has met a barrier.
+        failed = [i for i, gain in zip(waiting, gains, strict=False) if not gain[i] > 0]
+        met = [
+            archive.feasible(row) and gain[i] > proposals[i][1] / 2
+            for i, row, gain in zip(waiting, rows, gains, strict=False)
+        ]
+        waiting = [i for i, is_met in zip(waiting, met, strict=False) if not is_met]
+
+
+def _along_best_axis(around: Neighbourhood, box: Box, objective: int) -> Box:
+    """Where the barriers are not known well enough to move every variable, one alone is the safest move."""
+    slopes = around.model.jacobian(around.point)[objective]
+    gains = np.maximum(slopes * (around.point - box.lower), slopes * (around.point - box.upper))
+    moves = np.arange(len(gains)) == gains.argmax()
+    return Box(np.where(moves, box.lower, around.point), np.where(moves, box.upper, around.point))
+
+
+def _propose(
+    solution: Solution, around: Neighbourhood, box: Box, objective: int, rng: np.random.Generator
+) -> tuple[Floats, float] | None:
+    """A point and its expected gain. It relaxes the objective that is cheapest or, if none is enough, all others."""
+    archive, scale, model = solution.archive, solution.goal.scale, around.model
+    count, start = len(scale.names), around.point
+    step = max(STEP, NOISY_STEP * archive.noisy * archive.noise[objective] / scale.range[objective])
+    others = [j for j in range(count) if j != objective]
+    now = model(start[None])[0, :count]
+    # Rounding the design must not take it over a constraint.
+    margin = model.error[count:] + RESOLUTION * np.abs(model.jacobian(start)[count:]) @ (archive.space.cell == 0)
+    options = []
+    for relaxed in [[j] for j in others if 2 < count <= MOST_ONE_FOR_ONE] + [others]:
+        targets, weights = now - step * np.where(np.arange(count) == objective, 1, SPARE), np.full(count, 1e-3)
+        targets[relaxed], weights[relaxed] = np.inf, 1
+        goal = Goal(archive, scale, EpsilonConstraints(targets, weights))
+        options.append(Surrogate(goal, model, around.barriers.planes).minimise(start, box, rng, margin))
+    changes = model(np.array(options))[:, :count] - now
+    gains = -changes[:, objective]
+    if gains.max() < LEAST_GAIN:
+        return None
+    best = np.where(gains >= gains.max() / 2, price(changes, objective), np.inf).argmin()
+    return options[best], float(gains[best])

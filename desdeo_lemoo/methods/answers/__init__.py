@@ -1,0 +1,1 @@
+"""The work behind one answer: its budget, its search, its explanation."""

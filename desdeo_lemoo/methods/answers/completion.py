@@ -1,0 +1,67 @@
+"""Add to an answer what only the whole run knows."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from desdeo_lemoo.core.problem import Problem
+from desdeo_lemoo.core.scale import Scale
+from desdeo_lemoo.evaluation.archive import Archive
+from desdeo_lemoo.explain.answer import Answer, Margin, Uncertainty
+from desdeo_lemoo.explain.design import Design
+from desdeo_lemoo.explain.wording.numbers import number
+from desdeo_lemoo.runs.run import Run
+from desdeo_lemoo.search.front.ranges import changed_objectives, scale_from_archive
+from desdeo_lemoo.search.loop import Ending
+from desdeo_lemoo.tables.problem import LookUp
+
+
+def completed(answer: Answer, run: Run, problem: Problem, **fields: Any) -> Answer:
+    archive, design = run.archive, answer.design
+    rows = np.array([a.design.row for a in (*run.answers, answer)])
+    scale = replace(scale_from_archive(archive, answer.scale, rows), estimation_cost=answer.scale.estimation_cost)
+    outputs = archive.mean_outputs(design.row)
+    limited = (
+        [None] * len(design.constraints)
+        if problem.outputs is None
+        else problem.outputs.limited_values(design.variables, outputs)
+    )
+    margins = zip(archive.constraint_names(run.constraint_names), limited, design.constraints.tolist(), strict=True)
+    baseline = None if problem.baseline is None else archive.find(problem.baseline)
+    # The estimate of the ideal and nadir is part of the first answer, and so are its failures.
+    own_failures = sum(archive.costs[row] > 0 for row in archive.failures)
+    answer = replace(
+        answer,
+        number=len(run.answers) + 1,
+        scale=scale,
+        notes=(*answer.notes, *_change_note(run.scale, scale)),
+        outputs=outputs,
+        margins=tuple(Margin(*margin) for margin in margins),
+        baseline=None if baseline is None else Design.at(archive, baseline),
+        uncertainty=_uncertainty(archive, design.row),
+        failures=archive.failure_summary(),
+        failed=answer.failed if run.answers or run.question else int(own_failures),
+    )
+    if isinstance(problem.model, LookUp):  # every row was known, so nothing was searched for
+        answer = replace(answer, given=len(archive), found_at=None, ended_by=Ending.BUDGET)
+    return replace(answer, **fields)
+
+
+def _change_note(shown: Scale | None, scale: Scale) -> list[str]:
+    if shown is None or not shown.complete or not len(changed := changed_objectives(shown, scale)):
+        return []
+    ends = []
+    for i in changed:
+        ideal, nadir = (number(end[i], shown.range[i] / 100) for end in (shown.ideal, shown.nadir))
+        ends.append(f"{shown.names[i]} was {ideal} to {nadir}")
+    return [f"New evaluations have changed that estimate: {', '.join(ends)}."]
+
+
+def _uncertainty(archive: Archive, row: int) -> Uncertainty | None:
+    if not archive.noisy:
+        return None
+    rows = archive.replicates(row)
+    runs = archive.objectives[rows[archive.succeeded(rows)]]
+    deviation = runs.std(axis=0, ddof=1) if len(runs) > 2 else archive.noise if archive.repeats else np.nan * runs[0]
+    return Uncertainty(len(runs), deviation / np.sqrt(len(runs)), deviation)

@@ -1,0 +1,109 @@
+"""An answer to a preference that has hard limits, or that is to come with a set of solutions."""
+
+import copy
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from desdeo_lemoo.core.scale import Scale
+from desdeo_lemoo.evaluation.evaluator import Evaluating
+from desdeo_lemoo.explain.answer import Answer
+from desdeo_lemoo.explain.design import Design
+from desdeo_lemoo.methods.answers.answering import Answering
+from desdeo_lemoo.preferences.goal import Goal
+from desdeo_lemoo.preferences.limits import Shortfall, margins
+from desdeo_lemoo.preferences.preference import Aim
+from desdeo_lemoo.search.front.coverage import front_of, representatives
+from desdeo_lemoo.search.front.solution_set import SetSearch
+from desdeo_lemoo.search.loop import Searched, run_search
+
+# Of the search's budget. All tuned.
+FOR_SET, MOST_PER_SOLUTION = 0.6, 40
+FOR_LIMITS = 0.3
+"""Kept back, in case the first search finds no design that meets the limits."""
+LEAST_TOLERANCE = 1e-9
+"""In ranges, for a design that lies on its limit."""
+
+
+class Following(Answering):
+    """Between the search and the explanation, it sees to the limits and spreads the solutions."""
+
+    def __init__(self, plain: Answering, aim_for: Callable[[Scale], Aim], solutions: int | None, limited: bool) -> None:
+        super().__init__(plain.evaluator, plain.parts, plain.constraint_names, plain.rng, plain.stop)
+        self._aim_for, self._solutions, self._whole = aim_for, solutions, self.evaluator
+        left = self.for_search.remaining
+        self._for_set = min(int(FOR_SET * left), MOST_PER_SOLUTION * ((solutions or 1) - 1))
+        self._for_limits = int(FOR_LIMITS * (left - self._for_set)) if limited else 0
+        # Until the search is over, the step seems to have a smaller budget.
+        self.evaluator = copy.copy(self._whole)
+        self.evaluator.budget -= self._for_set + self._for_limits
+        self.for_search = self.evaluator.share(left - self._for_set - self._for_limits)
+
+    def explain(
+        self, goal: Goal, searched: Searched | None = None, solution: int | None = None, testable: bool = True
+    ) -> Evaluating[Answer]:
+        aim, scale, self.evaluator = self._aim_for(goal.scale), goal.scale, self._whole
+        if aim.limits:
+            goal = yield from self._limits_met_or_nearest(goal, aim)
+            solution = None if isinstance(goal.fitness, Shortfall) else solution
+        if self._for_set:
+            evaluator = self.evaluator.share(self._for_set)
+            search = SetSearch(evaluator, goal, aim.interest, self.parts.auxiliary, self.rng, self.should_stop_search)
+            yield from search.run()
+        explained = self._within_limits(goal, aim, solution) if aim.limits else goal
+        answer = yield from super().explain(explained, searched, solution, testable)
+
+        def unmet(design: Design) -> tuple[str, ...]:
+            room = margins(aim.limits, scale.normalise(design.objectives[None]))[0]
+            return tuple(limit.text for limit, left in zip(aim.limits, room, strict=True) if left < 0)
+
+        answer = replace(answer, unmet=unmet(answer.design))
+        answer = answer if self._solutions is None else self._with_set(answer, goal, aim, self._solutions)
+        return replace(answer, alternatives=tuple(d for d in answer.alternatives if answer.unmet or not unmet(d)))
+
+    def _limits_met_or_nearest(self, goal: Goal, aim: Aim) -> Evaluating[Goal]:
+        """The goal itself, or else that of the feasible design that comes closest. Constraints never give way to it."""
+        evaluator = self.evaluator.share(self._for_limits)
+
+        def is_met() -> bool:
+            return bool(goal.scores(np.array([goal.best()]))[0][0] == 0)
+
+        nearest = Goal(self.archive, goal.scale, Shortfall(aim.limits), goal.ceiling)
+        for aimed, is_done in ((nearest, is_met), (goal, lambda: not is_met())):
+            if evaluator.remaining and not is_done() and not self.should_stop_search():
+                yield from run_search(
+                    evaluator,
+                    aimed,
+                    self.parts.search,
+                    self.rng,
+                    should_stop=lambda done=is_done: "stall" if done() else self.should_stop_search(),  # type: ignore[misc]
+                )
+        return goal if is_met() else nearest
+
+    def _within_limits(self, goal: Goal, aim: Aim, solution: int | None) -> Goal:
+        """Rules must not call a design good that passes a limit, so the tolerance ends there.
+
+        Their tests may find a better design. The goal that is returned takes it only if it leaves that tolerance room.
+        """
+        scale, ceiling = goal.scale, np.min([limit.ceiling for limit in aim.limits], axis=0)
+        values = scale.normalise(self.archive.mean_objectives(goal.best() if solution is None else solution))
+        ceiling = np.where(ceiling < values, np.inf, ceiling)  # a limit that is not met
+        room = np.maximum(ceiling - values, LEAST_TOLERANCE)
+        tolerance = np.minimum(self.settings.allowed_loss(scale), room * scale.range)
+        self.settings = replace(self.settings, tolerance=tuple(tolerance))
+        lowered = np.maximum(ceiling - tolerance / scale.range, values)
+        return replace(goal, ceiling=lowered if goal.ceiling is None else np.minimum(lowered, goal.ceiling))
+
+    def _with_set(self, answer: Answer, goal: Goal, aim: Aim, count: int) -> Answer:
+        rows, first = front_of(goal), goal.scale.normalise(answer.design.objectives)
+        front = goal.scale.normalise(np.reshape([self.archive.mean_objectives(row) for row in rows], (-1, len(first))))
+        # With noise, the answer was chosen by models, and a lucky run of a neighbour may seem to dominate it.
+        is_other = (front < first).any(axis=1) & (front > first).any(axis=1)
+        rows, front = rows[is_other], front[is_other]
+        if len(rows):
+            region = aim.interest(np.vstack([first, front]))
+            rows = goal.order(rows[representatives(front, region, first, count - 1, self.rng)])
+        short = f"Only {len(rows) + 1} of the {count} solutions asked for were found; the other designs are no better."
+        notes = (*answer.notes, short) if len(rows) + 1 < count else answer.notes
+        return replace(answer, alternatives=tuple(Design.at(self.archive, row) for row in rows), notes=notes)

@@ -1,0 +1,114 @@
+"""The two ways to follow rankings: a Bayesian value model, and the published decision tree in NSGA-II."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple, Protocol
+
+import numpy as np
+
+from desdeo_lemoo.core.arrays import NO_ROWS, Floats
+from desdeo_lemoo.core.settings import Settings
+from desdeo_lemoo.evaluation.evaluator import Evaluating
+from desdeo_lemoo.methods.answers.noise import noise_free_choice, search_share, stop_for_search
+from desdeo_lemoo.preferences.goal import Goal
+from desdeo_lemoo.preferences.rankings import PreferenceModel, Ranked
+from desdeo_lemoo.preferences.value_model import ValueModel
+from desdeo_lemoo.published.nsga2 import NSGA2
+from desdeo_lemoo.published.operators import Variation
+from desdeo_lemoo.runs.run import Question, Run
+from desdeo_lemoo.search.front.questions import informative, on_offer, search_for_values
+from desdeo_lemoo.search.front.spread import spread_over_front
+from desdeo_lemoo.search.loop import Searched
+
+if TYPE_CHECKING:
+    from desdeo_lemoo.methods.answers.answering import Answering
+
+
+class Followed(NamedTuple):
+    favourite: int
+    question: Question
+    searched: Searched | None
+
+
+class Ranker(Protocol):
+    """`goal` gives the normalised objectives, and has no preference of its own."""
+
+    @property
+    def respects_dominance(self) -> bool: ...
+
+    def learn(self, ranked: Ranked, goal: Goal, rng: np.random.Generator) -> PreferenceModel: ...
+
+    def first_question(
+        self, answering: "Answering", run: Run, goal: Goal, learn: Callable[[], PreferenceModel]
+    ) -> Evaluating[Question]: ...
+
+    def follow(
+        self, answering: "Answering", run: Run, goal: Goal, model: PreferenceModel, is_last: bool
+    ) -> Evaluating[Followed]: ...
+
+
+@dataclass(frozen=True)
+class ValueRanker:
+    respects_dominance = True
+
+    def learn(self, ranked: Ranked, goal: Goal, rng: np.random.Generator) -> PreferenceModel:
+        return ValueModel(ranked, goal.objectives(on_offer(goal)), rng)
+
+    def first_question(
+        self, answering: "Answering", run: Run, goal: Goal, learn: Callable[[], PreferenceModel]
+    ) -> Evaluating[Question]:
+        if not run.rankings:
+            parts = answering.parts.auxiliary
+            yield from spread_over_front(answering.for_search, goal.scale, parts, answering.rng, answering.stop)
+        model, latest = learn(), [answer.design.row for answer in run.answers[-1:]]
+        assert isinstance(model, ValueModel)
+        return Question(np.array(informative(goal, model.costs, on_offer(goal), latest, run.settings.candidates)))
+
+    def follow(
+        self, answering: "Answering", run: Run, goal: Goal, model: PreferenceModel, is_last: bool
+    ) -> Evaluating[Followed]:
+        assert isinstance(model, ValueModel)
+        share, parts, stop = search_share(answering), answering.parts.search, stop_for_search(answering)
+        searched = yield from search_for_values(share, goal.scale, model.costs, parts, answering.rng, stop)
+        favourite = yield from noise_free_choice(answering, searched)
+        pool = on_offer(searched.search.goal)
+        if favourite is None:
+            favourite = int(Goal(run.archive, goal.scale, model.costs).order(pool)[0])
+        rows = informative(goal, model.costs, pool, [favourite], run.settings.candidates)
+        return Followed(favourite, Question(np.array(rows)), searched)
+
+
+@dataclass(frozen=True)
+class TreeRanker:
+    settings: Settings
+    tree: Callable[[Ranked, int], PreferenceModel]
+    variation: Variation
+    respects_dominance = False
+
+    def learn(self, ranked: Ranked, goal: Goal, rng: np.random.Generator) -> PreferenceModel:
+        return self.tree(ranked, int(rng.integers(2**31)))
+
+    def first_question(
+        self, answering: "Answering", run: Run, goal: Goal, learn: Callable[[], PreferenceModel]
+    ) -> Evaluating[Question]:
+        return (yield from self._evolve(answering, run, goal, None, self.settings.first_generations)).question
+
+    def follow(
+        self, answering: "Answering", run: Run, goal: Goal, model: PreferenceModel, is_last: bool
+    ) -> Evaluating[Followed]:
+        assert run.question is not None
+        left = self.settings.total_generations - run.question.generation
+        return self._evolve(answering, run, goal, model.scores, (left if is_last else self.settings.generations) or 0)
+
+    def _evolve(
+        self, answering: "Answering", run: Run, goal: Goal, score: Callable[[Floats], Floats] | None, generations: int
+    ) -> Evaluating[Followed]:
+        archive, before, rng = run.archive, run.question or Question(NO_ROWS), answering.rng
+        algorithm = NSGA2(goal, self.settings.population_size, self.variation, score)
+        start = before.population if len(before.population) or not archive.any_succeeded else on_offer(goal)
+        stop = answering.should_stop_search
+        population = yield from algorithm.evolve(answering.for_search, start, generations, rng, stop)
+        # The published method shows designs at random; we only put infeasible and failed ones last.
+        shuffled = rng.permutation(population[archive.succeeded(population)])
+        rows = shuffled[np.argsort(~archive.feasible(shuffled), kind="stable")][: self.settings.candidates]
+        return Followed(int(population[0]), Question(rows, population, before.generation + max(generations, 0)), None)

@@ -1,0 +1,109 @@
+"""One answer to a goal: search while the ranges are refined, see to noise, and explain."""
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from desdeo_lemoo.core.scale import Scale
+from desdeo_lemoo.evaluation.evaluator import Evaluating, Evaluator
+from desdeo_lemoo.explain.answer import Answer
+from desdeo_lemoo.methods.answers.answering import Answering
+from desdeo_lemoo.methods.answers.noise import noise_free_choice, search_share, stop_for_search
+from desdeo_lemoo.preferences.goal import Goal
+from desdeo_lemoo.search.front.corners import CornerSearch
+from desdeo_lemoo.search.front.ranges import changed_objectives, scale_from_archive
+from desdeo_lemoo.search.front.recombination import rebalance, recombine_corners
+from desdeo_lemoo.search.history import Generation
+from desdeo_lemoo.search.loop import Ending, Searched, run_search
+
+# Shares of what the search has left. All tuned.
+FIRST_ESTIMATE, REFINEMENT = 0.35, 0.45
+STAGES = (0.42, 1.0)
+"""With estimated ranges the search goes in stages, and the ranges are checked against the evidence between them."""
+MOST_FOR_ESTIMATE = 2000
+FAR_OFF = 1.0
+"""Ranges that change by this share of themselves were wrong, and the corners are sought again."""
+
+
+def solve(
+    answering: Answering,
+    known_scale: Callable[[], Scale],
+    goal_for: Callable[[Scale], Goal],
+    reuse_archive: bool = True,
+) -> Evaluating[Answer]:
+    """`known_scale` is asked again once a design has worked, and `goal_for` whenever the ranges change.
+
+    A run's first answer also looks at the corners of the front a second time, with what its search has learnt.
+    """
+    solver = _Solver(answering, goal_for)
+    searched = yield from solver.search(known_scale, reuse_archive)
+    solution = yield from noise_free_choice(answering, searched)
+    answer = yield from answering.explain(searched.search.goal, searched, solution)
+    found_at = solver.evaluations_until(answer.design.row)
+    scale = replace(answer.scale, estimation_cost=answer.scale.estimation_cost + solver.corners.spent)
+    return replace(answer, scale=scale, found_at=found_at, improving=searched.may_improve if solution is None else None)
+
+
+class _Solver:
+    def __init__(self, answering: Answering, goal_for: Callable[[Scale], Goal]) -> None:
+        self.answering, self.goal_for, self.archive = answering, goal_for, answering.archive
+        self.evaluator, self._should_stop = answering.for_search, stop_for_search(answering)
+        self.corners = CornerSearch(answering.parts.auxiliary, answering.rng, self._should_stop)
+
+    def search(self, known_scale: Callable[[], Scale], reuse_archive: bool) -> Evaluating[Searched]:
+        scale = known_scale()
+        is_first = scale.estimation_cost <= self.answering.evaluator.spent  # the estimate was paid for by this answer
+        if not scale.complete:
+            scale = yield from self.corners.explore(self._share(FIRST_ESTIMATE, MOST_FOR_ESTIMATE), known_scale)
+        if scale.estimated and is_first and not self._should_stop():
+            goal = self.goal_for(scale)
+            yield from recombine_corners(self._share(1), goal, self.corners.landscape_for(goal), self.answering.rng)
+        # The published method keeps one fitness, and its generations are counted in one run.
+        is_staged = scale.estimated and not self.answering.parts.restarts and not self.answering.settings.generations
+        history: list[Generation] = []
+        for stage in STAGES if is_staged else STAGES[-1:]:
+            searched = yield from self._stage(stage, scale, reuse_archive, history)
+            if stage == STAGES[-1] or self._should_stop():
+                break
+            earlier, scale = scale, scale_from_archive(self.archive, scale, searched.search.population[:1])
+            if (is_first and stage == STAGES[0]) or len(changed_objectives(earlier, scale, FAR_OFF)):
+                scale = yield from self.corners.refine(self._share(REFINEMENT, MOST_FOR_ESTIMATE), scale)
+            goal = self.goal_for(scale)
+            yield from rebalance(self._share(1), goal, self.corners.landscape_for(goal))
+            if searched.ended_by != Ending.BUDGET and not len(changed_objectives(earlier, scale)):
+                break
+        if searched.ended_by == Ending.BUDGET and not self._should_stop():
+            searched = yield from self._stage(1, scale, True, history)  # what is known of noise has freed some budget
+        return replace(searched, history=history)
+
+    def evaluations_until(self, row: int) -> int:
+        """Of this answer's."""
+        later = int(self.archive.costs[self.archive.replicates(row)[0] + 1 :].sum())
+        return max(self.answering.evaluator.spent - later, 0) if self.archive.costs[row] else 0
+
+    def _stage(
+        self, share: float, scale: Scale, reuse_archive: bool, history: list[Generation]
+    ) -> Evaluating[Searched]:
+        answering, before = self.answering, self.evaluator.spent
+        searched = yield from run_search(
+            self._share(share),
+            self.goal_for(scale),
+            answering.parts.search,
+            answering.rng,
+            reuse_archive=reuse_archive,
+            should_stop=self._should_stop,
+            earlier=self.corners.landscape,
+        )
+        self.corners.landscape, first = searched.search.landscape, len(history)
+        history += [
+            generation._replace(generation=first + i, evaluations=before + generation.evaluations)
+            for i, generation in enumerate(searched.history)
+        ]
+        return searched
+
+    def _share(self, share: float, most: float = np.inf) -> Evaluator:
+        """In whole batches."""
+        whole, batch = search_share(self.answering), self.answering.settings.batch
+        return whole.share(math.ceil(min(share * whole.remaining, most) / batch) * batch)

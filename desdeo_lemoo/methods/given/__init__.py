@@ -1,0 +1,1 @@
+"""Explaining results that were made elsewhere."""

@@ -1,0 +1,109 @@
+"""Tables and arrays of results that were made elsewhere, as evaluations that remember where they came from."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from desdeo_lemoo.core.arrays import Floats, Mask
+from desdeo_lemoo.core.errors import InputError
+from desdeo_lemoo.core.problem import Problem
+from desdeo_lemoo.evaluation.result import Evaluation
+from desdeo_lemoo.methods.laboratory import exchange
+from desdeo_lemoo.methods.laboratory.telling import is_copy
+from desdeo_lemoo.runs.run import Run
+from desdeo_lemoo.tables.sheet import Layout, Sheet, summary_of
+
+_NO = ("false", "no", "0", "0.0", "falsch", "faux")
+
+
+@dataclass(eq=False)
+class Log:
+    """Its evaluations cost no budget."""
+
+    evaluations: list[Evaluation] = field(default_factory=list)
+    places: list[str] = field(default_factory=list)
+    """Where each evaluation stands, as in "line 7 of done.csv"."""
+    pending: list[Floats] = field(default_factory=list)
+    """The designs that are under way."""
+    ruled_out: set[int] = field(default_factory=set)
+    """The indices of the evaluations that a column called `feasible` says are not."""
+    sheets: list[tuple[str, Sheet]] = field(default_factory=list)
+
+    @property
+    def report(self) -> list[str]:
+        """How many rows were read, skipped and failed; nothing for arrays."""
+        return [summary_of(self.sheets)] if self.sheets else []
+
+    @property
+    def layout(self) -> Layout | None:
+        """That of the last table."""
+        return self.sheets[-1][1].layout if self.sheets else None
+
+    @classmethod
+    def of_arrays(cls, evaluations: list[Evaluation]) -> "Log":
+        return cls(exchange.for_free(evaluations), [f"design {i + 1}" for i in range(len(evaluations))])
+
+    @classmethod
+    def of_tables(
+        cls,
+        run: Run,
+        problem: Problem,
+        tables: Sequence[Any],
+        decimal: str | None = None,
+        titles: Mapping[str, str] | None = None,
+        incomplete_is_pending: bool = False,
+    ) -> "Log":
+        log = cls()
+        for table in tables:
+            sheet = exchange.read_sheet(run, problem, table, decimal, titles)
+            if incomplete_is_pending and (incomplete := sheet.incomplete).any():
+                note = f"Line {sheet.lines[incomplete][0]}, like any other with only some results, counts as pending."
+                states = {"pending": sheet.pending | incomplete, "failed": sheet.failed & ~incomplete}
+                sheet = replace(sheet, notes=(note, *sheet.notes), **states)
+            try:
+                designs, evaluations = (
+                    exchange.sheet_designs(problem.space, sheet),
+                    exchange.from_sheet(run, problem, sheet),
+                )
+            except InputError as error:
+                raise InputError(f"{name_of(table)}: {error}") from None
+            log.add(table, sheet, designs, evaluations)
+        return log
+
+    def add(self, table: Any, sheet: Sheet, designs: Floats, evaluations: list[Evaluation]) -> None:
+        """`evaluations` are the sheet's rows that are not pending. One that an earlier table has too counts once."""
+        earlier: dict[bytes, list[Evaluation]] = {}
+        for evaluation in self.evaluations:
+            earlier.setdefault(evaluation.design.tobytes(), []).append(evaluation)
+        place = "row {} of the table" if isinstance(table, pd.DataFrame) else "line {} of "
+        source = "" if isinstance(table, pd.DataFrame) else name_of(table)
+        lines, marks = sheet.lines[~sheet.pending], _marked_infeasible(sheet)[~sheet.pending]
+        for line, is_marked, evaluation in zip(lines, marks, exchange.for_free(evaluations), strict=True):
+            if not any(is_copy(known, evaluation) for known in earlier.get(evaluation.design.tobytes(), ())):
+                self.ruled_out |= {len(self.evaluations)} if is_marked else set()
+                self.evaluations.append(evaluation)
+                self.places.append(place.format(line) + source)
+        self.pending += list(designs[sheet.pending])
+        self.sheets.append((name_of(table), sheet))
+
+
+def name_of(table: Any) -> str:
+    return "The table" if isinstance(table, pd.DataFrame) else os.fspath(table)
+
+
+def as_tables(source: Any) -> list[Any] | None:
+    """One table or a list of them as a list, and anything else as None."""
+    if isinstance(source, tuple) and all(isinstance(part, pd.DataFrame) for part in source):
+        return None  # designs and their objectives
+    tables = list(source) if isinstance(source, list | tuple) else [source]
+    return tables if all(isinstance(table, str | os.PathLike | pd.DataFrame) for table in tables) else None
+
+
+def _marked_infeasible(sheet: Sheet) -> Mask:
+    marks = [column for title, column in sheet.other.items() if str(title).strip().casefold() == "feasible"]
+    said = marks[0].astype(str).str.strip().str.casefold().isin(_NO).to_numpy() if marks else np.zeros(len(sheet), bool)
+    return said & ~sheet.failed

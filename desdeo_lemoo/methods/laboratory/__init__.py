@@ -1,0 +1,1 @@
+"""Evaluations that people make: ask and tell, and suggestions from a table."""

@@ -1,0 +1,166 @@
+"""The laboratory's loop: a table of experiments in, and the next ones out. The table is the only state."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from desdeo_lemoo.core.arrays import Floats
+from desdeo_lemoo.core.errors import InputError
+from desdeo_lemoo.core.formulas import Comparison
+from desdeo_lemoo.core.inputs import Values, unique_names
+from desdeo_lemoo.core.problem import Problem
+from desdeo_lemoo.ecosystem.convert import as_problem
+from desdeo_lemoo.evaluation.means import DesignMeans
+from desdeo_lemoo.explain.advice.reasons import BASELINE, SPREAD, Forecast, reasons
+from desdeo_lemoo.explain.answer import Answer
+from desdeo_lemoo.explain.wording.numbers import rounded
+from desdeo_lemoo.methods.answers.choosing import best_of, fitness_for
+from desdeo_lemoo.methods.given.external import GivenResults
+from desdeo_lemoo.methods.given.logs import Log, as_tables
+from desdeo_lemoo.methods.laboratory import exchange
+from desdeo_lemoo.methods.laboratory.proposing import next_designs, working_scale
+from desdeo_lemoo.models.landscape import Landscape
+from desdeo_lemoo.preferences.goal import Goal
+from desdeo_lemoo.search.sampling import first_sample_size
+from desdeo_lemoo.system.isolation import single_threaded_blas
+from desdeo_lemoo.tables.experiments import Table
+
+MOST_SUGGESTED = 10_000
+PREDICTED, UNCERTAINTY, WHY = "predicted {}", "uncertainty of {}", "why"
+
+
+def suggest(
+    problem: Problem | object,
+    table: Table | Sequence[Table] | None,
+    reference: Values,
+    *,
+    count: int,
+    ideal: Values | None = None,
+    nadir: Values | None = None,
+    seed: int | None = None,
+    decimal: str | None = None,
+) -> pd.DataFrame:
+    """`count` new designs to try next, in the table's own columns, each with its predicted outputs and a reason.
+
+    `table` is a DataFrame, a CSV file or a workbook, a list of these, or None at the start. Its rows without results
+    are under way, and are not suggested again. Nothing is evaluated or stored, and the same arguments give the same
+    designs. `explain_results(table, reference, problem=problem)` gives the best design so far.
+    """
+    laboratory = Laboratory.reading(problem, table, reference, ideal, nadir, seed, decimal)
+    return laboratory.sheet(*laboratory.suggestions(count))
+
+
+@dataclass(frozen=True, eq=False)
+class Laboratory:
+    """A problem, its table and a reference point."""
+
+    given: GivenResults
+    log: Log
+    reference: Floats
+
+    @classmethod
+    def reading(
+        cls,
+        problem: Problem | object,
+        table: Table | Sequence[Table] | None,
+        reference: Values,
+        ideal: Values | None,
+        nadir: Values | None,
+        seed: int | None,
+        decimal: str | None,
+    ) -> "Laboratory":
+        given = GivenResults(as_problem(problem).changed(model=None), ideal, nadir, seed=seed or 0)
+        point = given.declared(reference).point(reference)
+        if (tables := [] if table is None else as_tables(table)) is None:
+            raise InputError(f"A table is a DataFrame or the path of a file, not a {type(table).__name__}.")
+        log = Log.of_tables(given.run, given.problem, tables, decimal, incomplete_is_pending=True)
+        given.take(log)
+        return cls(given, log, point)
+
+    def best_so_far(self) -> Answer | None:
+        return self.given.explain(self.reference) if self.given.run.archive.any_succeeded else None
+
+    def suggestions(self, count: int) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """The designs; and for each its predictions, a value and an uncertainty at a time, and then the reason."""
+        if isinstance(count, bool) or not isinstance(count, int | np.integer) or not 1 <= count <= MOST_SUGGESTED:
+            raise InputError(f"`count` must be a whole number from 1 to {MOST_SUGGESTED:,}, not {count!r}.")
+        run, space = self.given.run, self.given.problem.space
+        archive, pending = run.archive, np.reshape(self.log.pending, (-1, len(space.names)))
+        rng, first = np.random.default_rng([run.seed, len(archive), len(pending)]), self._untried_baseline(pending)
+        with single_threaded_blas():
+            scale = working_scale(archive, self.given.declared(self.reference), rng)
+            goal = Goal(archive, scale, fitness_for(self.reference, scale, run.settings))
+            landscape = Landscape(goal)
+            designs = np.vstack(
+                [first, next_designs(goal, count - len(first), np.vstack([pending, first]), rng, landscape)]
+            )
+            if len(designs) < count:
+                left = (
+                    f"Only {len(designs)} of the problem's designs" if len(designs) else "None of the problem's designs"
+                )
+                raise InputError(f"{left} can still be tried, so there are not {count} to suggest.")
+            forecast = Forecast(*np.full((2, count, len(scale.names) + (archive.constraint_count or 0)), np.nan))
+            why = [SPREAD] * count
+            if space.dimension and archive.succeeded(archive.rows).sum() >= first_sample_size(space):
+                forecast, means = Forecast.of(designs, landscape), DesignMeans.of(archive)
+                why = reasons(designs, forecast, goal, int(means.rows[best_of(means, goal)]))
+        added = pd.DataFrame(self._predictions(forecast)).assign(**{WHY: [BASELINE] * len(first) + why[len(first) :]})
+        own = exchange.column_names(run, self.given.problem)
+        values = pd.DataFrame(map(space.values, designs), dtype=object).infer_objects()
+        return values, added.set_axis(list(unique_names([*own, *added.columns])[len(own) :]), axis=1)
+
+    def _untried_baseline(self, pending: Floats) -> Floats:
+        baseline = self.given.problem.baseline
+        if (
+            baseline is None
+            or self.given.run.archive.find(baseline) is not None
+            or (pending == baseline).all(axis=1).any()
+        ):
+            return pending[:0]
+        return baseline[None]
+
+    def _predictions(self, forecast: Forecast) -> dict[str, list[float]]:
+        """For each objective, and for what each constraint limits. They have no more digits than they are worth."""
+        run, outputs, space = self.given.run, self.given.problem.outputs, self.given.problem.space
+        names = self.given.declared(self.reference).names
+        shown = {name: (i, 0.0, 1.0) for i, name in enumerate(names) if outputs is None or name not in space.names}
+        by_text = {} if outputs is None else {constraint.text: constraint for constraint in outputs.constraints}
+        for i, text in enumerate(run.archive.constraint_names(run.constraint_names), len(names)):
+            if (constraint := by_text.get(text)) is not None and {*constraint.names} <= {*space.names}:
+                continue
+            if constraint is not None and (simple := _as_limit(constraint)):
+                shown.setdefault(simple[0], (i, *simple[1:]))
+            else:
+                shown[f"margin of {text}"] = i, 0.0, 1.0
+        columns: dict[str, list[float]] = {}
+        for name, (i, limit, sign) in shown.items():
+            values, deviations = limit + sign * forecast.values[:, i], forecast.deviations[:, i]
+            steps = np.maximum(deviations / 5, 1e-7 * np.abs(values))
+            columns[PREDICTED.format(name)] = list(map(rounded, values, steps))
+            columns[UNCERTAINTY.format(name)] = [rounded(d, step, 1) for d, step in zip(deviations, steps, strict=True)]
+        return columns
+
+    def sheet(self, designs: pd.DataFrame, added: pd.DataFrame) -> pd.DataFrame:
+        """The table's columns in their order, of which only the variables are filled, and then the added ones."""
+        layout, filled = self.log.layout, pd.concat([designs, added], axis=1)
+        names = exchange.column_names(self.given.run, self.given.problem) if layout is None else layout.names
+        titles = list(map(str, names if layout is None else layout.titles))
+        # An earlier round's file has the added columns already.
+        keys = [
+            title.strip() if name is None and title.strip() in added else name
+            for title, name in zip(titles, names, strict=True)
+        ]
+        more = [title for title in added.columns if title not in keys]
+        columns = {i: filled.get(key, np.nan) for i, key in enumerate([*keys, *more])}
+        return pd.DataFrame(columns, index=filled.index).set_axis([*titles, *more], axis=1)
+
+
+def _as_limit(constraint: Comparison) -> tuple[str, float, float] | None:
+    """For one such as `purity >= 0.9`: the output's name, its limit, and the sign with which a margin adds to that."""
+    sign = {">": 1.0, "<": -1.0}.get(constraint.relation[0])
+    for named, other, side in ((constraint.left, constraint.right, 1), (constraint.right, constraint.left, -1)):
+        if sign and named == constraint.names and len(named) == 1 and named[0] not in other:
+            return constraint.names[0], float(constraint.residual({constraint.names[0]: 0.0})) * -side, sign * side
+    return None

@@ -1,0 +1,1 @@
+"""Requests and responses, and the manners that DESDEO's scripts and APIs expect."""

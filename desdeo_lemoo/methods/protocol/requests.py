@@ -1,0 +1,201 @@
+"""The requests and answers of DESDEO's protocol. Their content is safe for the web API's JSON encoder."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from desdeo_lemoo.core.arrays import Floats
+from desdeo_lemoo.core.errors import InputError
+from desdeo_lemoo.core.scale import Scale
+from desdeo_lemoo.ecosystem.protocol import BaseRequest, ReferencePointPreference, dimensions_data
+from desdeo_lemoo.evaluation.archive import Archive, Failures
+from desdeo_lemoo.explain.answer import Answer, estimation_note, named_values
+from desdeo_lemoo.explain.design import Design
+from desdeo_lemoo.explain.explanation import RuleSetExplanation
+from desdeo_lemoo.methods.protocol.evolver import Unpacking
+from desdeo_lemoo.methods.protocol.responses import checked, preference_in
+from desdeo_lemoo.preferences.preference import Preference, Situation, StatedPreference
+from desdeo_lemoo.preferences.reference_point import ReferencePoint
+
+
+@dataclass(frozen=True)
+class Satisfied:
+    """The decision maker takes a design: 0 is the current one, and the alternatives follow."""
+
+    index: int
+
+
+def read_satisfied(response: Any, choices: int) -> Satisfied | None:
+    if not (isinstance(response, Mapping) and response.get("satisfied")):
+        return None
+    if choices == 0:
+        raise InputError("There is no design to be satisfied with yet.")
+    index = response.get("solution_index", 0)
+    if np.size(index) != 1 or np.ravel(index)[0] not in range(choices):
+        raise InputError(f"solution_index must be from 0 (the current design) to {choices - 1}, not {index!r}.")
+    return Satisfied(int(np.ravel(index)[0]))
+
+
+def validate_reference_point(reference_point: Any, dimensions_data: pd.DataFrame) -> None:
+    """DESDEO's validator, except that a point may lie beyond the ideal or the nadir."""
+    maximize, ideal, nadir = (dimensions_data.loc[row].to_numpy(float) for row in ("minimize", "ideal", "nadir"))
+    Scale(tuple(dimensions_data.columns), maximize < 0, ideal, nadir).point(reference_point)
+
+
+def scale_content(scale: Scale) -> dict[str, Any]:
+    return {
+        "ideal": scale.ideal.copy(),
+        "nadir": scale.nadir.copy(),
+        "objective_names": list(scale.names),
+        "estimated": scale.estimated,
+        "estimation_cost": scale.estimation_cost,
+    }
+
+
+def failure_content(failures: Failures) -> dict[str, Any]:
+    return {"failed_in_all": failures.count, "commonest_failure": failures.reason}
+
+
+def objectives_of(designs: tuple[Design, ...], scale: Scale) -> Floats:
+    return np.array([design.objectives for design in designs]).reshape(len(designs), len(scale.names))
+
+
+def answer_content(answer: Answer) -> dict[str, Any]:
+    return {
+        "current_solution": answer.objectives,
+        "additional_solutions": objectives_of(answer.alternatives, answer.scale),
+        "variables": answer.variables,
+        "values": answer.values,
+        "feasible": answer.feasible,
+        "evaluations": answer.evaluations,
+        "failed": answer.failed,
+        "explanation": answer.explanation.to_dict(),
+        "explanation_text": str(answer.explanation),
+    }
+
+
+class ShowsAnswer:
+    """The fields of the answer that a request carries."""
+
+    answer: Answer
+
+    @property
+    def variables(self) -> Floats:
+        return self.answer.variables
+
+    @property
+    def values(self) -> dict[str, Any]:
+        """The design's variables and outputs by name."""
+        return self.answer.values
+
+    @property
+    def objectives(self) -> Floats:
+        return self.answer.objectives
+
+    @property
+    def feasible(self) -> bool:
+        return self.answer.feasible
+
+    @property
+    def evaluations(self) -> int:
+        """Spent on this answer, explanation included."""
+        return self.answer.evaluations
+
+    @property
+    def failed(self) -> int:
+        return self.answer.failed
+
+    @property
+    def explanation(self) -> RuleSetExplanation:
+        return self.answer.explanation
+
+    @property
+    def alternatives(self) -> tuple[Design, ...]:
+        return self.answer.alternatives
+
+    @property
+    def solutions(self) -> tuple[Design, ...]:
+        """The design, and then its alternatives."""
+        return self.answer.solutions
+
+    @property
+    def unmet(self) -> tuple[str, ...]:
+        """The hard limits that the design misses."""
+        return self.answer.unmet
+
+    def __repr__(self) -> str:
+        return str(self.answer)
+
+    def _repr_html_(self) -> str:
+        return self.answer._repr_html_()
+
+
+class ReferencePointRequest(Unpacking, ReferencePointPreference):
+    """Set `response` to a preference, and pass the request to `iterate`. Plain values are of the kind `expected`."""
+
+    def __init__(
+        self,
+        situation: Situation,
+        failures: Failures,
+        expected: type[Preference] = ReferencePoint,
+        shown: tuple[Design, ...] = (),
+    ) -> None:
+        # These come first, since the base class freezes the attributes.
+        self.scale, self.shown, self._situation, self._expected = situation.scale, shown, situation, expected
+        scale = situation.scale
+        message = expected.prompt.replace("each objective", f"each of {', '.join(scale.names)}")
+        if scale.estimated:
+            message += f" {estimation_note(scale)}"
+        message = f"{message} {failures}".strip()
+        super().__init__(dimensions_data(scale), message, preference_validator=validate_reference_point)
+        self._request_type = expected.asked_by
+        self.content.update(scale_content(scale), **failure_content(failures))
+
+    @property
+    def response(self) -> Any:
+        return self._response
+
+    @response.setter
+    def response(self, value: Any) -> None:
+        self._read(value)
+        self._response = value
+
+    @property
+    def meaning(self) -> Any:
+        """The response as a checked preference. Its indices mean the designs that this request showed."""
+        return self._read(self._response) or self._response
+
+    def _read(self, value: Any) -> StatedPreference | None:
+        if read_satisfied(value, len(self.shown)) or (preference := preference_in(value, self._expected)) is None:
+            return None
+        return checked(preference, self._situation)
+
+
+class SolutionResponse(ShowsAnswer, ReferencePointRequest):
+    """The best design and its explanation. It is also the next request."""
+
+    def __init__(
+        self, answer: Answer, expected: type[Preference] = ReferencePoint, reference: Floats | None = None
+    ) -> None:
+        self.answer = answer
+        situation = Situation(answer.scale, objectives_of(answer.solutions, answer.scale), reference, answer.stated)
+        super().__init__(situation, answer.failures, expected, answer.solutions)
+        prompt = "Give a new reference point." if expected is ReferencePoint else expected.prompt
+        message = " ".join([answer.headline(), *answer.remarks(), f"{prompt[:-1]}, or set 'satisfied' to finish."])
+        self.content.update(answer_content(answer), message=message)
+
+
+class FinalSolution(Unpacking, BaseRequest):
+    """The design that the decision maker chose."""
+
+    def __init__(self, design: Design, scale: Scale, archive: Archive) -> None:
+        self.scale, self.shown = scale, (design,)
+        self.values = named_values(design, archive.space, scale, archive.mean_outputs(design.row))
+        self.variables, self.objectives = design.variables.copy(), design.objectives.copy()
+        self.feasible = design.feasible
+        message = "The final design." if design.feasible else "The final design. It is NOT FEASIBLE."
+        content = {"message": message, "solution": self.variables, "objective_vector": self.objectives}
+        super().__init__("print", "no_interaction", content)

@@ -1,0 +1,1 @@
+"""Learners of rules, and of which variables matter."""

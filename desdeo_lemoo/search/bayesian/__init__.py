@@ -1,0 +1,1 @@
+"""Steps that Gaussian processes choose."""

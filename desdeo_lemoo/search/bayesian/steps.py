@@ -1,0 +1,154 @@
+"""Steps that Gaussian processes choose: near the best design, far from it, or on noisy results."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from desdeo_lemoo.core.arrays import Floats
+from desdeo_lemoo.evaluation.evaluator import Evaluating
+from desdeo_lemoo.models.gaussian.process import GaussianProcess
+from desdeo_lemoo.search.bayesian.acquisition import SAME, Acquisition
+from desdeo_lemoo.search.bayesian.candidates import box_around
+from desdeo_lemoo.search.bayesian.improvement import ExpectedImprovement, incumbent
+from desdeo_lemoo.search.local.trust_region import GROWTH, POOR_RATIO
+from desdeo_lemoo.search.state import WORTHWHILE, Search
+
+# Near steps. All tuned.
+FIRST_RADIUS, LEAST_RADIUS, MOST_RADIUS, SHRINKAGE = 0.4, 0.04, 0.5, 0.8
+NEAR_DESIGNS, NEAR_DESIGNS_PER_AXIS, MOST_FITTED = 20, 12, 120
+MOST_MISSES, FEW_MISSES = 8, 2
+"""Near steps stall after so many misses in a row; after few if they expect nothing, or have met a barrier."""
+NOTHING = 2e-5
+MISSES_BEFORE_JUMPS = 4
+"""While the designs are far apart, a steep slope looks like a jump."""
+
+# Far steps. All tuned.
+RADII, RADIUS_SHARES = np.array([1, 0.4, 0.2, 0.08, 0.03]), np.array([0.4, 0.2, 0.2, 0.1, 0.1])
+SPACING, APART, LEAST_GAIN = 0.06, 0.05, 0.003
+"""As shares of the radius: the distance between the designs fitted, that of a new design from all others, and the
+gain below which a design is of no interest."""
+FAR_BOLDNESS = (1, 2.5)
+"""Factors on the models' doubt, which is too small where valleys are narrower than any that they have seen."""
+PATIENCE = 70
+"""After so many steps in vain at one radius, its share falls with the square of their number."""
+NO_HOPE, NO_HOPE_FACTOR = 1e-11, 3
+"""A step that expected less than the first uses the patience up, and multiplies the count by the second."""
+
+# Noisy steps. All tuned.
+NOISY_RADIUS, WHOLE_SPACE_SHARE = 0.3, 0.4
+NOISY_BOLDNESS = (4, 20)
+"""Factors on the models' doubt. Without one, steps crowd the best design, which says nothing of the slopes there."""
+
+
+class NearSteps:
+    """The greatest expected improvement in a trust region around the best design, by the designs nearest to it."""
+
+    def __init__(self, search: Search) -> None:
+        self.search = search
+        self.radius = FIRST_RADIUS
+        self.unexplained = 0.0
+        """The largest noise that the latest model found in an objective, as a share of its range."""
+        self._misses = 0
+        self._hopeless = False
+
+    @property
+    def stalled(self) -> bool:
+        return self._misses >= (FEW_MISSES if self._hopeless else MOST_MISSES)
+
+    def resume(self, radius: float) -> None:
+        """Go on from a better place that has been found."""
+        self._misses, self.radius = 0, max(self.radius, radius)
+
+    def step(self, count: int) -> Evaluating[None]:
+        search, goal, space = self.search, self.search.goal, self.search.space
+        best, centre = search.best, search.archive.points[search.best]
+        size = min(NEAR_DESIGNS + NEAR_DESIGNS_PER_AXIS * space.dimension, MOST_FITTED)
+        rows = search.landscape.nearest(search.trusted_memory(), centre, size)
+        process = search.landscape.gaussian_process(rows, "near")
+        self.unexplained = float(process.noise[: goal.objective_count].max())
+        points, expected = _choose(search, process, self.radius, count)
+        rows = yield from search.evaluate(points)
+
+        gain = goal.gain(best, search.best)
+        if gain > 0 and (gain > POOR_RATIO * expected or not search.is_feasible(best)):
+            length = np.abs(search.archive.points[search.best] - centre)[~space.unordered].max(initial=0)
+            self.radius = min(max(self.radius, GROWTH * length), MOST_RADIUS)
+        self._misses = 0 if gain > WORTHWHILE else self._misses + max(round(len(rows) ** 0.5), 1)
+        if self._misses:
+            self.radius = max(SHRINKAGE * self.radius, LEAST_RADIUS)
+        self._hopeless = expected < NOTHING or not search.trusted(rows).all() or self._is_at_a_jump()
+
+    def _is_at_a_jump(self) -> bool:
+        search = self.search
+        if self._misses < MISSES_BEFORE_JUMPS:
+            return False
+        return search.landscape.fitness_jump(search.best, search.memory) < np.inf
+
+
+class FarSteps:
+    """Look for a better valley. How far apart the valleys lie is unknown, so each step assumes another distance.
+
+    The model sees only designs that are well apart, since a crowd in one valley would make it sure of all the rest.
+    """
+
+    def __init__(self, search: Search) -> None:
+        self.search = search
+        self.radius = 1.0
+        """Of the latest step."""
+        self._in_vain = np.zeros(len(RADII))
+
+    @property
+    def worth(self) -> float:
+        """The share of the generations that these steps deserve; more than 1 until they have long been in vain."""
+        return float(RADIUS_SHARES @ (PATIENCE / (self._in_vain + 1)) ** 2)
+
+    def resume(self) -> None:
+        """Take new hope, as a better place has been found."""
+        self._in_vain = np.minimum(self._in_vain, PATIENCE) / 2
+
+    def step(self, count: int) -> Evaluating[None]:
+        search, best = self.search, self.search.best
+        weights = RADIUS_SHARES * np.minimum(PATIENCE / NO_HOPE_FACTOR / (self._in_vain + 1), 1) ** 2
+        turn = search.rng.choice(len(RADII), p=weights / weights.sum())
+        self.radius = float(RADII[turn])
+        rows = search.best_of_each_place(SPACING * self.radius)
+        rows = rows[search.trusted(rows)]
+        if self.radius < 1:
+            rows = search.landscape.nearest(rows, search.archive.points[best], MOST_FITTED)
+        process = search.landscape.gaussian_process(rows[:MOST_FITTED], f"far {turn}")
+        points, expected = _choose(search, process, self.radius, count, far=True)
+        yield from search.evaluate(points)
+        if search.goal.gain(best, search.best) > WORTHWHILE:
+            self.resume()
+        elif expected < NO_HOPE:
+            self._in_vain[turn] = max(NO_HOPE_FACTOR * self._in_vain[turn], PATIENCE)
+        else:
+            self._in_vain[turn] += 1
+
+
+def noisy_step(search: Search, count: int) -> Evaluating[None]:
+    """One model of all designs, whose means say which is best."""
+    radius = 1.0 if search.rng.random() < WHOLE_SPACE_SHARE else NOISY_RADIUS
+    yield from search.evaluate(_choose(search, search.landscape.gaussian_process(), radius, count)[0])
+
+
+def _choose(
+    search: Search, process: GaussianProcess, radius: float, count: int, far: bool = False
+) -> tuple[Floats, float]:
+    """The points, and the gain that the first is expected to bring."""
+    goal, archive = search.goal, search.archive
+    row, level = incumbent(goal, process, search.memory if archive.noisy else search.population)
+    level -= far * LEAST_GAIN * radius * goal.unit
+    acquisition = Acquisition(
+        box_around(search.space, archive.points[row], radius).intersection(search.working_box()),
+        archive.points[row],
+        partial(search.landscape.chance_to_work, rows=search.memory, keep=search.best),
+        APART * radius if far else SAME,
+    )
+    taken = search.memory[~search.trusted(search.memory)] if archive.noisy else search.memory
+    improvement = ExpectedImprovement.over(level, goal, process, search.rng, rough=far)
+    if far or archive.noisy:
+        boldness = np.exp(search.rng.uniform(*np.log(FAR_BOLDNESS if far else NOISY_BOLDNESS)))
+        improvement = replace(improvement, draws=boldness * improvement.draws)
+    return acquisition.choose(improvement, count, archive.points[taken], search.rng)

@@ -1,0 +1,121 @@
+"""Spend evaluations on the corners of the Pareto front, which give the ideal and the nadir."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from desdeo_lemoo.core.scale import Scale
+from desdeo_lemoo.evaluation.evaluator import Evaluating, Evaluator
+from desdeo_lemoo.models.landscape import Landscape
+from desdeo_lemoo.preferences.fitness import Fitness, WeightedSum
+from desdeo_lemoo.preferences.goal import Goal
+from desdeo_lemoo.search.bayesian.proposals import predicted_best
+from desdeo_lemoo.search.front.ranges import corner_fitnesses, scale_from_archive
+from desdeo_lemoo.search.learning import MOST_AXES
+from desdeo_lemoo.search.loop import run_search
+from desdeo_lemoo.search.parts import SearchParts
+from desdeo_lemoo.search.sampling import first_sample_size, space_filling
+
+FEWEST_RESULTS = 5
+MOST_SAMPLES = 5
+"""Failures and a flat penalty show no spread, so up to this many first samples are drawn to get distinct results."""
+GAIN = 5e-3  # tuned
+"""Of a range. The search for a corner ends when it has gained less than this for a while."""
+LEAST_PATIENCE, PATIENCE_SHARE = 2, 0.35  # tuned
+"""That while, in evaluations, and as a share of those that the corner may take."""
+SINGLE_SHARE = 0.8
+"""The rest is for objectives whose range is doubted."""
+FLAT = 1e-3
+"""An estimated range below this share of the values seen is doubted."""
+
+
+@dataclass
+class CornerSearch:
+    """All of its searches share one set of Gaussian processes, which the search for an answer can take over."""
+
+    parts: SearchParts
+    rng: np.random.Generator
+    should_stop: Callable[[], str | None]
+    landscape: Landscape | None = None
+    spent: int = field(default=0, init=False)
+
+    def explore(self, evaluator: Evaluator, stated: Callable[[], Scale]) -> Evaluating[Scale]:
+        """A first estimate. `stated` gives what the user has said of the ranges, once a design has worked."""
+        before = evaluator.spent
+        yield from self._sample(evaluator)
+        self.spent += evaluator.spent - before
+        scale = scale_from_archive(evaluator.archive, stated())
+        # At first the ranges may be off by many decades, so each objective is minimised with no regard to the others.
+        axes = np.eye(len(scale.names))
+        scale = yield from self._visit(
+            evaluator.share(math.ceil(SINGLE_SHARE * evaluator.remaining)), scale, [*map(WeightedSum, axes)]
+        )
+        # An objective that seems to conflict with no other may only be large in a corner that no design has been near.
+        seen = evaluator.archive.objectives[evaluator.archive.succeeded(evaluator.archive.rows)]
+        if (flat := scale.range < FLAT * np.ptp(seen, axis=0)).any():
+            widest = scale.stated.completed(seen)
+            yield from self._visit(evaluator, widest, [*map(WeightedSum, -axes[flat])], rescales=False)
+            scale = scale_from_archive(evaluator.archive, scale)
+        return scale
+
+    def refine(self, evaluator: Evaluator, scale: Scale) -> Evaluating[Scale]:
+        return (yield from self._visit(evaluator, scale, corner_fitnesses(len(scale.names)), is_second=True))
+
+    def landscape_for(self, goal: Goal) -> Landscape | None:
+        """None where the search does without Gaussian processes."""
+        if not self.parts.settings.models or not 0 < goal.archive.space.dimension <= MOST_AXES:
+            return None
+        self.landscape = Landscape(goal, self.landscape)
+        return self.landscape
+
+    def _sample(self, evaluator: Evaluator) -> Evaluating[None]:
+        archive, batch = evaluator.archive, self.parts.settings.batch
+        size = first_sample_size(archive.space)
+        while evaluator.remaining > 0 and not (archive.any_succeeded and self.should_stop()):
+            worked, known = archive.objectives[archive.succeeded(archive.rows)], len(archive)
+            has_spread = len(np.unique(worked, axis=0)) >= min(size, FEWEST_RESULTS) and len(worked) >= size / 2
+            if archive.any_succeeded and (has_spread or known >= MOST_SAMPLES * size):
+                return
+            count = -(-(size - known % size) // batch) * batch
+            yield from evaluator.evaluate(space_filling(archive.space, count, archive.points, self.rng))
+            if len(archive) == known:
+                return
+
+    def _visit(
+        self,
+        evaluator: Evaluator,
+        scale: Scale,
+        fitnesses: list[Fitness],
+        rescales: bool = True,
+        is_second: bool = False,
+    ) -> Evaluating[Scale]:
+        archive, before = evaluator.archive, evaluator.spent
+        for i, fitness in enumerate(fitnesses):
+            if evaluator.remaining <= 0 or self.should_stop():
+                break
+            batches = max(evaluator.remaining // (len(fitnesses) - i) // self.parts.settings.batch, 1)
+            share, goal = evaluator.share(batches * self.parts.settings.batch), Goal(archive, scale, fitness)
+            if is_second and (landscape := self.landscape_for(goal)):
+                yield from share.evaluate(predicted_best(goal, self.rng, landscape)[None])
+            stop = _Stalled(share, goal, self.should_stop)
+            searched = yield from run_search(
+                share, goal, self.parts, self.rng, should_stop=stop, earlier=self.landscape
+            )
+            self.landscape = searched.search.landscape
+            scale = scale_from_archive(archive, scale) if rescales else scale
+        self.spent += evaluator.spent - before
+        return scale
+
+
+class _Stalled:
+    def __init__(self, evaluator: Evaluator, goal: Goal, should_stop: Callable[[], str | None]) -> None:
+        self.evaluator, self.goal, self.should_stop = evaluator, goal, should_stop
+        self.record, self.record_spent = goal.best(), 0
+
+    def __call__(self) -> str | None:
+        if self.goal.gain(self.record, best := self.goal.best()) > GAIN:
+            self.record, self.record_spent = best, self.evaluator.spent
+        patience = max(LEAST_PATIENCE, PATIENCE_SHARE * self.evaluator.budget)
+        return "stall" if self.evaluator.spent - self.record_spent >= patience else self.should_stop()

@@ -1,0 +1,1 @@
+"""Descents on cheap local models."""
