@@ -32,11 +32,11 @@ def all_designs(space: Space, box: Box) -> Floats | None:
     counts = np.maximum(last - first + 1, 0)
     if np.log(np.maximum(counts, 1)).sum() > np.log(MOST_ENUMERATED):
         return None
-    indices, points = np.arange(int(counts.prod())), []
+    indices, columns = np.arange(int(counts.prod())), []
     for start, count, cell in zip(first, np.maximum(counts, 1), space.cell, strict=True):
         indices, place = np.divmod(indices, count)
-        points.append((start + place + 0.5) * cell)
-    grid = np.column_stack(points)
+        columns.append((start + place + 0.5) * cell)
+    grid = np.column_stack(columns)
     return space.snap(grid[space.allows(grid)])
 
 
@@ -46,7 +46,7 @@ def mutants(
     """Each moves some variables of a parent by a normal step, whose share of the box lies between `steps`."""
     shape = count, space.dimension
     starts = parents[rng.integers(len(parents), size=count)]
-    sizes = box.width * np.exp(rng.uniform(*np.log(steps), size=(count, 1)))
+    sizes = box.width * np.exp(rng.uniform(np.log(steps[0]), np.log(steps[1]), (count, 1)))
     changed = rng.random(shape) < rng.uniform(LEAST_CHANGED, 1.3, (count, 1))
     moved = starts + changed * np.maximum(sizes, space.cell / 2) * rng.normal(size=shape)
     points = with_other_choices(space, np.where(space.unordered, starts, moved), box, rng)
