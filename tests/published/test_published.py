@@ -43,7 +43,7 @@ def test_the_paper_preset_finds_the_designs_of_table_2(reference, published):
 
 
 def test_the_payoff_table_matches_table_1_with_its_last_row_converged():
-    method = LEMOOMethod(example("crash"), [np.inf] * 3, [np.inf] * 3, settings=Settings(budget=600), seed=0)
+    method = LEMOOMethod(example("crash"), [np.inf] * 3, [np.inf] * 3, settings=Settings(budget=1500), seed=0)
     content = method.start().content
     expected = [[1661.708, 8.3046, 0.0708], [1675.490, 6.1428, 0.2640], [1695.200, 10.7454, 0.0394]]
     assert method.scale.payoff == pytest.approx(np.array(expected), abs=1e-3)
