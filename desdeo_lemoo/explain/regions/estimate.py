@@ -58,8 +58,9 @@ def _precision(box: CutBox, finder: BoxFinder) -> float:
     if len(points) == 0 or len(known) <= space.dimension + 2:
         return 0.0
     # The error is none at the solution, usual among the designs fitted, and grows fast where those say nothing.
-    x, spread = around.in_widths(points), known.T @ known / len(known) + 1e-12 * np.eye(space.dimension)
-    remoteness = np.sqrt((x * np.linalg.solve(spread, x.T).T).mean(axis=1, keepdims=True))
+    variances, directions = np.linalg.eigh(known.T @ known / len(known))
+    along = around.in_widths(points) @ directions
+    remoteness = np.sqrt((along**2 / np.maximum(variances, 1e-12)).mean(axis=1, keepdims=True))
     values = margins(points)
     values[:, : margins.modelled] -= ERRORS * around.model.error * np.maximum(remoteness, remoteness**2)
     share = ((values >= 0).all(axis=1) & (remoteness[:, 0] < 3)).mean()

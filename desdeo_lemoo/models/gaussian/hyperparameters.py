@@ -36,6 +36,8 @@ MOST_SHEARED = 30
 
 JITTER = 1e-12
 """Added to the diagonal, as a share of its mean, so that the matrix can be factorised."""
+UNFIT = 1e10
+"""The cost of hyperparameters for which the likelihood cannot be computed."""
 COLD_ITERATIONS, WARM_ITERATIONS = 25, 8  # tuned
 
 
@@ -59,7 +61,10 @@ def most_probable(features: Features, known: Floats, heights: Floats, noisy: boo
         return mean
 
     def cost(standard: Floats) -> tuple[float, Floats]:
-        value, gradient = negative_log_likelihood(mean + deviation * standard, features, known, heights)
+        with np.errstate(all="ignore"):  # a warp overflows on outputs that span hundreds of decades
+            value, gradient = negative_log_likelihood(mean + deviation * standard, features, known, heights)
+        if not np.isfinite(value + gradient.sum()):
+            value, gradient = UNFIT, np.zeros(len(standard))
         return value + float(standard @ standard) / 2, gradient * deviation + standard
 
     bounds = (priors[:, 2:] - mean[:, None]) / deviation[:, None]
@@ -89,7 +94,7 @@ def negative_log_likelihood(vector: Floats, features: Features, known: Floats, h
     covariance.flat[:: count + 1] += values[NOISE] + JITTER * covariance.trace() / count
     factor, failed = lapack.dpotrf(covariance, lower=1)
     if failed:
-        return 1e10, np.zeros(len(vector))
+        return UNFIT, np.zeros(len(vector))
 
     whitening = lapack.dtrtri(factor, lower=1)[0]
     ratios = heights / values[SHIFT]
