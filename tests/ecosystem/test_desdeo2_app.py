@@ -38,8 +38,9 @@ class Host:
                 yield opened
 
         app = FastAPI()
-        app.include_router(theirs.router)
+        # Ours comes first, since the example in the docs may have mounted another on their app in this process.
         app.include_router(desdeo_router(Settings(budget=25), max_budget=50))
+        app.include_router(theirs.router)
         app.dependency_overrides[get_session] = session
         self.client = TestClient(app)
 
