@@ -17,6 +17,7 @@ EXAMPLE = re.compile(r"(?:<!-- needs (\w+) -->\n)?```python\n(.*?)```", re.DOTAL
 
 
 @PAGES
+@pytest.mark.slow
 def test_the_examples_run_and_the_links_lead_somewhere(page, tmp_path, monkeypatch):
     text = page.read_text(encoding="utf-8")
     for target in re.findall(r"\]\(([^)#:]+)[)#]", text):

@@ -39,6 +39,7 @@ def solved(problem, reference, budget=40, **settings):
     return method, method.iterate(reference)
 
 
+@pytest.mark.slow
 def test_one_run_per_design_with_the_users_own_values_in_and_out(tmp_path):
     calls = []
     problem = beam_problem(lambda **values: calls.append(values) or beam(**values), baseline=BASELINE)
@@ -157,6 +158,7 @@ ALLOWED = beam_problem().space
 
 
 @pytest.mark.parametrize("size", [3, 10])
+@pytest.mark.slow
 def test_a_mixture_is_sampled_uniformly(size):
     names = [f"x{i}" for i in range(size)]
     space = Simulation(
@@ -176,6 +178,7 @@ def test_a_mixture_is_sampled_uniformly(size):
         (["total == 1"], [0.2, 0.3, 0.5]),
     ],
 )
+@pytest.mark.slow
 def test_equalities_hold(constraints, best):
     def mix(a, b, c):
         return {"error": (a - 0.4) ** 2 + (b - 0.5) ** 2 + (c - 0.7) ** 2, "total": a + b + c}

@@ -69,6 +69,7 @@ def test_the_ideal_and_nadir_are_estimated(problem):
     assert content["dimensions_data"].loc["minimize"].to_dict() == {"cost": 1, "gain": -1}
 
 
+@pytest.mark.slow
 def test_ranking(problem):
     method = RankingMethod(problem, IDEAL, NADIR, settings=Settings(budget=50), seed=0)
     request = method.start()
@@ -76,6 +77,7 @@ def test_ranking(problem):
     assert answer.variables == pytest.approx([2, 0.5], abs=0.05)
 
 
+@pytest.mark.slow
 def test_copies_files_and_workers_all_go_on_alike(problem, tmp_path):
     method = LEMOOMethod(problem, IDEAL, NADIR, settings=Settings(budget=16, batch_size=4), seed=0)
     method.iterate([1, 1])

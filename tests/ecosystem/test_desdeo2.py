@@ -26,6 +26,7 @@ def make(variables, objectives, **parts):
     return Problem(name="test", description="", variables=variables, objectives=objectives, **parts)
 
 
+@pytest.mark.slow
 def test_integer_binary_and_tensor_variables():
     from desdeo.problem import TensorVariable
 
@@ -37,6 +38,7 @@ def test_integer_binary_and_tensor_variables():
     )
 
 
+@pytest.mark.slow
 def test_an_equality_constraint_holds():
     from desdeo.problem import Constraint
 
@@ -113,6 +115,7 @@ def test_its_operators_breed_and_the_seed_decides():
     assert first.tolist() == again.tolist() != plain.tolist() and first == pytest.approx([6, 0], abs=0.1)
 
 
+@pytest.mark.slow
 def test_its_emo_results_are_explained():
     from desdeo.emo.options import algorithms, templates
 

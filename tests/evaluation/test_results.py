@@ -46,6 +46,7 @@ def test_labels_that_are_not_the_names_are_refused():
 
 @pytest.mark.parametrize("begins", [10, 25])
 @pytest.mark.parametrize("fault", [lambda: 1 / 0, lambda: np.full((1, 2), np.nan)], ids=["raises", "nan"])
+@pytest.mark.slow
 def test_an_outage_stops_the_step_costs_no_budget_and_teaches_nothing(tmp_path, begins, fault):
     counter = Counter(lambda x: fault() if begins < len(counter.designs) < ends else two_wells(x[None]))
     problem, ends = wells(counter, vectorized=False), np.inf

@@ -128,6 +128,7 @@ def test_a_dask_cluster_that_loses_a_worker_gives_the_same_answer():
 
 
 @pytest.mark.parametrize("settings", [Settings(budget=220), Settings.paper(generations=22)], ids=["default", "paper"])
+@pytest.mark.slow
 def test_methods_in_threads_do_not_disturb_each_other(settings):
     def solve(seed):
         return LEMOOMethod(wells(), settings=settings, seed=seed).iterate([0, 0]).answer.to_json()

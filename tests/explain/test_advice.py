@@ -70,6 +70,7 @@ def test_a_counterfactual_is_the_nearest_design_that_reaches_the_value():
     assert not impossible.found and "No feasible design" in str(impossible) and impossible.evaluations <= 120
 
 
+@pytest.mark.slow
 def test_two_answers_are_compared_and_their_overlap_is_in_both_regions():
     first, near, far = (method_for(wells()).iterate(point) for point in ([0, 0], [0, 0.005], [0, 0.3]))
     overlap = compare(first, near).overlap

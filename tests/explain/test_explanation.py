@@ -18,6 +18,7 @@ finite = st.floats(-1e12, 1e12, allow_subnormal=False)
 
 
 @given(finite, st.floats(1e-12, 1e12))
+@pytest.mark.slow
 def test_rounding_goes_the_way_it_is_told_and_no_further_than_it_may(value, resolution):
     down, near, up = (rounded(value, resolution, direction) for direction in (-1, 0, 1))
     assert down <= min(value, near) <= max(value, near) <= up <= down + resolution + 2 * np.spacing(abs(value))

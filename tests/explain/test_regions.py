@@ -87,12 +87,14 @@ def test_where_barriers_meet_each_side_names_its_own(seed):
     assert region_of(problem, seed).upper_stop[1:] == ("f1", "failed evaluations", "f2")
 
 
+@pytest.mark.slow
 def test_a_barrier_behind_a_constraint_is_not_blamed():
     problem = bowl_with(lambda x: np.where(x[:, 1:2] > 0.64, np.nan, 0), 3, constraints=lambda x: 0.62 - x[:, 1])
     assert region_of(problem, 0).upper_stop[1] == "constraint 1"
 
 
 @pytest.mark.parametrize("seed", range(3))
+@pytest.mark.slow
 def test_a_region_beside_a_jump_does_not_collapse(seed):
     region = region_of(bowl_with(lambda x: [0, 0.4] * (x > 0.4), 1), seed, budget=250)
     assert region.certified and (region.lower[0], region.upper[0]) == pytest.approx((0.38, 0.4), abs=0.004)

@@ -13,6 +13,7 @@ def noisy_wells(seed=0, **options):
 
 
 @pytest.mark.parametrize(("noisy", "most"), [(None, 2), (False, 0)])
+@pytest.mark.slow
 def test_looking_for_noise_costs_at_most_two_repeats_in_a_run(noisy, most):
     counter = Counter()
     method = method_for(wells(counter, noisy=noisy), budget=30)

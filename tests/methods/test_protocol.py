@@ -65,6 +65,7 @@ def test_an_ideal_on_the_wrong_side_of_the_nadir_is_named(maximize, ideal, messa
 
 
 @BOTH
+@pytest.mark.slow
 def test_without_a_new_point_the_search_goes_on_toward_the_last(preset):
     method = LEMOOMethod(wells(size=30), settings=preset(budget=60), seed=0)
     first = method.iterate([-5, -5])
@@ -87,6 +88,7 @@ class WebEncoder(json.JSONEncoder):
     ("kind", "response"),
     [(LEMOOMethod, {"reference_point": np.array([0, 0])}), (RankingMethod, {"ranking": np.array([1, 0])})],
 )
+@pytest.mark.slow
 def test_the_web_apis_path_with_copies_and_dill(kind, response):
     method = kind(wells(lambda x: two_wells(x)), settings=Settings(budget=180), seed=0)
     request, contents = method.start(), []
@@ -144,6 +146,7 @@ def test_with_nothing_feasible_the_least_violating_design_is_marked(preset):
     ],
     ids=["one of each", "far scales", "a fixed variable", "all fixed", "a constant objective"],
 )  # fmt: skip
+@pytest.mark.slow
 def test_odd_problems_are_solved_with_an_estimated_ideal_and_nadir(preset, problem, reference, best):
     answer = LEMOOMethod(problem, settings=preset(budget=250), seed=0).iterate(reference)
     assert answer.variables == pytest.approx(best, abs=0.02) and "estimated" in str(answer)
@@ -159,6 +162,7 @@ def test_global_random_state_and_the_terminal_are_left_alone(preset, capfd, recw
     assert tuple(capfd.readouterr()) == ("", "") and not [w for w in recwarn if w.category is RuntimeWarning]
 
 
+@pytest.mark.slow
 def test_a_seed_gives_the_same_answer_in_any_process():
     code = (
         "from tests.helpers import *\nfor s in Settings(budget=250), Settings.paper(generations=22):\n"
@@ -189,6 +193,7 @@ def test_being_satisfied_with_an_earlier_answer_takes_its_design():
 
 
 @pytest.mark.parametrize("penalty", [1e10, 1e60, sys.float_info.max])
+@pytest.mark.slow
 def test_a_penalty_on_most_of_the_space_does_not_set_the_range(penalty):
     problem = FunctionProblem(
         lambda x: np.where(x[:, 1:] > 0.3, penalty, (x[:, :1] - [0, 1]) ** 2 + x[:, 1:]), [0, 0], [1, 1]

@@ -29,6 +29,7 @@ def test_the_estimate_comes_out_of_the_first_answers_budget(starts):
     assert counter.designs[answer.answer.found_at - 1] == tuple(answer.variables)
 
 
+@pytest.mark.slow
 def test_the_total_budget_caps_every_kind_of_step():
     counter = Counter()
     ranker = RankingMethod(unscaled(counter), settings=Settings(budget=30, total_budget=70), seed=0)

@@ -16,6 +16,7 @@ def converse(problem, settings, utility, rankings=4):
     return method, request
 
 
+@pytest.mark.slow
 def test_rankings_lead_to_a_favourite_inside_the_front():
     method, answer = converse(example("dtlz2-m2-n4"), Settings(budget=100), Tchebycheff([0.8, 0.6]))
     assert answer.objectives == pytest.approx([0.6, 0.8], abs=0.04)
@@ -24,6 +25,7 @@ def test_rankings_lead_to_a_favourite_inside_the_front():
 
 
 @pytest.mark.parametrize("tree", ["pairwise", "regression"])
+@pytest.mark.slow
 def test_the_published_method_follows_the_rankings(tree):
     settings = Settings.tree_paper(
         tree=tree, population_size=30, first_generations=30, generations=5, total_generations=60, certify=False
@@ -33,6 +35,7 @@ def test_the_published_method_follows_the_rankings(tree):
     assert method.conclude().objectives[0] < 0.3 and method.run.question.generation == 60
 
 
+@pytest.mark.slow
 def test_the_preference_reads_in_the_users_units_and_directions():
     problem = wells(
         lambda x: x[:, :1] * [100, 5],
@@ -79,6 +82,7 @@ def test_a_bad_ranking_is_named(response, message):
 
 
 @pytest.mark.parametrize("settings", [Settings(budget=50), Settings.tree_paper(budget=150, population_size=20)])
+@pytest.mark.slow
 def test_contradictions_and_constraints(settings):
     method = RankingMethod(wells(constraints=lambda x: x[:, 0] - 0.6), settings=settings, seed=0)
     method.start()
@@ -88,6 +92,7 @@ def test_contradictions_and_constraints(settings):
         assert answer.evaluations <= settings.budget
 
 
+@pytest.mark.slow
 def test_switching_between_rankings_and_reference_points_keeps_the_archive():
     counter = Counter()
     first = LEMOOMethod(wells(counter), settings=Settings(budget=50), seed=0)
@@ -105,6 +110,7 @@ def test_the_other_methods_preset_is_refused():
         RankingMethod(wells(), settings=Settings.paper())
 
 
+@pytest.mark.slow
 def test_a_ranking_is_not_applied_to_other_candidates():
     method = RankingMethod(wells(), settings=Settings(budget=40), seed=0)
     request = method.start()

@@ -50,6 +50,7 @@ def test_the_fourth_side_impact_objective_is_the_true_violation():
 @pytest.mark.parametrize(
     "name", ["crash-1", "crash-2", "crash-3", "side-impact", "welded-beam", "coupled", "dtlz2", "zdt1", "tiny-feasible"]
 )
+@pytest.mark.slow
 def test_scipy_finds_the_stated_best_values(name):
     trial = Trial(CASES[name], 2000, seed=0)
     run_step(partial(slsqp, step=1e-7), trial)

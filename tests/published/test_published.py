@@ -42,6 +42,7 @@ def test_the_paper_preset_finds_the_designs_of_table_2(reference, published):
     assert any(design(seed) == pytest.approx(published, abs=0.05) for seed in range(6))
 
 
+@pytest.mark.slow
 def test_the_payoff_table_matches_table_1_with_its_last_row_converged():
     method = LEMOOMethod(example("crash"), [np.inf] * 3, [np.inf] * 3, settings=Settings(budget=1500), seed=0)
     content = method.start().content
@@ -51,6 +52,7 @@ def test_the_payoff_table_matches_table_1_with_its_last_row_converged():
     assert "estimated from a payoff table" in content["message"]
 
 
+@pytest.mark.slow
 def test_the_payoff_table_finds_the_whole_range_of_a_front_with_ties():
     method = LEMOOMethod(example("dtlz2-n6"), [np.inf] * 3, [np.inf] * 3, seed=0)
     content = method.start().content
@@ -64,6 +66,7 @@ def test_the_fitness_is_equation_2():
     assert value == pytest.approx(((f - reference) / span).max() + 1e-6 * (f / span).sum(), rel=1e-12)
 
 
+@pytest.mark.slow
 def test_the_history_shows_the_published_schedule_and_its_cost():
     method, answer = run(generations=42)
     history = method.history
@@ -77,6 +80,7 @@ def test_the_history_shows_the_published_schedule_and_its_cost():
 
 
 @pytest.mark.parametrize("learner", LEARNER_NAMES)
+@pytest.mark.slow
 def test_learning_mode_alone_improves_with_each_learner(learner):
     method, answer = run(learner=learner, darwinian=False, generations=2, population_size=30)
     assert set(method.history["mode"]) == {"start", "learning"}

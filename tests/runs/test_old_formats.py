@@ -60,6 +60,7 @@ def test_the_choice_is_kept(tmp_path):
     assert "Answer 1 of 2" in (tmp_path / "report.html").read_text(encoding="utf-8")
 
 
+@pytest.mark.slow
 def test_an_interrupted_ranking_goes_on():
     method = RankingMethod.load(FIXTURES / "format-1.lemoo", example("clutch-brake"))
     assert method.interrupted and method.iterate().feasible and len(method.answers) == 3

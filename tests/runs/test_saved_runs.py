@@ -42,6 +42,7 @@ def uninterrupted(kind, settings, responses):
 
 
 @DIALOGUES
+@pytest.mark.slow
 def test_a_saved_run_goes_on_as_if_never_saved(tmp_path, kind, settings, responses):
     lock = threading.Lock()  # makes the model impossible to pickle
     method = kind(wells(lambda x: lock and two_wells(x)), settings=settings, seed=4)
@@ -55,6 +56,7 @@ def test_a_saved_run_goes_on_as_if_never_saved(tmp_path, kind, settings, respons
 
 
 @DIALOGUES
+@pytest.mark.slow
 def test_after_ctrl_c_nothing_is_lost_or_paid_twice(tmp_path, kind, settings, responses):
     expected, counter = uninterrupted(kind, settings, responses), Counter()
     method = kind(wells(counter), settings=settings, seed=4, checkpoint=tmp_path / "run")
@@ -95,6 +97,7 @@ else:
 
 
 @pytest.mark.parametrize(("n_jobs", "in_flight"), [(1, 0), (2, 9)])
+@pytest.mark.slow
 def test_after_kill_9_a_new_process_finishes_the_same_run(tmp_path, n_jobs, in_flight):
     command = [sys.executable, "-c", SCRIPT, tmp_path, str(n_jobs)]
     assert subprocess.run(command, cwd=ROOT, start_new_session=True).returncode == -signal.SIGKILL
@@ -187,6 +190,7 @@ def test_the_users_own_code_must_be_given_again(tmp_path):
 
 
 @DIALOGUES
+@pytest.mark.slow
 def test_ask_and_tell_give_what_direct_calls_give(tmp_path, kind, settings, responses):
     method = kind(wells(None), settings=settings, seed=4)
 

@@ -62,6 +62,7 @@ def test_the_search_works_without_any_one_part(part):
     )
 
 
+@pytest.mark.slow
 def test_a_second_reference_point_starts_from_the_archive(crash_run):
     def needed(method):
         method.iterate([1672, 7.5, 0.087])
@@ -71,6 +72,7 @@ def test_a_second_reference_point_starts_from_the_archive(crash_run):
     assert needed(LEMOOMethod.continuing(crash_run)) <= needed(method_for(example("crash"), budget=150)) / 3
 
 
+@pytest.mark.slow
 def test_the_budget_is_spent_unless_a_stop_rule_holds():
     assert method_for(wells(), budget=150, certify=False).iterate([0, 0]).evaluations == 150
     stalled = method_for(wells(), budget=5000, stall=30, certify=False).iterate([0, 0])

@@ -28,6 +28,7 @@ def test_each_bias_changes_what_is_perceived():
     assert tiring.perceive(many).std() == pytest.approx(0.3, rel=0.05)
 
 
+@pytest.mark.slow
 def test_it_steers_a_reference_point_method_to_its_favourite():
     method, person = method_for(example("dtlz2-m2-n4"), budget=40), MachineDecisionMaker(Tchebycheff([0.8, 0.6]))
     request = method.start()

@@ -164,6 +164,7 @@ def test_a_slip_does_not_turn_numbers_into_choices(read):
         read("x,mass\n10,1\n20,2\n30,3\n4O,5\n", text=None)
 
 
+@pytest.mark.slow
 def test_a_word_far_down_keeps_the_choices_above_it_as_typed(read):
     padding = "," * 200  # pandas reads a wide table in shorter blocks
     sheet = read(f"x,mass{padding}\n" + "007,1\n" * 5000 + "A,2\nA,failed\n", text=None)

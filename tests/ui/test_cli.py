@@ -34,6 +34,7 @@ def build():
 """
 
 
+@pytest.mark.slow
 def test_help_imports_nothing_heavy():
     code = "import sys, desdeo_lemoo.ui.cli; print({'numpy', 'pandas', 'pydantic'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
@@ -43,6 +44,7 @@ def test_help_imports_nothing_heavy():
     )
 
 
+@pytest.mark.slow
 def test_solve_prints_json_and_a_short_run_leaves_no_file(run, tmp_path, monkeypatch):
     monkeypatch.setattr("desdeo_lemoo.ui.terminal.LONG_RUN", 1e6)
     error, output, _ = run("solve", "crash", "--reference", "1650,7,0.05", "--seed", 1, "--budget", 300, "--json")
@@ -96,6 +98,7 @@ def test_two_commands_cannot_write_one_run(tmp_path):
         first.kill()
 
 
+@pytest.mark.slow
 def test_the_reference_point_dialogue(run):
     typed = [
         "1650 7",
@@ -126,6 +129,7 @@ def test_a_run_resumes_with_its_own_options_but_not_with_others(run):
     assert "leave out --ideal" in run(*command, "--resume", "run", "--ideal", "0,0,0")[0]
 
 
+@pytest.mark.slow
 def test_the_ranking_dialogue(run):
     error, output, messages = run("rank", "crash", "--budget", 60, "--seed", 1, typed=["1 1", "7", "2 0 = 1", "done"])
     assert error is None and "appears twice" in messages and "no candidate 7" in messages
@@ -145,6 +149,7 @@ def test_explain_gives_the_same_for_a_clean_and_a_spreadsheets_file(run, tmp_pat
     assert clean == saved and "81 designs given, of which 1 failed" in clean[1] and "power (max)" in clean[1]
 
 
+@pytest.mark.slow
 def test_the_report_never_overwrites_the_run(run, crash_run, tmp_path):
     crash_run.save("run.lemoo")
     assert "must end in .html" in run("report", "run.lemoo", "--out", "run.lemoo")[0]
@@ -211,6 +216,7 @@ def test_a_dialogue_speaks_in_names_and_labels(run, tmp_path):
     assert method.answers[0].evaluations > 25 and "red oak" in output.split("The final design")[1]
 
 
+@pytest.mark.slow
 def test_rankings_end_with_a_design_in_the_users_labels(run, tmp_path):
     (tmp_path / "beam.py").write_text(BEAM)
     error, output, _ = run("rank", "beam.py:problem", "--budget", 20, "--seed", 0, typed=["0 1", "done"])
