@@ -1,3 +1,5 @@
+from itertools import islice
+
 import numpy as np
 import pytest
 
@@ -26,8 +28,8 @@ def evaluations_to_target(name, budget, seed, **settings):
     ],
 )
 def test_known_optima_are_reached_in_few_evaluations(name, budget):
-    first, second = (evaluations_to_target(name, budget, seed) <= budget for seed in range(2))
-    assert (first and second) or ((first or second) and evaluations_to_target(name, budget, 2) <= budget)  # the median
+    solved = (seed for seed in range(5) if evaluations_to_target(name, budget, seed) <= budget)
+    assert len(list(islice(solved, 3))) == 3  # the median of five
 
 
 @pytest.mark.slow
