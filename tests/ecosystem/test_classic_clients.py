@@ -2,6 +2,7 @@
 
 import copy
 import json
+import sys
 import warnings
 
 import dill
@@ -95,11 +96,15 @@ def test_what_may_mean_the_opposite_is_refused(problem, flags, message):
         WebApiMethod(problem(), flags, **QUICK)
 
 
-def test_a_scalar_problem_and_an_untrained_data_problem():
-    from desdeo_problem import DataProblem
-
+def test_a_scalar_problem():
     scalar = line("ScalarMOProblem", maximize=True, ideal=[0.5, 2], nadir=[2.5, 0])
     assert method_for(scalar).iterate([0.5, 2]).variables == pytest.approx([1, 0.5], abs=0.01)
+
+
+@pytest.mark.skipif(sys.version_info >= (3, 11), reason="desdeo-problem 1.6 cannot construct a DataProblem")
+def test_an_untrained_data_problem():
+    from desdeo_problem import DataProblem
+
     directions = pd.DataFrame([[False, True]], columns=["cost", "gain"])
     data = DataProblem(TABLE, ["x"], ["cost", "gain"], maximize=directions)
     assert method_for(data).iterate([1.5, 3.5]).values == {"x": 1, "cost": 2, "gain": 3}
