@@ -1,20 +1,15 @@
 """New designs for a laboratory, straight from the results at hand."""
 
-from functools import partial
-
 import numpy as np
 from scipy.spatial.distance import cdist
 
 from desdeo_lemoo.core.arrays import Floats
-from desdeo_lemoo.core.box import Box
 from desdeo_lemoo.core.scale import Scale
 from desdeo_lemoo.evaluation.archive import Archive
 from desdeo_lemoo.explain.design import with_few_digits
 from desdeo_lemoo.models.landscape import Landscape
 from desdeo_lemoo.preferences.goal import Goal
-from desdeo_lemoo.search.bayesian.acquisition import Acquisition
-from desdeo_lemoo.search.bayesian.improvement import ExpectedImprovement, incumbent
-from desdeo_lemoo.search.bayesian.proposals import propose
+from desdeo_lemoo.search.bayesian.proposals import most_promising, propose
 from desdeo_lemoo.search.front.ranges import estimated_scale
 from desdeo_lemoo.search.sampling import first_sample_size, space_filling
 
@@ -64,11 +59,6 @@ def _distinct_points(goal: Goal, count: int, pending: Floats, rng: np.random.Gen
             kept, taken = np.vstack([kept, point]), np.vstack([taken, point])
             least = APART if to_results < APART else least
     if len(kept) < count:
-        process, expected = landscape.gaussian_process(), taken[len(archive) :]
-        row, level = incumbent(goal, process, archive.rows)
-        gain = ExpectedImprovement.over(level, goal, process, rng)
-        chance = partial(landscape.chance_to_work, rows=archive.rows, keep=row)
-        elsewhere = Acquisition(Box.unit(space.dimension), archive.points[row], chance, APART)
-        more = elsewhere.choose(gain.expecting(expected) if len(expected) else gain, count - len(kept), taken, rng)[0]
+        more = most_promising(goal, count - len(kept), rng, taken[len(archive) :], landscape, APART)
         kept, taken = np.vstack([kept, more]), np.vstack([taken, more])
     return np.vstack([kept, space_filling(space, count - len(kept), taken, rng)])

@@ -8,7 +8,7 @@ from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.core.box import Box
 from desdeo_lemoo.models.landscape import MOST_DESIGNS, Landscape
 from desdeo_lemoo.preferences.goal import Goal
-from desdeo_lemoo.search.bayesian.acquisition import Acquisition
+from desdeo_lemoo.search.bayesian.acquisition import SAME, Acquisition
 from desdeo_lemoo.search.bayesian.candidates import all_designs
 from desdeo_lemoo.search.bayesian.improvement import ExpectedImprovement, incumbent
 from desdeo_lemoo.search.sampling import first_sample_size, space_filling
@@ -31,16 +31,22 @@ def propose(
     pending = np.empty((0, space.dimension)) if pending is None else pending
     taken, points = np.vstack([archive.points, pending]), pending[:0]
     if space.dimension and archive.succeeded(archive.rows).sum() >= first_sample_size(space):
-        landscape = landscape or Landscape(goal)
-        process = landscape.gaussian_process()
-        row, level = incumbent(goal, process, archive.rows)
-        improvement = ExpectedImprovement.over(level, goal, process, rng)
-        chance = partial(landscape.chance_to_work, rows=archive.rows, keep=row)
-        acquisition = Acquisition(Box.unit(space.dimension), archive.points[row], chance)
-        points = acquisition.choose(improvement.expecting(pending) if len(pending) else improvement, count, taken, rng)[
-            0
-        ]
+        points = most_promising(goal, count, rng, pending, landscape or Landscape(goal))
     return np.vstack([points, space_filling(space, count - len(points), np.vstack([taken, points]), rng)])
+
+
+def most_promising(
+    goal: Goal, count: int, rng: np.random.Generator, pending: Floats, landscape: Landscape, apart: float = SAME
+) -> Floats:
+    """Up to `count` points by expected improvement, `apart` from each other, the archive and the `pending` ones."""
+    archive, process = goal.archive, landscape.gaussian_process()
+    row, level = incumbent(goal, process, archive.rows)
+    improvement = ExpectedImprovement.over(level, goal, process, rng)
+    if len(pending):
+        improvement = improvement.expecting(pending)
+    chance = partial(landscape.chance_to_work, rows=archive.rows, keep=row)
+    acquisition = Acquisition(Box.unit(archive.space.dimension), archive.points[row], chance, apart)
+    return acquisition.choose(improvement, count, np.vstack([archive.points, pending]), rng)[0]
 
 
 def predicted_best(goal: Goal, rng: np.random.Generator, landscape: Landscape | None = None) -> Floats:
