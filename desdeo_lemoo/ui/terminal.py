@@ -16,6 +16,7 @@ from rich import progress
 from rich.console import Console
 
 from desdeo_lemoo.core.errors import InputError, RunFileError
+from desdeo_lemoo.core.problem import Problem
 from desdeo_lemoo.core.settings import Settings
 from desdeo_lemoo.explain.wording.document import plain
 from desdeo_lemoo.methods.base import BaseMethod
@@ -85,12 +86,16 @@ def opened(kind: type[Method], options: Options, *, quiet: bool = False) -> Iter
         else:
             if path.exists():
                 raise RunFileError(f"{path} exists. Continue it with --resume, or choose another name.")
-            settings = (getattr(Settings, kind.presets[1]) if options.paper else Settings)(**options.settings)
-            ends = typed_values(options.ideal), typed_values(options.nadir)
-            method = kind(problem, *ends, settings=settings, seed=options.seed, checkpoint=path)
+            method = new_run(kind, problem, options, path)
         asked_for = bool(options.resume or options.save)
         with nullcontext() if quiet else _announcing(path, method, asked_for, new=not options.resume):
             yield method
+
+
+def new_run(kind: type[Method], problem: Problem, options: Options, checkpoint: Path) -> Method:
+    settings = (getattr(Settings, kind.presets[1]) if options.paper else Settings)(**options.settings)
+    ends = typed_values(options.ideal), typed_values(options.nadir)
+    return kind(problem, *ends, settings=settings, seed=options.seed, checkpoint=checkpoint)
 
 
 def _refuse_changes(method: RunKeeper, options: Options) -> None:

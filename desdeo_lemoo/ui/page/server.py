@@ -13,15 +13,13 @@ from fastapi.middleware.trustedhost import TrustedHostMiddleware
 from plotly.offline import get_plotlyjs
 
 from desdeo_lemoo.core.errors import InputError
-from desdeo_lemoo.core.settings import Settings
 from desdeo_lemoo.methods.base import BaseMethod
 from desdeo_lemoo.methods.lemoo import LEMOOMethod
 from desdeo_lemoo.runs.checkpoint import locked
-from desdeo_lemoo.ui.arguments import typed_values
 from desdeo_lemoo.ui.loading import file_stem, load_problem
 from desdeo_lemoo.ui.overview import asset
 from desdeo_lemoo.ui.page.api import create_router
-from desdeo_lemoo.ui.terminal import Options, opened, tell
+from desdeo_lemoo.ui.terminal import Options, new_run, opened, tell
 
 _SCRIPTS = ("page", "run", "controls", "status", "aspirations", "ranking", "chart", "answer", "design", "batch")
 _FILES = {
@@ -91,8 +89,7 @@ def _run_for(options: Options) -> Iterator[LEMOOMethod]:
             yield method
         return
     problem = load_problem(options.problem, trust=options.trust)  # unlike the other commands, a laboratory's too
-    ends, settings = (typed_values(options.ideal), typed_values(options.nadir)), Settings(**options.settings)
     with locked(path):
-        method = LEMOOMethod(problem, *ends, settings=settings, seed=options.seed, checkpoint=path)
+        method = new_run(LEMOOMethod, problem, options, path)
         tell(f"The run is kept in {path}.")
         yield method
