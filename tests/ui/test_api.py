@@ -11,6 +11,7 @@ from desdeo_lemoo import Choice, LEMOOMethod, Real, Simulation
 from desdeo_lemoo.problems import example
 from desdeo_lemoo.ui.page import create_router
 from desdeo_lemoo.ui.page.server import create_app
+from desdeo_lemoo.ui.page.snapshot import Snapshot
 from tests.helpers import Counter, method_for, two_wells, wells
 
 
@@ -131,18 +132,44 @@ def test_previews_follow_the_true_function_and_cost_nothing():
     assert len(function.designs) == 30
 
 
+def answered(name, budget, seed=0):
+    problem = example(name)
+    method = method_for(problem, budget=budget, seed=seed)
+    method.start()
+    method.iterate(list(method.scale.ideal + method.scale.sign * method.scale.range / 4))
+    return problem, method
+
+
 @pytest.mark.slow
-def test_the_uncertainty_of_a_prediction_covers_most_true_values_far_from_the_search():
-    problem = example("machine-mount")
-    method = method_for(problem, budget=80)
-    method.iterate([16, 1.8])
-    client, space = client_for(method), problem.space
-    covered = []
-    for design in space.designs_near(space.sample(60, np.random.default_rng(7))):
-        point = preview(client, "design", design=design.tolist())["design"]
-        if point["number"] is None:
-            covered.append(np.abs(problem.model(design).objectives - point["objectives"]) <= point["uncertainty"])
-    assert len(covered) > 50 and np.mean(covered) >= 0.8
+@pytest.mark.parametrize(("name", "budget"), [("dtlz2", 100), ("rugged", 40), ("stepped", 60), ("welded-beam", 40)])
+def test_the_uncertainty_of_a_prediction_holds_the_true_value_near_and_far(name, budget):
+    near, far = [], []  # errors, in uncertainties. Those of one run go together, so two runs are pooled
+    for seed in (0, 1):
+        problem, method = answered(name, budget, seed)
+        snapshot, space, rng = Snapshot(method), problem.space, np.random.default_rng(7)
+        around = space.encode(method.answers[0].variables[None]) + rng.normal(0, 0.05, (40, space.dimension))
+        for errors, points in ((near, np.clip(around, 0, 1)), (far, space.sample(40, rng))):
+            designs = space.designs_near(points)
+            for point, truth in zip(map(snapshot.point, designs), problem.model(designs)[0], strict=True):
+                errors.extend(np.abs(truth - point.objectives) / point.uncertainty)
+    for errors in (near, far):
+        assert np.quantile(errors, 0.85) <= 1 and np.max(errors) > 0.2
+
+
+@pytest.mark.slow
+def test_a_preview_promises_nothing_far_beyond_the_true_front():
+    problem, method = answered("dtlz2-m6-n15", 80)
+    point = preview(client_for(method), "reference", reference=[0.25] * 6)
+    assert np.linalg.norm(point["objectives"]) > 0.9  # the front is the unit sphere
+
+
+@pytest.mark.slow
+def test_a_prediction_for_a_design_that_would_fail_carries_a_warning():
+    problem, method = answered("failing", 100)
+    client, designs = client_for(method), problem.space.sample(20, np.random.default_rng(7))
+    failing = designs[np.isnan(problem.model(designs)[0]).any(axis=1)]
+    badges = [str(preview(client, "design", design=design.tolist(), answer=1)["badges"]) for design in failing]
+    assert len(failing) > 10 and all("fail" in text for text in badges)
 
 
 def test_a_search_keeps_to_the_hard_limit_of_a_maximised_objective():

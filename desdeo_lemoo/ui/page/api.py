@@ -92,7 +92,7 @@ def _add_previews(router: APIRouter, workspace: Workspace) -> None:
 
     @router.post("/preview/reference")
     def preview_reference(body: schemas.Aspirations) -> schemas.Point | None:
-        """The design that the models expect a search to find; null while they know too little. It costs nothing."""
+        """The evaluated or predicted design that comes closest; null while there are too few. It costs nothing."""
         snapshot = workspace.snapshot
         snapshot.preference(body)
         return snapshot.expected(body)

@@ -1,5 +1,7 @@
 """One design as the page opens it. All that is said of it follows from its variables, so none of it can go stale."""
 
+import math
+
 import numpy as np
 
 from desdeo_lemoo.core.arrays import Floats
@@ -10,6 +12,8 @@ from desdeo_lemoo.explain.wording.numbers import number, rough
 from desdeo_lemoo.ui.overview import Badge
 from desdeo_lemoo.ui.page import schemas
 from desdeo_lemoo.ui.page.snapshot import Snapshot
+
+MOST_DECIMALS = 8
 
 
 def design_view(snapshot: Snapshot, numbers: list[float], beside: Answer | None) -> schemas.DesignView:
@@ -35,8 +39,7 @@ def design_view(snapshot: Snapshot, numbers: list[float], beside: Answer | None)
 
 def _verdicts(snapshot: Snapshot, point: schemas.Point, beside: Answer | None) -> list[Badge]:
     if point.number is None:
-        may_fail = snapshot.chance_to_work(np.array(point.variables)) < 0.5
-        badges = [Badge("Predicted, not evaluated", "predicted"), *[Badge("Designs near it failed", "warn")] * may_fail]
+        badges = [Badge("Predicted, not evaluated", "predicted"), *_risk_of_failure(snapshot, point, beside)]
         return badges if point.feasible else [*badges, Badge("Probably not feasible", "warn")]
     runs = len(snapshot.archive.replicates(point.number - 1))
     badges = [Badge(f"Design {point.number}, evaluated" + f" {runs} times" * (runs > 1), "plain")]
@@ -47,6 +50,14 @@ def _verdicts(snapshot: Snapshot, point: schemas.Point, beside: Answer | None) -
     losses = beside.scale.sign * (np.array(point.objectives) - beside.objectives)
     is_good = (losses <= beside.explanation.region.tolerance).all()
     return [*badges, Badge("Good", "good") if is_good else Badge("Loses more than the tolerance", "warn")]
+
+
+def _risk_of_failure(snapshot: Snapshot, point: schemas.Point, beside: Answer | None) -> list[Badge]:
+    """The models know only the designs that worked, so a sure prediction is no sign that a design will work."""
+    design, region = np.array(point.variables), None if beside is None else beside.explanation.region
+    if not snapshot.archive.failures or (region and region.lower_bound is not None and region.contains(design)):
+        return []
+    return [Badge("Designs near it failed" if snapshot.chance_to_work(design) < 0.5 else "It may fail", "warn")]
 
 
 def _objectives(snapshot: Snapshot, point: schemas.Point, beside: Answer | None) -> Table:
@@ -70,7 +81,8 @@ def _margins(snapshot: Snapshot, design: Floats, point: schemas.Point) -> list[B
     else:
         margins, doubts = np.array(snapshot.prediction(design))[:, archive.objective_count :]
         cells = [
-            _with_doubt(margin, max(doubt, abs(margin) / 1000)) + " (may be broken)" * int(margin < doubt)
+            _with_doubt(margin, max(doubt, abs(margin) / 1000))
+            + (" (probably broken)" if margin < -doubt else " (may be broken)" if margin < doubt else "")
             for margin, doubt in zip(margins, doubts, strict=True)
         ]
     names = archive.constraint_names(snapshot.run.constraint_names)
@@ -78,4 +90,10 @@ def _margins(snapshot: Snapshot, design: Floats, point: schemas.Point) -> list[B
 
 
 def _with_doubt(value: float, doubt: float) -> str:
-    return f"{number(value, doubt / 2)} ± {number(doubt, doubt)}"
+    """Both end at the second digit of the uncertainty."""
+    if not doubt > 0:
+        return number(value)
+    decimals = 1 - math.floor(math.log10(doubt))
+    if abs(decimals) > MOST_DECIMALS:
+        return f"{number(value, doubt / 10)} ± {number(doubt, doubt)}"
+    return " ± ".join(f"{round(each, decimals) + 0.0:.{max(decimals, 0)}f}" for each in (value, doubt))

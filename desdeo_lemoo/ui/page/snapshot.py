@@ -8,29 +8,24 @@ from typing import Any
 
 import numpy as np
 
-from desdeo_lemoo.core.arrays import Floats, Rows, first_of_each
+from desdeo_lemoo.core.arrays import Floats, first_of_each
 from desdeo_lemoo.core.errors import InputError
 from desdeo_lemoo.core.pareto import nondominated
 from desdeo_lemoo.core.scale import Scale
 from desdeo_lemoo.evaluation.means import DesignMeans
 from desdeo_lemoo.explain.design import Design, with_few_digits
 from desdeo_lemoo.methods.base import BaseMethod
-from desdeo_lemoo.models.gaussian.process import GaussianProcess
-from desdeo_lemoo.models.landscape import Landscape
 from desdeo_lemoo.preferences.bounds import Bounds
 from desdeo_lemoo.preferences.fitness import Achievement, Fitness
 from desdeo_lemoo.preferences.goal import Goal
 from desdeo_lemoo.preferences.planes import HighestPlane
-from desdeo_lemoo.search.bayesian.proposals import predicted_best
 from desdeo_lemoo.search.front.ranges import scale_from_archive
 from desdeo_lemoo.search.front.spread import spread_references
 from desdeo_lemoo.search.sampling import first_sample_size
 from desdeo_lemoo.system.isolation import single_threaded_blas
 from desdeo_lemoo.ui.page import schemas
-from desdeo_lemoo.ui.page.past_errors import past_error
+from desdeo_lemoo.ui.page.predictor import DEVIATIONS, Predictor
 
-DEVIATIONS = 2
-"""An uncertainty is shown as this many standard deviations."""
 MOST_EVALUATED, MOST_PREDICTED = 300, 30
 FRONT_SECONDS = 1.5
 """No further point of the predicted front is sought after this long."""
@@ -38,21 +33,12 @@ RESOLUTION = 1e-4
 """In ranges. A predicted design is rounded to this, and its objectives are never called surer."""
 LEAST_GAIN = 1e-3
 """In ranges. Unless a prediction gains this much on it, the best evaluated design is shown instead."""
+WAY_TO_BEST = np.array([0.5, 0.2])  # tuned
+"""Shares of the way from the best evaluated design to the models' optimum."""
 SOLVER_SLACK = 1e-5
 """A predicted design may lie this share of a constraint's spread beyond it."""
 LIMIT_SLOPE = 1000
 """How much faster than an aspiration a hard limit pushes a preview."""
-
-
-class _FittedOnce(Landscape):
-    """Every goal of one snapshot has the same outputs, so they can share one model."""
-
-    def gaussian_process(self, rows: Rows | None = None, purpose: str = "whole") -> GaussianProcess:
-        return self._whole if rows is None else super().gaussian_process(rows, purpose)
-
-    @cached_property
-    def _whole(self) -> GaussianProcess:
-        return super().gaussian_process()
 
 
 class Snapshot:
@@ -61,7 +47,7 @@ class Snapshot:
         self.archive = self.run.whole_archive()
         self.is_laboratory = self.problem.model is None
         self._fitting = threading.Lock()
-        self._fitted: tuple[Landscape, GaussianProcess] | None = None
+        self._fitted: Predictor | None = None
 
     @cached_property
     def scale(self) -> Scale | None:
@@ -112,14 +98,13 @@ class Snapshot:
 
     @cached_property
     def predicted_front(self) -> list[schemas.Point]:
-        """Without the designs that are evaluated already, beaten by one, or unsure by more than a whole range."""
+        """Without the designs that are evaluated already, or beaten by one."""
         if self._models() is None or self.scale is None:
             return []
         rng, found, deadline = np.random.default_rng(0), {}, time.monotonic() + FRONT_SECONDS
         for reference in spread_references(MOST_PREDICTED, len(self.scale.names), rng):
             point = self._best_for(Achievement(reference))
-            is_new = point is not None and point.number is None and point.feasible
-            if point and is_new and (np.array(point.uncertainty) < self.scale.range).all():
+            if point and point.number is None and point.feasible:
                 found[tuple(point.variables)] = point
             if time.monotonic() > deadline:
                 break
@@ -129,7 +114,7 @@ class Snapshot:
         return [point for point, kept in zip(found.values(), unbeaten, strict=False) if kept]
 
     def expected(self, body: schemas.Aspirations) -> schemas.Point | None:
-        """What a search for these aspirations is predicted to find."""
+        """The design, evaluated or predicted, that comes closest to these aspirations."""
         if self._models() is None or self.scale is None:
             return None
         reference = self.scale.normalise(np.array(body.reference))
@@ -143,9 +128,7 @@ class Snapshot:
         """The objectives and then the constraints, and their uncertainties; None until there is a model."""
         if (models := self._models()) is None:
             return None
-        point = self.archive.space.encode(design[None])
-        (values,), (deviations,) = models[1].predict(point)
-        doubts = DEVIATIONS * np.maximum(deviations, past_error(models[1], point))
+        values, doubts = models.predict(self.archive.space.encode(design[None])[0])
         return (values, doubts) if np.isfinite([values, doubts]).all() else None
 
     def point(self, design: Floats) -> schemas.Point | None:
@@ -170,32 +153,44 @@ class Snapshot:
         if (models := self._models()) is None:
             return 1.0
         archive, worked = self.archive, int(self.archive.succeeded(self.archive.rows).argmax())
-        return float(models[0].chance_to_work(archive.space.encode(design[None]), archive.rows, worked)[0])
+        return float(models.chance_to_work(archive.space.encode(design[None]), archive.rows, worked)[0])
 
     def _best_for(self, fitness: Fitness) -> schemas.Point | None:
-        models, space = self._models(), self.archive.space
-        assert models is not None and self.scale is not None
+        """The models' optimum tends to lie where they err most in its favour. So it competes with designs on the way
+        to it, and with the best evaluated one, and each is judged by values that are one standard deviation worse.
+        A prediction that is unsure by a whole range is left out.
+        """
+        models, scale, space = self._models(), self.scale, self.archive.space
+        assert models is not None and scale is not None
+        goal = Goal(self.archive, scale, fitness)
+        closest = Design.at(self.archive, goal.best())
         with single_threaded_blas():
-            best = predicted_best(Goal(self.archive, self.scale, fitness), np.random.default_rng(0), models[0])[None]
-        short = with_few_digits(space, best, RESOLUTION)
-        point = self.point(short[0]) if space.allows(space.encode(short))[0] else None
-        if point is None or not point.feasible:  # rounding may have stepped over a constraint
-            point = self.point(space.designs_near(best)[0])
-        is_found = point is not None and point.feasible
-        if not self.evaluated_front or (is_found and self.archive.noisy):
-            return point
-        offered = [*self.evaluated_front, *[point] * is_found]
-        scores = fitness(self.scale.normalise(np.array([each.objectives for each in offered if each])))
-        scores[len(self.evaluated_front) :] += LEAST_GAIN
-        return offered[scores.argmin()]
+            start, best = self.archive.points[closest.row], models.best_for(goal)
+        way = space.snap(np.where(space.cell > 0, best, start + WAY_TO_BEST[:, None] * (best - start)))
+        tried = map(self._readable, [best, *way[space.allows(way)]])
+        predicted = [point for point in tried if point and np.less(point.uncertainty or 0, scale.range).all()]
+        offered = [point for point in predicted if point.feasible]
+        if closest.feasible and not (offered and self.archive.noisy):  # with noise, the best result is a lucky one
+            offered.append(self.evaluated(closest))
+        if not offered:
+            return next(iter(predicted), None)
+        doubts = np.array([point.uncertainty or [0] * len(scale.names) for point in offered]) / DEVIATIONS
+        scores = fitness(scale.normalise(np.array([point.objectives for point in offered]) + scale.sign * doubts))
+        return offered[(scores + [LEAST_GAIN * (point.number is None) for point in offered]).argmin()]
 
-    def _models(self) -> tuple[Landscape, GaussianProcess] | None:
+    def _readable(self, place: Floats) -> schemas.Point | None:
+        """The design at this place in the unit cube, with few digits unless rounding steps over a constraint."""
+        space = self.archive.space
+        short = with_few_digits(space, place[None], RESOLUTION)
+        point = self.point(short[0]) if space.allows(space.encode(short))[0] else None
+        return point if point and point.feasible else self.point(space.designs_near(place[None])[0])
+
+    def _models(self) -> Predictor | None:
         archive, scale = self.archive, self.scale
         is_known = archive.space.dimension and archive.succeeded(archive.rows).sum() >= first_sample_size(archive.space)
         with self._fitting:
             if self._fitted is None and is_known and scale is not None:
                 latest = self.run.answers[-1].objectives if self.run.answers else scale.ideal
-                landscape = _FittedOnce(Goal(archive, scale, Achievement.toward(latest, scale)))
                 with single_threaded_blas():
-                    self._fitted = landscape, landscape.posterior()
+                    self._fitted = Predictor(Goal(archive, scale, Achievement.toward(latest, scale)))
             return self._fitted
