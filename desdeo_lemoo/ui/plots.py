@@ -122,9 +122,17 @@ def designs(method: Any, answer: Any = None, *, x: str | int | None = None, y: s
 
     good = Goodness(archive, current.scale, current.objectives, explanation.region.tolerance)(archive.rows)
     figure = blank_figure(420)
-    for name, mask, colour, symbol in (("poor", ~good, VERMILION, "x-thin"), ("good", good, BLUE, "circle")):
+    # Seen in two variables, a design can seem to lie in the region although a third variable is far outside it.
+    found, level_with = explanation.region, archive.designs.copy()
+    level_with[:, columns] = explanation.printed[columns]
+    elsewhere = ~good & ~found.contains(level_with)
+    for name, mask, colour, symbol in (
+        ("poor, with another variable out of range", elsewhere, GREY, "x-thin"),
+        ("poor", ~good & ~elsewhere, VERMILION, "x-thin"),
+        ("good", good, BLUE, "circle"),
+    ):
         points = archive.designs[mask][:: mask.sum() // MOST_POINTS + 1, columns]
-        marker = {"color": colour, "symbol": symbol, "size": 5, "opacity": 0.5, "line": {"color": colour, "width": 1}}
+        marker = {"color": colour, "symbol": symbol, "size": 5, "opacity": 0.6, "line": {"color": colour, "width": 1}}
         figure.add_scatter(x=points[:, 0], y=points[:, 1], mode="markers", marker=marker, name=name)
 
     def draw(name: str, box: CutBox, colour: str, dash: str) -> Floats:
@@ -144,7 +152,6 @@ def designs(method: Any, answer: Any = None, *, x: str | int | None = None, y: s
     if explanation.rules_basis:
         for i, (rule, dash) in enumerate(zip(explanation.rules, DASHES, strict=False)):
             draw(f"description {i + 1}", rule.cut_box, GREY, dash)
-    found = explanation.region
     in_view = [draw("coupled rule", rule.cut_box, INK, "dash") for rule in explanation.rules if rule.couplings]
     in_view.append(draw("region", replace(found.cut_box, lower=found.lower, upper=found.upper), INK, "solid"))
     for i, family in enumerate(explanation.families):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from desdeo_lemoo.explain.answer import Answer
-from desdeo_lemoo.explain.design import objective_table
+from desdeo_lemoo.explain.design import objective_table, variable_table
 from desdeo_lemoo.explain.wording.document import Block, Items, as_html
 from desdeo_lemoo.runs.run import Run
 from desdeo_lemoo.ui import plots
@@ -46,9 +46,10 @@ def sections(run: Run, answer: Answer) -> list[Section]:
     if answer.preference is not None:
         parts.append(section("preference", "What your rankings say", answer.preference.blocks(), plots.preference_tree))
     if answer.alternatives:
-        columns = {f"Alternative {i}": design.objectives for i, design in enumerate(answer.alternatives, 1)}
-        table = objective_table(answer.scale, {"This design": answer.objectives} | columns)
-        parts.append(section("alternatives", "Alternatives", [table]))
+        offered = {"This design": answer.design} | {f"Design {other.row + 1}": other for other in answer.alternatives}
+        results = objective_table(answer.scale, {title: design.objectives for title, design in offered.items()})
+        values = variable_table(explanation.space, {title: design.variables for title, design in offered.items()})
+        parts.append(section("alternatives", "Alternatives", [results, values]))
     if answer.preference is None and any(generation.best_fitness is not None for generation in answer.history):
         parts.append(section("search", "How the search went", [], plots.convergence))
     return parts

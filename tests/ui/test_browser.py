@@ -136,8 +136,10 @@ def test_a_decision_from_aspirations_to_the_report(page, tmp_path):
         assert int(spent.split()[0]) <= 50
 
         aspire(page, 12, 40)  # the heaviest design is the strongest
-        expect(page.locator("#expected-1")).to_have_text(re.compile(r"(predicted|evaluated) (3[5-9]|4[01])"))
+        expect(page.locator("#expected-1")).to_have_text(re.compile(r"Preview: (3[5-9]|4[01])"))
         screenshot(page, "answer")
+        press(page, "Open it")
+        expect(page.get_by_label("metal")).to_have_value("1")
 
         page.locator("#chart .trace").first.locator(".point").first.click(force=True)
         expect(page.locator("#design-badges")).to_contain_text(re.compile(r"Design \d+, evaluated"))
@@ -301,3 +303,6 @@ def test_many_long_and_hostile_names_stay_text_and_fit(page, tmp_path):
         for key in ("Tab", "Enter", *["Tab"] * 11):
             page.keyboard.press(key)
         expect(page.locator("#trade-offs :focus")).to_have_count(1)
+        press(page, "What if")
+        page.locator("#variable-29").fill("0.9")
+        expect(page.locator("#design-badges")).to_be_in_viewport()

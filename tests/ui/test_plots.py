@@ -51,7 +51,12 @@ def test_the_objectives_run_from_ideal_to_nadir(crash_run):
 
 def test_every_design_is_drawn_as_good_or_poor(crash_run):
     drawn = traces(plots.designs(crash_run, x="x4", y=4))
-    assert sorted([*drawn["good"].x, *drawn["poor"].x]) == sorted(crash_run.archive.x4) and "region" in drawn
+    elsewhere = drawn["poor, with another variable out of range"]
+    assert sorted([*drawn["good"].x, *drawn["poor"].x, *elsewhere.x]) == sorted(crash_run.archive.x4)
+    region = crash_run.answers[-1].explanation.region
+    others = crash_run.archive[["x1", "x2", "x3"]].to_numpy()
+    in_range = crash_run.archive.x4[Box(region.lower[:3], region.upper[:3]).contains(others)]
+    assert set(drawn["poor"].x) <= set(in_range) and len(elsewhere.x) and "region" in drawn
 
 
 def test_convergence_ends_at_the_best_fitness(crash_run):

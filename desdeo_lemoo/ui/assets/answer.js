@@ -1,6 +1,6 @@
 // The answer on display, which the address names, and the tabs that show its parts.
 
-import { $, badge, button, draw, element, fill, label, objectiveText, objectiveTitles, table, titled } from "./controls.js";
+import { $, badge, button, draw, element, fill, hint, label, objectiveText, objectiveTitles, table, titled } from "./controls.js";
 import { act, emit, latestOnly, on, run, unlessLosing } from "./run.js";
 
 const TABS = [...$("tabs").children];
@@ -39,7 +39,8 @@ const askAnswer = latestOnly((answer) => {
   $("answer-title").textContent = `Answer ${answer.number}`;
   const isChosen = final?.number === answer.offers[0].design.number;
   const choice = isChosen ? "Your chosen design" : chosen === answer.number && `You chose design ${final.number} instead`;
-  $("badges").replaceChildren(...[...answer.badges, ...(choice ? [{ text: choice, kind: "good" }] : [])].map(badge));
+  const own = { text: `Design ${answer.offers[0].design.number}`, kind: "plain" };
+  $("badges").replaceChildren(...[own, ...answer.badges, ...(choice ? [{ text: choice, kind: "good" }] : [])].map(badge));
   $("choose").hidden = isChosen;
   $("history").replaceChildren(...(answers.length > 1 ? answers.map(historyButton) : []));
   $("certify").hidden = answer.certified || answer.number < answers.length || !answers.at(-1).feasible || Boolean(run.state.batch);
@@ -84,23 +85,24 @@ function showHints(hints) {
   $("trade-offs").replaceChildren(...items, ...(rest.length ? [element("li", {}, folded)] : []));
 }
 
-function showOffers(offers) {
+function offerCard({ kind, design }) {
   const { variables, chosen_design: final } = run.state;
-  const designs = offers.map(({ design }) => design);
-  const actions = designs.map(({ number, variables: values, feasible }, k) => element(
-    "div", { className: "bar" },
-    element("span", { className: "own-line" }, offers[k].kind),
+  const { number, variables: values, feasible } = design;
+  const title = element("h3", {}, `Design ${number} `, hint(kind === "answer" ? "this answer" : kind));
+  const actions = [
     button("Open", () => emit("open", values), { ariaLabel: `Open design ${number}` }),
     final?.number === number ? badge({ text: "Chosen", kind: "good" }) : button("Choose", () => choose(number), { className: "acts", ariaLabel: `Choose design ${number}` }),
     ...(feasible ? [] : [badge({ text: "Not feasible", kind: "bad" })]),
-  ));
-  const header = ["", ...designs.map(({ number }) => `Design ${number}`)];
-  const rows = [
-    ["", ...actions],
-    ...objectiveTitles(run.state).map((title, i) => [element("b", {}, title), ...designs.map((design) => objectiveText(design, i))]),
-    ...variables.map((variable, j) => [titled(variable), ...designs.map((design) => label(variable, design.variables[j]))]),
   ];
-  $("offers").replaceChildren(offers.length > 1 ? table(header, rows) : "No other design comes near this one.");
+  return element(
+    "div", { className: "text" }, title, element("div", { className: "bar" }, ...actions),
+    table(["Objective", "Value"], objectiveTitles(run.state).map((name, i) => [name, objectiveText(design, i)])),
+    table(["Variable", "Value"], variables.map((variable, j) => [titled(variable), label(variable, values[j])])),
+  );
+}
+
+function showOffers(offers) {
+  $("offers").replaceChildren(...(offers.length > 1 ? offers.map(offerCard) : ["No other design comes near this one."]));
   fill($("families"), offers.map(({ html }) => html).join(""));
 }
 

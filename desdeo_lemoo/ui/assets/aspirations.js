@@ -2,7 +2,7 @@
 
 import { mark } from "./chart.js";
 import { $, element, numberField, objectiveText, short, track, valuesOf } from "./controls.js";
-import { draft, latestOnly, on, run } from "./run.js";
+import { draft, emit, latestOnly, on, run } from "./run.js";
 
 const ENDS = "The ideal is the best that an objective can be on its own. The nadir is its worst among the best trade-offs.";
 const typed = draft("aspirations");
@@ -71,14 +71,16 @@ function show(point) {
     const [{ ideal, nadir }, doubt] = [objectives[i], point.uncertainty?.[i] ?? 0];
     const [at, reach] = [(point.objectives[i] - ideal) / (nadir - ideal), doubt / Math.abs(nadir - ideal)];
     band.replaceChildren(track(at - reach, at + reach, at));
-    expected.textContent = `${point.number ? "evaluated" : "predicted"} ${objectiveText(point, i)}`;
+    expected.textContent = `Preview: ${objectiveText(point, i)} (${point.number ? "evaluated" : "predicted"})`;
   });
   const misses = point && wishes().limits?.some((limit, i) => limit !== null && (maximize[i] ? point.objectives[i] < limit : point.objectives[i] > limit));
-  $("preview").textContent = !point ? ""
-    : !point.feasible ? "The models expect no feasible design."
-    : misses ? "The models expect no design within your hard limits."
-    : point.number ? `Preview: the models expect nothing better than design ${point.number}.`
-    : "Preview: the models expect a search to find this.";
+  $("preview-text").textContent = !point ? ""
+    : !point.feasible ? "The models know of no feasible design yet."
+    : misses ? "The models know of no design within your hard limits yet."
+    : point.number ? `The preview is design ${point.number}, the closest so far. A search may find a better one.`
+    : `The preview is the closest design that the models know of. ${run.state.failures ? "It may fail, and a" : "A"} search may end elsewhere.`;
+  $("open-preview").hidden = !point;
+  $("open-preview").onclick = () => emit("open", point.variables);
 }
 
 const ask = latestOnly(show, () => show(null));

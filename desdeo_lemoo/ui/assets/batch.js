@@ -17,6 +17,7 @@ function update(before) {
   shown = JSON.stringify(batch);
   $("batch").classList.toggle("waiting", batch.rows.length > 0);
   $("batch-title").textContent = batch.rows.length ? `${counted(batch.rows.length, "experiment")} to run` : "Do you have results of other experiments?";
+  $("batch-columns").textContent = batch.rows.length ? "" : `Upload a CSV file or a workbook with these columns: ${batch.columns.join(", ")}.`;
   const titles = batch.columns.map((name, j) => (j < variables.length ? titled(variables[j]) : name));
   const keys = batch.rows.map((row, i) => JSON.stringify([row, batch.rows.slice(0, i).filter((other) => `${other}` === `${row}`).length]));
   const oninput = () => typed.set(Object.fromEntries(cells().map((row, i) => [keys[i], row])));

@@ -70,7 +70,7 @@ function scatter(shown, titles) {
   const shapes = axes.flatMap((i, k) => {
     const [limit, [on, across]] = [marks.mode === "reference" ? marks.limits?.[i] ?? null : null, k ? "yx" : "xy"];
     const line = { color: "#a83c00", dash: "dash", width: 1 };
-    return limit === null ? [] : [{ type: "line", line, [`${on}0`]: limit, [`${on}1`]: limit, [`${across}ref`]: "paper", [`${across}0`]: 0, [`${across}1`]: 1 }];
+    return limit === null ? [] : [{ type: "line", line, name: `limit of ${plain(titles[i], 16)}`, showlegend: true, [`${on}0`]: limit, [`${on}1`]: limit, [`${across}ref`]: "paper", [`${across}0`]: 0, [`${across}1`]: 1 }];
   });
   return { data, layout: { xaxis, yaxis, shapes, height: 330 } };
 }
@@ -97,7 +97,7 @@ async function redraw() {
   if (!run.state || $("beside").hidden) return;
   const [titles, isKnown] = [objectiveTitles(run.state), run.state.objectives.length && (marks.front.length || run.state.answers.length)];
   $("chart").hidden = $("axes").hidden = !isKnown;
-  $("chart-note").textContent = isKnown ? "These are the designs that no other beats. Click one to open it."
+  $("chart-note").textContent = isKnown ? `No known design beats these in ${titles.length === 2 ? "both" : "all"} objectives. Click one to open it.`
     : run.state.evaluations ? "No feasible design has been found yet." : "The best designs appear here once some have results.";
   if (!isKnown) return;
   const { data, layout } = ([2, 3].includes(titles.length) ? scatter : parallel)(groups(), titles);

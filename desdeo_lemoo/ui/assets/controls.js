@@ -22,8 +22,8 @@ export const label = ({ levels, labels }, value) => labels?.[levels.indexOf(valu
 export function objectiveText({ objectives, uncertainty }, i) {
   const [value, doubt] = [objectives[i], uncertainty?.[i]];
   if (!doubt) return short(value);
-  const digits = Math.floor(Math.log10(Math.abs(value) || doubt)) - Math.floor(Math.log10(doubt)) + 2;
-  return `${short(value, clamp(digits, 1, 15))} ± ${short(doubt, 2)}`;
+  const step = 10 ** (Math.floor(Math.log10(doubt)) - 1);
+  return `${short(Math.round(value / step) * step, 15)} ± ${short(doubt, 2)}`;
 }
 
 /** A thin bar from `low` to `high`, which are shares of its length, and perhaps a mark. */

@@ -18,6 +18,8 @@ from desdeo_lemoo.ui.page import laboratory, schemas
 from desdeo_lemoo.ui.page.snapshot import Snapshot
 from desdeo_lemoo.ui.page.workspace import ESTIMATING, Workspace
 
+_UNSHOWN = "No repeated runs show yet what it costs to improve {}. Move its aspiration to see a prediction."
+
 
 def state(workspace: Workspace, title: str) -> schemas.State:
     snapshot, status = workspace.view()
@@ -147,10 +149,11 @@ def _summary(answer: Answer) -> schemas.AnswerSummary:
 
 def _trade_offs(snapshot: Snapshot, answer: Answer) -> list[schemas.TradeOff]:
     hints = [best_trade_off(snapshot.archive, answer.scale, answer.design, i) for i in range(len(answer.scale.names))]
+    noisy = snapshot.archive.noisy
     return [
         schemas.TradeOff(
             objective=hint.objective,
-            sentence=hint.sentence(),
+            sentence=_UNSHOWN.format(hint.objective) if noisy and hint.reference is None else hint.sentence(),
             reference=None if hint.reference is None else hint.reference.tolist(),
             variables=hint.variables.tolist(),
         )
