@@ -15,6 +15,7 @@ from desdeo_lemoo.evaluation.evaluator import Batch
 from desdeo_lemoo.evaluation.processes import pickled, run_in_processes
 from desdeo_lemoo.evaluation.result import Evaluation, call_model
 from desdeo_lemoo.system.interrupts import interruptible
+from desdeo_lemoo.system.offspring import ending_with_us
 
 
 def run_batch(problem: Problem, batch: Batch, n_jobs: int, timeout: float | None) -> Iterator[list[Evaluation]]:
@@ -41,7 +42,7 @@ def _run_call(model: Model, designs: Floats, vectorized: bool, timeout: float | 
 
 
 def _call_interruptibly(model: Model, designs: Floats) -> Any:
-    with interruptible():
+    with interruptible(), ending_with_us():
         return model(designs)
 
 

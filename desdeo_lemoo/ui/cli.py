@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from desdeo_lemoo.core.errors import InputError, LemooError
+from desdeo_lemoo.system.offspring import whole_command
 from desdeo_lemoo.ui import table_commands
 from desdeo_lemoo.ui.arguments import (
     REFERENCE_HELP,
@@ -179,7 +180,8 @@ def main() -> None:
     if hasattr(sys.stdout, "reconfigure"):
         sys.stdout.reconfigure(errors="backslashreplace")  # a name may not fit the terminal's encoding
     try:
-        app()
+        with whole_command():
+            app()
     except (LemooError, OSError) as error:
         from desdeo_lemoo.explain.wording.document import plain
 

@@ -15,6 +15,7 @@ from desdeo_lemoo.core.problem import Problem
 from desdeo_lemoo.ecosystem.convert import as_problem, is_problem
 from desdeo_lemoo.ecosystem.desdeo2 import read_problem
 from desdeo_lemoo.problems import example
+from desdeo_lemoo.system.offspring import ending_with_us
 from desdeo_lemoo.ui.problem_file import command_files, read_simulation
 
 _BLOCK_BYTES = 2**20
@@ -62,11 +63,12 @@ def _problem(spec: str, trust: bool) -> Problem:
     if not source:
         return example(spec)
     try:
-        names = _names_in(source)
-        if name not in names:
-            raise InputError(f"{source} defines no {name!r}.")
-        found = names[name]
-        return as_problem(found() if callable(found) and not is_problem(found) else found)
+        with ending_with_us(is_evaluation=False):  # the file may start a server for its function
+            names = _names_in(source)
+            if name not in names:
+                raise InputError(f"{source} defines no {name!r}.")
+            found = names[name]
+            return as_problem(found() if callable(found) and not is_problem(found) else found)
     except LemooError:
         raise
     except Exception as error:

@@ -10,7 +10,7 @@ import psutil
 import pytest
 
 from tests.evaluation.processes import alive, soon
-from tests.helpers import ROOT
+from tests.helpers import LEMOO, ROOT
 
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(sys.platform == "win32", reason="uses POSIX signals")]
 
@@ -80,6 +80,7 @@ def hanging(folder, kind, script, n_jobs=1, timeout=None, threaded=False):
 @pytest.mark.parametrize(
     ("kind", "options", "how"),
     [
+        ("function", {}, "SIGKILL"),
         ("function", {"n_jobs": 2}, "SIGKILL"),
         ("function", {"timeout": 500, "threaded": True}, "SIGTERM"),
         ("executable", {}, "SIGKILL"),
@@ -110,3 +111,70 @@ def test_ctrl_c_is_an_interruption_and_not_a_result(tmp_path, kind, script, opti
         os.killpg(main.pid, signal.SIGINT)  # as a terminal does
         assert main.communicate(timeout=30)[0] == "interrupted\n"
         assert soon(lambda: not any(map(alive, family)), 20)
+
+
+MODEL = """
+import os, subprocess, threading
+from desdeo_lemoo import FunctionProblem
+
+def start(name, **options):
+    with open(name, "a") as file:
+        print(subprocess.Popen(["sleep", "600"], **options).pid, file=file)
+
+def simulate(x):
+    {inside}
+    start("simulators", start_new_session=True)
+    open("ready", "w").close()
+    threading.Event().wait()
+
+problem = FunctionProblem(simulate, [0], [1], ideal=[0, 0], nadir=[1, 1], vectorized=False)
+{outside}
+"""
+
+
+@contextmanager
+def running(folder, command, inside, outside):
+    """The main process once its function hangs, and a function that gives the processes noted in a file."""
+
+    def noted(name):
+        return list(map(int, (folder / name).read_text().split())) if (folder / name).exists() else []
+
+    (folder / "model.py").write_text(MODEL.format(inside=inside, outside=outside))
+    main = subprocess.Popen(command, cwd=folder, env=os.environ | {"PYTHONPATH": str(ROOT)}, stdin=subprocess.DEVNULL)
+    try:
+        assert soon((folder / "ready").exists)
+        yield main, noted
+    finally:
+        for pid in filter(alive, [main.pid, *noted("simulators"), *noted("others")]):
+            os.kill(pid, signal.SIGKILL)
+        main.wait()
+
+
+def test_a_killed_command_leaves_no_program_of_its_problem_behind(tmp_path):
+    inside = 'start("simulators", env={"PATH": os.environ["PATH"]}); threading.Event().wait(3)'
+    outside = 'start("simulators"); threading.Thread(target=threading.Event().wait, daemon=True).start()'
+    with running(tmp_path, [*LEMOO, "solve", "model.py:problem", "--reference=0,0"], inside, outside) as (main, noted):
+        main.terminate()
+        assert len(noted("simulators")) == 3 and soon(lambda: not any(map(alive, noted("simulators"))), 20)
+
+
+@pytest.mark.parametrize("has_thread", [False, True])
+def test_a_killed_program_loses_no_process_that_is_not_the_simulators(tmp_path, has_thread):
+    outside = f"""
+from desdeo_lemoo import LEMOOMethod
+import signal
+def surroundings():
+    return os.getpgid(0), signal.getsignal(signal.SIGTERM), signal.getsignal(signal.SIGINT)
+before, began = surroundings(), threading.Event()
+start("others")
+thread = threading.Thread(target=lambda: began.wait() and start("others"))
+if {has_thread}:
+    thread.start()
+LEMOOMethod(problem).iterate([0, 0])
+"""
+    inside = "assert surroundings() == before; began.set(); thread.ident and thread.join()"
+    with running(tmp_path, [sys.executable, "model.py"], inside, outside) as (main, noted):
+        main.kill()
+        # With a second thread nothing may be killed, which takes a while to see.
+        assert soon(lambda: not any(map(alive, noted("simulators"))), 2 if has_thread else 20) != has_thread
+        assert list(map(alive, noted("others"))) == [True] * (1 + has_thread)
