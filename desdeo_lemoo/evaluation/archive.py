@@ -58,6 +58,7 @@ class Archive:
         self._first_rows: dict[bytes, int] = {}
         self._replicates: dict[int, list[int]] = {}
         self._asked: dict[int, Floats] = {}
+        self._retries: Counter[int] = Counter()
         self._designs = np.empty((0, len(space.names)))
         self._points = np.empty((0, space.dimension))
         self._objectives = np.empty((0, objective_count))
@@ -196,7 +197,7 @@ class Archive:
         self.check(evaluation)
         self._set_results(row, evaluation)
         self._costs[row] += evaluation.cost
-        self.has_raised_in_batch |= bool(self._costs[row] > 1)
+        self._retries[row] += evaluation.cost
         self.spent += evaluation.cost
         self.edits += 1
         self._tolerances = None
@@ -219,11 +220,12 @@ class Archive:
                 self._replicates[first].pop()
             else:
                 del self._replicates[first]
-            for by_row in (self.failures, self.outputs, self._asked):
+            for by_row in (self.failures, self.outputs, self._asked, self._retries):
                 by_row.pop(row, None)
         if removed:
             self._size, self._tolerances = size, None
-            self.spent, self.has_raised_in_batch = int(self.costs.sum()), bool((self.costs > 1).any())
+            self.spent = int(self.costs.sum())
+            self.has_raised_in_batch = any(self.costs[r] - self._retries[r] > 1 for r in self.rows[self.costs > 1])
             self._derive(size)
         return removed
 
@@ -238,6 +240,7 @@ class Archive:
             cost=int(self._costs[row]),
             outputs=self.outputs.get(row, {}),
             asked=self._asked.get(row),
+            retries=self._retries[row],
         )
 
     def to_dataframe(self, objective_names: Iterable[str], constraint_names: Iterable[str]) -> pd.DataFrame:
@@ -270,8 +273,10 @@ class Archive:
         self._set_results(row, evaluation)
         if evaluation.asked is not None:
             self._asked[row] = evaluation.asked
+        if evaluation.retries:
+            self._retries[row] = evaluation.retries
         self.spent += evaluation.cost
-        self.has_raised_in_batch |= evaluation.cost > 1
+        self.has_raised_in_batch |= evaluation.cost - evaluation.retries > 1
         if (first := self._first_rows.setdefault(evaluation.design.tobytes(), row)) != row:
             self._replicates.setdefault(first, [first]).append(row)
         self._size += 1

@@ -13,7 +13,7 @@ import numpy as np
 from desdeo_lemoo.core.arrays import NO_ROWS, Floats, Rows
 from desdeo_lemoo.core.errors import InputError
 from desdeo_lemoo.evaluation.archive import Archive
-from desdeo_lemoo.evaluation.failures import PROBES, OutageWatch, check_first_failures
+from desdeo_lemoo.evaluation.failures import PROBES, OutageOver, OutageWatch, check_first_failures
 from desdeo_lemoo.evaluation.result import Evaluation
 
 MOST_REPEATS = 2
@@ -87,7 +87,8 @@ class Evaluator:
                 new.append(design)
             rows.append(row)
         if new:
-            yield from self._run(np.array(new))
+            known, added = len(archive), (yield from self._run(np.array(new)))
+            rows = [row if row < known else added[row - known] for row in rows]
             if archive.repeats == 0 and len(archive) >= FIRST_REPEAT_AFTER + 2 * archive.space.dimension:
                 yield from self.look_for_noise(rows[-1])
         return np.array(rows, dtype=int)
@@ -124,15 +125,26 @@ class Evaluator:
 
     def _run(self, designs: Floats) -> Evaluating[Rows]:
         archive = self.archive
+        yield from self._retry_doubtful(self._whole.remaining - len(designs))
         evaluations = yield Batch(designs, not archive.has_raised_in_batch and 2 * len(designs) <= self.remaining)
         rows = archive.add(evaluations)
         if not archive.any_succeeded:
             check_first_failures(archive, evaluations[0], is_last=self.remaining <= 0)
         elif self._watch is not None and (witness := self._watch.witness()) is not None:
-            # One more failure could be chance, so a design that once worked gets two tries.
-            for _ in range(min(PROBES, self._whole.remaining)):
+            for _ in range(min(self._watch.tries, self._whole.remaining)):
                 if archive.succeeded(archive.add((yield Batch(archive.designs[[witness]], together=False))))[0]:
                     break
             else:
                 self._watch.report(witness)
         return rows
+
+    def _retry_doubtful(self, spare: int) -> Evaluating[None]:
+        """If one of the last two works now they were an outage, and the others are tried too."""
+        archive, watch = self.archive, self._watch
+        if watch is None or len(watch.doubtful) == 0 or spare <= 0:
+            return
+        rows, watch.doubtful = watch.doubtful[::-1][:spare], NO_ROWS
+        if archive.succeeded(archive.add((yield Batch(archive.designs[rows[:PROBES]], together=False)))).any():
+            if len(rows) > PROBES:
+                archive.add((yield Batch(archive.designs[rows[PROBES:]], together=False)))
+            raise OutageOver(rows)

@@ -2,6 +2,9 @@
 
 from collections import Counter
 
+import numpy as np
+
+from desdeo_lemoo.core.arrays import NO_ROWS, Rows
 from desdeo_lemoo.core.errors import EvaluationError
 from desdeo_lemoo.evaluation.archive import Archive
 from desdeo_lemoo.evaluation.result import Crash, Evaluation, kind_of_failure
@@ -18,6 +21,8 @@ _BUGS = (
 FIRST_STREAK, LONGEST_STREAK = 3, 24
 """Failures in a row before an outage is looked for. Each false alarm doubles it, for that kind of failure."""
 PROBES = 2
+WELL_KNOWN, MOST_KINDS = 12, 4  # tuned
+"""After so many evaluations one failure of a new kind is enough, unless new kinds have turned out to be usual."""
 
 
 class Outage(EvaluationError):
@@ -26,6 +31,13 @@ class Outage(EvaluationError):
     def __init__(self, message: str, first_row: int = 0) -> None:
         super().__init__(message)
         self.first_row = first_row
+
+
+class OutageOver(Exception):
+    """Designs that failed in an earlier step work now. The archive's last rows are new results for these `rows`."""
+
+    def __init__(self, rows: Rows) -> None:
+        self.rows = rows
 
 
 def check_first_failures(archive: Archive, example: Evaluation, is_last: bool) -> None:
@@ -38,28 +50,33 @@ def check_first_failures(archive: Archive, example: Evaluation, is_last: bool) -
 
 
 class OutageWatch:
-    """After several failures in a row, a design that once worked shows whether the simulator is down."""
+    """After a suspicious streak of failures, a design that once worked shows whether the simulator is down."""
 
-    def __init__(self, archive: Archive) -> None:
+    def __init__(self, archive: Archive, doubtful: Rows = NO_ROWS) -> None:
         self.archive = archive
+        self.doubtful = doubtful
+        """The failures that an earlier step ended with, until this one has tried them again."""
         self._start = self._streak_start = len(archive)
         self._alarms: Counter[str] = Counter()
 
     def witness(self) -> int | None:
         """The row to evaluate again, if it is time to."""
-        archive, row = self.archive, len(self.archive) - 1
-        while row in archive.failures:
-            row -= 1
-        self._streak_start = max(row + 1, self._start)
-        if (streak := len(archive) - self._streak_start) < FIRST_STREAK:
+        archive = self.archive
+        if len(streak := last_failures(archive, self._start)) == 0:
             return None
-        kind = kind_of_failure(archive.failures[len(archive) - 1])
-        if streak < min(FIRST_STREAK * 2 ** self._alarms[kind], LONGEST_STREAK):
+        self._streak_start, kind = int(streak[0]), kind_of_failure(archive.failures[streak[-1]])
+        if len(streak) >= min(FIRST_STREAK * 2 ** self._alarms[kind], LONGEST_STREAK):
+            self._alarms[kind] += 1
+        elif not is_surprising(archive, streak):
             return None
         worked = archive.rows[archive.succeeded(archive.rows) & ~archive.outside(archive.rows)]
         worked = worked[archive.space.allows(archive.points[worked])]
-        self._alarms[kind] += 1
         return int(worked[-1]) if len(worked) else None
+
+    @property
+    def tries(self) -> int:
+        """For the witness, since a failure could be chance. A short streak needs more."""
+        return PROBES + max(FIRST_STREAK - (len(self.archive) - self._streak_start), 0)
 
     def report(self, witness: int) -> None:
         """Stop the step, if the witness was tried and failed."""
@@ -71,3 +88,19 @@ class OutageWatch:
                 "The results so far are kept. Resume when it works again, and those designs will be tried anew.",
                 self._streak_start,
             )
+
+
+def last_failures(archive: Archive, start: int) -> Rows:
+    """The rows from `start` on that no success has followed."""
+    row = len(archive)
+    while row > start and row - 1 in archive.failures:
+        row -= 1
+    return np.arange(row, len(archive))
+
+
+def is_surprising(archive: Archive, streak: Rows) -> bool:
+    """Whether it ends with a kind of failure that a simulator which is known well has not shown before."""
+    if len(streak) == 0 or np.count_nonzero(archive.costs[: streak[0]]) < WELL_KNOWN:
+        return False
+    kinds = {kind_of_failure(reason) for row, reason in archive.failures.items() if row < streak[0]}
+    return len(kinds) < MOST_KINDS and kind_of_failure(archive.failures[streak[-1]]) not in kinds

@@ -3,6 +3,7 @@
 import re
 import traceback
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -30,6 +31,8 @@ class Evaluation:
     """A simulation's outputs by name, which a failed run may have some of."""
     asked: Floats | None = None
     """For a result that was told: the design that was asked for, from which what was made may differ."""
+    retries: int = 0
+    """The part of the cost that went on trying a failed design again."""
 
     def __post_init__(self) -> None:
         if self.failure is not None:  # a program's message can hold bytes that are no text
@@ -47,6 +50,7 @@ class Misspelt(Evaluation):
     """A failure for want of an output whose name is much like another."""
 
 
+@lru_cache(maxsize=2**14)
 def kind_of_failure(reason: str) -> str:
     """The reason without the numbers that differ from design to design."""
     return re.sub(r"[-+]?\d[\d.e+-]*", "", reason)

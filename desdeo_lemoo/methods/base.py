@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from desdeo_lemoo.core.limits import MAX_BUDGET
 from desdeo_lemoo.core.scale import Scale
 from desdeo_lemoo.core.settings import Settings
 from desdeo_lemoo.evaluation.evaluator import Evaluating, Evaluator
-from desdeo_lemoo.evaluation.failures import OutageWatch
+from desdeo_lemoo.evaluation.failures import OutageWatch, is_surprising, last_failures
 from desdeo_lemoo.evaluation.workers import run_batch
 from desdeo_lemoo.explain.answer import Answer
 from desdeo_lemoo.methods.answers.answering import Answering
@@ -31,6 +32,10 @@ PAYOFF_BUDGET = 2000
 """For a task beside the answers, when the settings have no budget."""
 ESTIMATE_SHARE = 0.4
 """Of the first answer's budget, which `start()` may spend on an unknown ideal and nadir."""
+_MAYBE_AN_OUTAGE = (
+    "The budget ended on a new kind of failure, so the simulator may have been down. The step after this answer tries "
+    "those designs again, and certify() can test the region anew."
+)
 
 
 class BaseMethod(RunKeeper, EvolverManners):
@@ -102,7 +107,8 @@ class BaseMethod(RunKeeper, EvolverManners):
         """The evaluator of a step that has just begun, and has `spent` some of its budget beforehand."""
         run, spent = self.run, spent + self.run.spent_before_restart
         left = (self.settings.total_budget or MAX_BUDGET + run.archive.spent) - run.archive.spent
-        watch = None if self.problem.model is None else OutageWatch(run.archive)  # a person sees an outage themselves
+        doubtful = run.doubtful[~run.archive.succeeded(run.doubtful)]
+        watch = OutageWatch(run.archive, doubtful) if self._watches_for_outage else None
         return Evaluator(run.archive, min(budget, spent + max(left, 0)), spent, watch, self._parts().notices_noise)
 
     def _answering(self, rng: np.random.Generator, stop: Stop, settings: Settings, spent: int = 0) -> Answering:
@@ -149,6 +155,9 @@ class BaseMethod(RunKeeper, EvolverManners):
 
     def _record(self, answer: Answer, **fields: Any) -> None:
         run = self.run
+        last = last_failures(run.archive, run.rows_before_step)
+        if self._watches_for_outage and is_surprising(run.archive, last):
+            answer = replace(answer, notes=(*answer.notes, _MAYBE_AN_OUTAGE))
         run.answers.append(completed(answer, run, self.problem, **fields))
         run.scale, run.finished = run.answers[-1].scale, False
 
@@ -160,7 +169,7 @@ class BaseMethod(RunKeeper, EvolverManners):
         own = self.settings.budget and self.settings.budget - self._spent_on_estimate(self.settings)
         own = self._estimate_budget() if task.kind == "estimate" else own
         budget = min((limit for limit in (own, left) if limit is not None), default=None)
-        return Step(run, task, work, self._checkpoint, budget)
+        return Step(run, task, partial(self._noting_doubts, work), self._checkpoint, budget)
 
     def _complete(self, task: Task, work: Work) -> Any:
         """Run a step to its end on the problem's own functions."""
@@ -179,6 +188,17 @@ class BaseMethod(RunKeeper, EvolverManners):
         return step.result
 
     # Internals
+
+    @property
+    def _watches_for_outage(self) -> bool:
+        """A person sees one themselves, in a laboratory or when they try a design of their own."""
+        return self.problem.model is not None and getattr(self.run.task, "kind", None) != "evaluate"
+
+    def _noting_doubts(self, work: Work, rng: np.random.Generator, stop: Stop) -> Evaluating[Any]:
+        result = yield from work(rng, stop)
+        if self._watches_for_outage:
+            self.run.update_doubts()
+        return result
 
     @property
     def _scale_known(self) -> bool:

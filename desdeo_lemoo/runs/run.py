@@ -14,6 +14,7 @@ from desdeo_lemoo.core.scale import Scale
 from desdeo_lemoo.core.settings import Settings
 from desdeo_lemoo.core.space import Space
 from desdeo_lemoo.evaluation.archive import Archive
+from desdeo_lemoo.evaluation.failures import last_failures
 from desdeo_lemoo.explain.answer import Answer
 from desdeo_lemoo.explain.design import Design
 from desdeo_lemoo.preferences.rankings import Ranking
@@ -83,6 +84,8 @@ class Run:
     journal: Journal = field(default_factory=Journal)
     waiting: Floats | None = None
     """The designs that `ask` has handed out, and whose results have not been told."""
+    doubtful: Rows = field(default_factory=lambda: NO_ROWS)
+    """The failures that a step ended with. They may have been an outage, so the next step tries them again."""
 
     @property
     def spent(self) -> int:
@@ -134,6 +137,23 @@ class Run:
         """Drop the step's results from this row on, so that its designs are tried again when it is resumed."""
         self.archive.truncate(max(row, self.rows_before_step))
         self.journal = Journal()
+
+    def take_retries(self, rows: Rows) -> None:
+        """The step's last results take the place of these failures, and it starts again without having learnt those."""
+        retries = self.archive.truncate(len(self.archive) - len(rows))
+        for row, evaluation in zip(rows.tolist(), retries, strict=True):
+            self.archive.replace(row, evaluation)
+            self.spent_before_restart += evaluation.cost
+        self.doubtful = np.setdiff1d(self.doubtful, rows)
+        self.restart_step()
+
+    def update_doubts(self) -> None:
+        """At the end of a step. A design that failed again before another worked is a bad one."""
+        archive, earlier = self.archive, self.doubtful[~self.archive.succeeded(self.doubtful)]
+        own = last_failures(archive, self.rows_before_step)
+        if len(earlier) and self.rows_before_step <= archive.replicates(earlier[-1])[-1] < len(archive) - len(own):
+            earlier = NO_ROWS
+        self.doubtful = np.concatenate([earlier, own])
 
     @property
     def spent_in_step(self) -> int:

@@ -12,7 +12,7 @@ from desdeo_lemoo.core.errors import EvaluationError, InputError
 from desdeo_lemoo.evaluation.archive import Archive
 from desdeo_lemoo.evaluation.constraints import TRUTH_VALUE_SAMPLE, refuse_zeros_and_ones
 from desdeo_lemoo.evaluation.evaluator import Batch, Evaluating
-from desdeo_lemoo.evaluation.failures import Outage
+from desdeo_lemoo.evaluation.failures import Outage, OutageOver
 from desdeo_lemoo.evaluation.result import Evaluation, Misspelt
 from desdeo_lemoo.runs.checkpoint import Checkpoint
 from desdeo_lemoo.runs.journal import Journal
@@ -83,8 +83,7 @@ class Step:
                 if len(journal) <= len(self._batch.designs) - len(missing):
                     return Batch(missing, self._batch.together)
                 self.run.restart_step()  # results are left over that this path has not asked for
-                self._store()
-                self._work, self._batch = self._begin(), None
+                self._start_again()
             else:
                 self._advance(self._batch.designs)
         return None
@@ -108,6 +107,10 @@ class Step:
             run.end_step()
             run.steps += 1
             self._store()
+        except OutageOver as over:
+            run.journal.remove(designs)
+            run.take_retries(over.rows)
+            self._start_again()
         except EvaluationError as error:
             if isinstance(error, Outage):
                 run.forget_from(error.first_row)
@@ -128,6 +131,10 @@ class Step:
             raise
         else:
             run.journal.remove(designs)
+
+    def _start_again(self) -> None:
+        self._store()
+        self._work, self._batch = self._begin(), None
 
     def _store(self) -> None:
         if self.checkpoint is not None:

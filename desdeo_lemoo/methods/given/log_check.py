@@ -6,7 +6,7 @@ from decimal import Decimal
 
 import numpy as np
 
-from desdeo_lemoo.core.arrays import Floats, Rows
+from desdeo_lemoo.core.arrays import NO_ROWS, Floats, Rows
 from desdeo_lemoo.core.errors import InputError
 from desdeo_lemoo.evaluation.archive import Archive
 from desdeo_lemoo.evaluation.evaluator import Evaluating, Evaluator
@@ -48,9 +48,9 @@ def checked_best(
 def _disagreement(evaluator: Evaluator, row: int, allowed: Floats, names: Sequence[str]) -> Evaluating[str | None]:
     archive, size = evaluator.archive, len(evaluator.archive)
     (logged,), runs = _results(archive, [row]), np.empty((0, len(names)))
+    fresh = NO_ROWS
     for count in (1, 1, NOISY_RUNS - 2):
-        yield from evaluator.repeat(row, count)
-        fresh = np.arange(size, len(archive))
+        fresh = np.append(fresh, (yield from evaluator.repeat(row, count)))
         if len(runs := _results(archive, fresh[archive.succeeded(fresh)])) == 0:
             if len(fresh) > 1 or evaluator.remaining <= 0:
                 return f"the problem fails with: {archive.failures[size].rstrip('.')}"

@@ -54,13 +54,14 @@ class StoredEvaluation(Record):
     cost: NonNegativeInt = 1
     outputs: dict[str, Any] | None = None
     asked: Floats | None = None
+    retries: NonNegativeInt | None = None
 
     @classmethod
     def store(cls, evaluation: Evaluation) -> "StoredEvaluation":
-        return cls.of(evaluation, outputs=evaluation.outputs or None)
+        return cls.of(evaluation, outputs=evaluation.outputs or None, retries=evaluation.retries or None)
 
     def restore(self, space: Space) -> Evaluation:
         numbers = np.concatenate([self.design, self.objectives, self.constraints])
         if self.design.shape != space.lower.shape or not np.isfinite(numbers).all():
             raise ValueError("an evaluation does not fit the problem")
-        return self.built(Evaluation, outputs=self.outputs or {})
+        return self.built(Evaluation, outputs=self.outputs or {}, retries=self.retries or 0)

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 from pydantic import NonNegativeInt
 
 from desdeo_lemoo.core.arrays import Floats, Rows
@@ -59,6 +60,7 @@ class StoredState(Record):
     results: list[StoredEvaluation]
     """Those of the unfinished step."""
     waiting: Floats | None
+    doubtful: tuple[NonNegativeInt, ...] = ()
 
     @classmethod
     def store(cls, run: Run) -> "StoredState":
@@ -69,6 +71,7 @@ class StoredState(Record):
             run,
             settings={name: value for name, value in settings.items() if name not in own_code},
             own_code=own_code,
+            doubtful=run.doubtful.tolist(),
             noisy=run.archive.declared_noisy,
             results=[StoredEvaluation.store(evaluation) for evaluation in results],
         )
@@ -93,4 +96,5 @@ class StoredState(Record):
             spent_before_restart=self.spent_before_restart,
             journal=Journal(result.restore(archive.space) for result in self.results),
             waiting=self.waiting if self.waiting is not None and len(self.waiting) else None,
+            doubtful=np.array([row for row in self.doubtful if row in archive.failures], int),
         )
