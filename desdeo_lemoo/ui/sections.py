@@ -4,9 +4,12 @@ import json
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from desdeo_lemoo.explain.answer import Answer
 from desdeo_lemoo.explain.design import objective_table, variable_table
 from desdeo_lemoo.explain.wording.document import Block, Items, as_html
+from desdeo_lemoo.explain.wording.numbers import number
 from desdeo_lemoo.runs.run import Run
 from desdeo_lemoo.ui import plots
 
@@ -46,10 +49,21 @@ def sections(run: Run, answer: Answer) -> list[Section]:
     if answer.preference is not None:
         parts.append(section("preference", "What your rankings say", answer.preference.blocks(), plots.preference_tree))
     if answer.alternatives:
-        offered = {"This design": answer.design} | {f"Design {other.row + 1}": other for other in answer.alternatives}
-        results = objective_table(answer.scale, {title: design.objectives for title, design in offered.items()})
-        values = variable_table(explanation.space, {title: design.variables for title, design in offered.items()})
-        parts.append(section("alternatives", "Alternatives", [results, values]))
+        parts.append(section("alternatives", "Alternatives", _alternatives(answer)))
     if answer.preference is None and any(generation.best_fitness is not None for generation in answer.history):
         parts.append(section("search", "How the search went", [], plots.convergence))
     return parts
+
+
+def _alternatives(answer: Answer) -> list[Block]:
+    space = answer.explanation.space
+    offered = {"This design": answer.design} | {f"Design {other.row + 1}": other for other in answer.alternatives}
+    short = {
+        title: np.where(space.discrete, design.variables, [float(number(value)) for value in design.variables])
+        for title, design in offered.items()
+    }
+    return [
+        objective_table(answer.scale, {title: design.objectives for title, design in offered.items()}),
+        "The variables have six digits here. The run's archive has all of them.",
+        variable_table(space, short),
+    ]

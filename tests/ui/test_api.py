@@ -158,7 +158,7 @@ def test_the_uncertainty_of_a_prediction_holds_the_true_value_near_and_far(name,
 
 @pytest.mark.slow
 def test_a_preview_promises_nothing_far_beyond_the_true_front():
-    problem, method = answered("dtlz2-m6-n15", 80)
+    _, method = answered("dtlz2-m6-n15", 80)
     point = preview(client_for(method), "reference", reference=[0.25] * 6)
     assert np.linalg.norm(point["objectives"]) > 0.9  # the front is the unit sphere
 

@@ -1,7 +1,7 @@
 // The aspirations and hard limits, and what the models predict for them.
 
 import { mark } from "./chart.js";
-import { $, element, numberField, objectiveText, short, track, valuesOf } from "./controls.js";
+import { $, element, numberField, objectiveText, rounded, track, valuesOf } from "./controls.js";
 import { draft, emit, latestOnly, on, run } from "./run.js";
 
 const ENDS = "The ideal is the best that an objective can be on its own. The nadir is its worst among the best trade-offs.";
@@ -38,9 +38,9 @@ function update() {
   if (rows.length !== names.length) build();
   objectives.forEach(({ ideal, nadir }, i) => {
     const { aspiration } = rows[i];
-    const digits = Math.min(Math.ceil(Math.log10(Math.max(Math.abs(ideal), Math.abs(nadir)) / Math.abs(nadir - ideal))) + 3, 15);
-    aspiration.span({ from: ideal, to: nadir, labels: [`ideal ${short(ideal, digits)}`, `nadir ${short(nadir, digits)}`] });
-    if (aspiration.value() === null && document.activeElement !== aspiration.box) aspiration.set(Number(short(ideal + (nadir - ideal) / 4, digits)));
+    const text = (value) => rounded(value, Math.abs(nadir - ideal) / 200);
+    aspiration.span({ from: ideal, to: nadir, labels: [`ideal ${text(ideal)}`, `nadir ${text(nadir)}`] });
+    if (aspiration.value() === null && document.activeElement !== aspiration.box) aspiration.set(Number(text(ideal + (nadir - ideal) / 4)));
   });
   const unknown = names.length ? "Sliders come once the objectives’ ranges are known. You can type values now." : "The objectives appear after the first evaluation.";
   $("ends").textContent = objectives.length ? `${ENDS}${estimated ? " Here they are estimates." : ""}` : unknown;

@@ -18,12 +18,17 @@ export const titled = ({ name, unit }) => (unit ? `${name} (${unit})` : name);
 export const objectiveTitles = (state) => state.objective_names.map((name, i) => (state.maximize[i] ? `${name} (max)` : name));
 export const label = ({ levels, labels }, value) => labels?.[levels.indexOf(value)] ?? short(value);
 
+/** As text, to the highest power of ten within `resolution`. */
+export function rounded(value, resolution) {
+  const step = 10 ** Math.floor(Math.log10(resolution));
+  return short(Math.round(value / step) * step, 15);
+}
+
 /** One of a design's objectives, with no more digits than its uncertainty warrants. */
 export function objectiveText({ objectives, uncertainty }, i) {
   const [value, doubt] = [objectives[i], uncertainty?.[i]];
   if (!doubt) return short(value);
-  const step = 10 ** (Math.floor(Math.log10(doubt)) - 1);
-  return `${short(Math.round(value / step) * step, 15)} ± ${short(doubt, 2)}`;
+  return `${rounded(value, doubt / 10)} ± ${short(doubt, 2)}`;
 }
 
 /** A thin bar from `low` to `high`, which are shares of its length, and perhaps a mark. */
