@@ -108,11 +108,15 @@ def _variable_names(variables: list[Any]) -> list[str]:
 
 def runs_code(problem: Any) -> list[str]:
     """What evaluating the problem would run, fetch or unpickle."""
-    functions = [*problem.objectives, *(problem.constraints or ()), *(problem.extra_funcs or ())]
     return [
         *(f"run {str(s.file)!r}" if s.file else f"call {s.url.url!r}" for s in problem.simulators or ()),
-        *(f"unpickle {str(path)!r}" for function in functions for path in function.surrogates or ()),
+        *(f"unpickle {str(path)!r}" for path in _surrogates(problem)),
     ]
+
+
+def _surrogates(problem: Any) -> list[Any]:
+    functions = [*problem.objectives, *(problem.constraints or ()), *(problem.extra_funcs or ())]
+    return [path for function in functions for path in function.surrogates or ()]
 
 
 def read_problem(path: Path, *, trust: bool) -> Any:
@@ -129,6 +133,13 @@ def read_problem(path: Path, *, trust: bool) -> Any:
     if (actions := runs_code(problem)) and not trust:
         raise InputError(f"Evaluating {path} would {' and '.join(actions)}. If you trust it, pass --trust.")
     return problem
+
+
+def simulator_files(path: Path) -> list[Path]:
+    """The scripts and surrogate models that a problem's JSON file names."""
+    problem = read_problem(path, trust=True)
+    named = [*(simulator.file for simulator in problem.simulators or ()), *_surrogates(problem)]
+    return [Path(name) for name in dict.fromkeys(named) if name and Path(name).is_file()]
 
 
 @dataclass(frozen=True)

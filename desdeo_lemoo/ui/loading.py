@@ -7,13 +7,14 @@ import re
 import runpy
 import sys
 import traceback
+from itertools import accumulate, product
 from pathlib import Path
 from typing import Any
 
 from desdeo_lemoo.core.errors import InputError, LemooError
 from desdeo_lemoo.core.problem import Problem
 from desdeo_lemoo.ecosystem.convert import as_problem, is_problem
-from desdeo_lemoo.ecosystem.desdeo2 import read_problem
+from desdeo_lemoo.ecosystem.desdeo2 import read_problem, simulator_files
 from desdeo_lemoo.problems import example
 from desdeo_lemoo.system.offspring import ending_with_us
 from desdeo_lemoo.ui.problem_file import command_files, read_simulation
@@ -29,17 +30,19 @@ def load_problem(spec: str, *, trust: bool = False) -> Problem:
 def source_digest(spec: str) -> str | None:
     """It changes with the problem's own files, and then the old results are void. An example has none.
 
-    They are the file itself, those beside it that its command names, and the modules beside a script that it imports.
+    They are the file itself, its simulators' files, and the modules that a script imports from its own folder.
     """
     source = spec if spec.lower().endswith((".json", ".toml")) else spec.rpartition(":")[0]
     path = Path(getattr(sys.modules.get(source), "__file__", None) or source)
     if not path.is_file():
         return None
-    files = [path, *(command_files(path) if path.suffix.lower() == ".toml" else ())]
+    named = {".toml": command_files, ".json": simulator_files}.get(path.suffix.lower())
+    files = [path, *(named(path) if named else ())]
+    roots = [file.parent for file in files] if path == Path(source) else [Path.cwd(), path.parent]
     digest = hashlib.sha256()
     for file in files:  # the list grows
         if file.suffix == ".py":
-            files += [module for module in _imported_neighbours(file) if module not in files]
+            files += [module for module in _imported_modules(file, roots) if not any(map(module.samefile, files))]
         with file.open("rb") as stream:
             while block := stream.read(_BLOCK_BYTES):
                 digest.update(block)
@@ -90,16 +93,19 @@ def _names_in(source: str) -> dict[str, Any]:
     return vars(importlib.import_module(source))
 
 
-def _imported_neighbours(script: Path) -> list[Path]:
-    """Read from its import statements, so that nothing is run."""
+def _imported_modules(script: Path, roots: list[Path]) -> list[Path]:
+    """Those under the folders `roots`, with their packages. Read from its import statements, so that nothing is run."""
     try:
         nodes = list(ast.walk(ast.parse(script.read_bytes())))
     except (SyntaxError, ValueError):  # running it will say so, unless it is for another Python
         return []
-    names = [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]
+    stems: list[Path] = []
     for node in nodes:
-        if isinstance(node, ast.ImportFrom):
-            names += [node.module or "", *(f"{node.module or ''}.{alias.name}" for alias in node.names)]
-    stems = (script.parent.joinpath(*name.split(".")) for name in names if name)
-    paths = (path for stem in stems for path in (stem.with_suffix(".py"), stem / "__init__.py"))
-    return [path for path in dict.fromkeys(paths) if path.is_file()]
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            package, level = getattr(node, "module", None) or "", getattr(node, "level", 0)
+            folders = script.absolute().parents[level - 1 : level] if level else [script.parent, *roots]
+            for folder, alias in product(folders, node.names):
+                first, *rest = f"{package}.{alias.name}".strip(".").split(".")
+                stems += accumulate(rest, Path.joinpath, initial=folder / first)
+    paths = (path for stem in stems for path in (Path(f"{stem}.py"), stem / "__init__.py"))
+    return [path for path in {path.resolve(): None for path in paths} if path.is_file()]

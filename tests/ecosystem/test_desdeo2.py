@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from desdeo_lemoo import InputError, LEMOOMethod, Settings, explain_results
-from desdeo_lemoo.ui.loading import load_problem
+from desdeo_lemoo.ui.loading import load_problem, source_digest
 from tests.helpers import method_for, needs
 
 pytestmark = needs("desdeo")
@@ -66,6 +66,9 @@ def test_a_simulator_runs_only_when_its_file_is_trusted(tmp_path):
         load_problem(str(tmp_path / "problem.json"))
     answer = method_for(load_problem(str(tmp_path / "problem.json"), trust=True), budget=12).iterate([0])
     assert answer.variables == pytest.approx([1], abs=0.02)
+    before = source_digest(str(tmp_path / "problem.json"))
+    script.write_text("print('another model')")
+    assert source_digest(str(tmp_path / "problem.json")) != before
 
 
 @pytest.mark.parametrize(

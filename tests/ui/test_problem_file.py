@@ -159,3 +159,20 @@ def test_resuming_is_refused_once_the_solver_has_changed(tmp_path):
         file.write("exit 0\n")
     result = lemoo(*command, "--resume", "run.lemoo", cwd=tmp_path)
     assert result.returncode == 1 and "changed" in result.stderr
+
+
+def test_the_digest_follows_imports_through_a_package(tmp_path):
+    sources = {
+        "model.py": "import lib.parts.beam",
+        "lib/__init__.py": "",
+        "lib/parts/beam.py": "from lib.steel import E\nfrom ..loads import *",
+        "lib/steel.py": "from lib.parts import beam",
+        "lib/loads.py": "",
+    }
+    (tmp_path / "lib/parts").mkdir(parents=True)
+    for name, text in sources.items():
+        (tmp_path / name).write_text(text)
+    for name, text in sources.items():
+        before = source_digest(f"{tmp_path}/model.py:problem")
+        (tmp_path / name).write_text(f"{text}\nE = 1")
+        assert source_digest(f"{tmp_path}/model.py:problem") != before, name
