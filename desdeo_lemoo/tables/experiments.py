@@ -1,6 +1,7 @@
 """A table of experiments that comes without a problem, so that its own columns say what the variables are."""
 
 import os
+import unicodedata
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
@@ -80,7 +81,9 @@ def _variable(column: pd.Series, kind: Callable[[Floats], Variable]) -> tuple[Va
     """The variable, and the number that each row has for it in a design."""
     if not pd.api.types.is_numeric_dtype(column):
         indices, labels = pd.factorize(column, sort=True)
-        return Choice(list(labels)), indices.astype(float)
+        # An accent can be stored in two ways that look the same.
+        alike, _ = pd.factorize(np.array([unicodedata.normalize("NFC", str(label)) for label in labels], object))
+        return Choice(list(labels[np.unique(alike, return_index=True)[1]])), alike[indices].astype(float)
     return kind(column.to_numpy(float)), column.to_numpy(float)
 
 

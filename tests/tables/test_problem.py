@@ -15,6 +15,7 @@ from desdeo_lemoo import (
     Simulation,
     TableProblem,
 )
+from desdeo_lemoo.tables.experiments import Experiments
 
 VARIABLES = ["metal", "size", "heat"]
 
@@ -91,3 +92,9 @@ def test_a_simulation_keeps_to_its_candidates():
     assert set(seen) <= set(table[table["size"] >= 2][VARIABLES].itertuples(index=False, name=None))
     with pytest.raises(InputError, match="candidate 1"):
         Simulation(run, variables, minimize=["cost"], candidates=table.assign(size=3))
+
+
+def test_two_ways_to_store_an_accent_are_one_choice():
+    table = pd.DataFrame({"wood": ["\u00e9rable", "oak", "e\u0301rable"], "mass": [1.0, 2.5, 7.0]})
+    found = Experiments.read(table, ["wood"], ["mass"])
+    assert len(found.space.variables[0].choices) == 2 and found.designs[0] == found.designs[2] != found.designs[1]
