@@ -47,10 +47,19 @@ def refuse_truth_values(constraints: object) -> None:
         raise InputError(f"The constraints are True or False. {_AS_MARGIN}")
 
 
+def flips_a_constant(earlier: Floats, constraints: Floats) -> bool:
+    """Whether a constraint that has always given 0 now gives 1, or the reverse. Failed rows are NaN."""
+    columns = np.flatnonzero((constraints == 0) | (constraints == 1))
+    return any(not (np.abs(earlier[:, i] - (1 - constraints[i])) > 0).any() for i in columns)
+
+
 def refuse_zeros_and_ones(constraints: Floats, switches: Floats) -> None:
     """`switches` are the designs' variables that have two values or one. A margin that follows from them is let be."""
     binary = np.isin(constraints, (0, 1)).all(axis=0) & (np.ptp(constraints, axis=0) > 0)
-    same = (switches[:, None] == switches).all(axis=2)
-    binary &= (same[:, :, None] & (constraints[:, None] != constraints)).any(axis=(0, 1))
+    for i in np.flatnonzero(binary):
+        binary[i] = len({*map(tuple, np.column_stack([switches, constraints[:, i]]))}) > len({*map(tuple, switches)})
     if binary.any():
-        raise InputError(f"Constraint {binary.argmax() + 1} gives only 0 and 1, so it can never fail. {_AS_MARGIN}")
+        raise InputError(
+            f"Constraint {binary.argmax() + 1} gives only 0 and 1, so it can never fail. {_AS_MARGIN} "
+            "If it is a count that can also be negative, add 0.5 to it."
+        )

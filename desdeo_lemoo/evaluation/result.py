@@ -35,8 +35,8 @@ class Evaluation:
     """The part of the cost that went on trying a failed design again."""
 
     def __post_init__(self) -> None:
-        if self.failure is not None:  # a program's message can hold bytes that are no text
-            object.__setattr__(self, "failure", self.failure.encode(errors="backslashreplace").decode())
+        if self.failure is not None:
+            object.__setattr__(self, "failure", _storable(self.failure))
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,9 +57,10 @@ def kind_of_failure(reason: str) -> str:
 
 
 def evaluation_of(design: Floats, results: NamedResults) -> Evaluation:
+    outputs = _storable(results.outputs)
     if results.failure is not None:
-        return (Misspelt if results.misspelt else Evaluation)(design, failure=results.failure, outputs=results.outputs)
-    return replace(evaluations_from(design[None], results.objectives, results.constraints)[0], outputs=results.outputs)
+        return (Misspelt if results.misspelt else Evaluation)(design, failure=results.failure, outputs=outputs)
+    return replace(evaluations_from(design[None], results.objectives, results.constraints)[0], outputs=outputs)
 
 
 def evaluations_from(designs: Floats, objectives: Any, constraints: Any = None) -> list[Evaluation]:
@@ -91,6 +92,15 @@ def call_model(model: Model, designs: Floats, vectorized: bool) -> list[Evaluati
             return [evaluation_of(designs[0], results)]
         return evaluations_from(designs, *results)
     return [replace(call_model(model, x[None], vectorized)[0], cost=2) for x in designs]
+
+
+def _storable(value: Any) -> Any:
+    """A program's messages and file names can hold bytes that are no text."""
+    if isinstance(value, str):
+        return value.encode(errors="backslashreplace").decode()
+    if isinstance(value, dict):
+        return {_storable(key): _storable(item) for key, item in value.items()}
+    return list(map(_storable, value)) if isinstance(value, list) else value
 
 
 def _table(values: Any, count: int, what: str) -> Floats:

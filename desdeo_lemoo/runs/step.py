@@ -10,7 +10,7 @@ import numpy as np
 from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.core.errors import EvaluationError, InputError
 from desdeo_lemoo.evaluation.archive import Archive
-from desdeo_lemoo.evaluation.constraints import TRUTH_VALUE_SAMPLE, refuse_zeros_and_ones
+from desdeo_lemoo.evaluation.constraints import TRUTH_VALUE_SAMPLE, flips_a_constant, refuse_zeros_and_ones
 from desdeo_lemoo.evaluation.evaluator import Batch, Evaluating
 from desdeo_lemoo.evaluation.failures import Outage, OutageOver
 from desdeo_lemoo.evaluation.result import Evaluation, Misspelt
@@ -146,7 +146,9 @@ def check_results(archive: Archive, journal: Journal, evaluations: list[Evaluati
     for evaluation in evaluations:
         archive.check(evaluation)
     known = len(archive) - len(archive.failures)
-    if known >= TRUTH_VALUE_SAMPLE:
+    if known >= TRUTH_VALUE_SAMPLE and not any(
+        flips_a_constant(archive.constraints, e.constraints) for e in evaluations
+    ):
         return
     worked = [archive.evaluation(row) for row in archive.rows[archive.succeeded(archive.rows)]]
     worked += [e for e in (*journal, *evaluations) if e.failure is None]

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from desdeo_lemoo import EvaluationError, FunctionProblem, InputError, LEMOOMethod
+from desdeo_lemoo import EvaluationError, FunctionProblem, InputError, LEMOOMethod, Real, Simulation
 from tests.helpers import Counter, method_for, two_wells, wells
 
 
@@ -97,3 +97,20 @@ def test_a_message_that_is_no_text_can_be_saved(tmp_path):
     method.iterate([0, 0])
     method.export_archive(tmp_path / "archive.csv")
     assert "cannot open" in LEMOOMethod.load(tmp_path / "run", method.problem).answers[0].failures.reason
+
+
+def test_outputs_that_are_no_text_can_be_saved_and_exported(tmp_path):
+    name = b"\xff.dat".decode(errors="surrogateescape")
+    problem = Simulation(lambda a: {"m": a, name: [{"file": name}]}, {"a": Real(0, 1)}, minimize=["m"])
+    method = method_for(problem, checkpoint=tmp_path / "run")
+    method.evaluate([0.5])
+    method.export_archive(tmp_path / "archive.csv")
+    assert LEMOOMethod.load(tmp_path / "run", problem).archive.loc[0, r"\udcff.dat"] == [{"file": r"\udcff.dat"}]
+
+
+def test_a_stacked_comparison_is_refused_however_late_it_is_first_false():
+    method = method_for(wells(constraints=lambda x: np.column_stack([x[:, 0], x[:, 1] <= 0.9])))
+    for value in np.linspace(0.1, 0.8, 15):
+        method.evaluate([value] * 3)
+    with pytest.raises(InputError, match="Constraint 2 gives only 0 and 1"):
+        method.evaluate([0.95] * 3)
