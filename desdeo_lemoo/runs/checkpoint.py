@@ -16,6 +16,7 @@ from desdeo_lemoo.core.errors import RunFileError
 from desdeo_lemoo.evaluation.result import Evaluation
 from desdeo_lemoo.runs import storage
 from desdeo_lemoo.runs.run import Run
+from desdeo_lemoo.runs.storage import NO_FILE, fingerprint
 from desdeo_lemoo.system.files import replacing
 
 _one_thread = threading.RLock()
@@ -40,14 +41,17 @@ def locked(path: Path) -> Iterator[None]:
 
 def save(path: Path, run: Run) -> None:
     with _writing(path):
-        if _is_checkpoint(_fingerprint(path)[0]):
+        if _is_checkpoint(fingerprint(path)[0]):
             raise RunFileError(f"{path} is the checkpoint of another run or copy. Save under another name.")
+        if seen := run.files_seen.get(path.resolve()):
+            _refuse_if_changed(path, seen)
         with replacing(path) as file:
             file.writelines(storage.lines(run))
+        run.files_seen[path.resolve()] = fingerprint(path)
 
 
 def holds_a_run(path: Path) -> bool:
-    return storage.FORMAT.encode() in _fingerprint(path)[0]
+    return storage.FORMAT.encode() in fingerprint(path)[0]
 
 
 class Checkpoint:
@@ -58,7 +62,7 @@ class Checkpoint:
 
     def __init__(self, path: Path) -> None:
         self.path = path.absolute()
-        self._seen = _fingerprint(self.path)
+        self._seen = fingerprint(self.path)
         self._stored: tuple[int, int, int] | None = None
         """The rows, answers and states in the file; None if the next write must be a whole one."""
         self._edits = 0
@@ -72,13 +76,9 @@ class Checkpoint:
         return checkpoint
 
     def check_unchanged(self) -> None:
-        if (now := _fingerprint(self.path)) == _NO_FILE:
-            self._seen, self._stored = now, None  # nothing is lost by writing it again
-        elif now != self._seen:
-            raise RunFileError(
-                f"{self.path} has been written by another method or program since this one read it. "
-                "Load it again to go on from there, or save this run under another name."
-            )
+        _refuse_if_changed(self.path, self._seen)
+        if fingerprint(self.path) == NO_FILE:
+            self._seen, self._stored = NO_FILE, None  # nothing is lost by writing it again
 
     def commit(self, run: Run) -> None:
         with self._changing() as stored:
@@ -124,16 +124,15 @@ class Checkpoint:
             try:
                 yield stored
             finally:
-                self._seen = _fingerprint(self.path)
+                self._seen = fingerprint(self.path)
 
 
-_NO_FILE = (b"", -1)
-
-
-def _fingerprint(path: Path) -> tuple[bytes, int]:
-    with suppress(OSError), path.open("rb") as file:
-        return file.readline(storage.HEADER_BYTES), os.fstat(file.fileno()).st_size
-    return _NO_FILE
+def _refuse_if_changed(path: Path, seen: tuple[bytes, int]) -> None:
+    if fingerprint(path) not in (seen, NO_FILE):
+        raise RunFileError(
+            f"{path} has been written by another method or program since this one read it. "
+            "Load it again to go on from there, or save this run under another name."
+        )
 
 
 def _is_checkpoint(header: bytes) -> bool:

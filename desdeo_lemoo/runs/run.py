@@ -2,6 +2,7 @@
 
 import copy
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -86,6 +87,8 @@ class Run:
     """The designs that `ask` has handed out, and whose results have not been told."""
     doubtful: Rows = field(default_factory=lambda: NO_ROWS)
     """The failures that a step ended with. They may have been an outage, so the next step tries them again."""
+    files_seen: dict[Path, tuple[bytes, int]] = field(default_factory=dict)
+    """The fingerprints of the files that it was read from or saved to. They are not stored."""
 
     @property
     def spent(self) -> int:

@@ -1,7 +1,9 @@
 """Write and read a run's file: JSON Lines, data only. docs/saved-runs.md describes the format."""
 
 import json
+import os
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
@@ -19,6 +21,7 @@ FORMAT = "desdeo-lemoo-run"
 VERSION = 2
 HEADER_BYTES = 160
 """The header is padded to this, so that a checkpoint can update it in place."""
+NO_FILE = (b"", -1)
 
 
 @dataclass(frozen=True)
@@ -63,10 +66,20 @@ def _line(kind: str, record: Record, exclude_none: bool = False) -> bytes:
 
 def read(path: Path) -> Opened:
     try:
+        seen = fingerprint(path)
         with path.open("rb") as file:
-            return parse(file, str(path))
+            opened = parse(file, str(path))
     except OSError as error:
         raise RunFileError(f"Cannot read {path}: {error.strerror}.") from error
+    opened.run.files_seen[path.resolve()] = seen
+    return opened
+
+
+def fingerprint(path: Path) -> tuple[bytes, int]:
+    """A file's header and size, which show whether it has been written since."""
+    with suppress(OSError), path.open("rb") as file:
+        return file.readline(HEADER_BYTES), os.fstat(file.fileno()).st_size
+    return NO_FILE
 
 
 def parse(file: BinaryIO, name: str) -> Opened:

@@ -260,3 +260,16 @@ def test_a_temporary_failure_can_be_mended():
     assert method.evaluate([0.2] * 3).objectives == pytest.approx([0, 0.36])
     method.add_evaluations([[0.8] * 3], [[0.36, 0]])
     assert method.archive.feasible.all() and len(method.archive) == method.answers[0].evaluations + 2
+
+
+def test_a_stale_method_cannot_save_over_what_another_has_added(tmp_path):
+    path, method = tmp_path / "run", method_for(wells())
+    method.save(path)
+    stale = LEMOOMethod.load(path, wells())
+    method.evaluate([0.5] * 3)
+    method.save(path)
+    with pytest.raises(RunFileError, match="written by another"):
+        stale.save(path)
+    assert LEMOOMethod.load(path, wells()).spent == 1
+    method_for(wells()).save(path)  # a script that is run again starts afresh
+    assert LEMOOMethod.load(path, wells()).spent == 0
