@@ -34,6 +34,15 @@ else:
 NO_ROWS: Rows = np.empty(0, dtype=int)
 
 
+def packed(view: Floats) -> Floats:
+    """A copy without gaps, for taking the exponential or logarithm of a column.
+
+    With AVX-512, NumPy 1 picks one of two routines by where a view with gaps lies in memory. They differ in the last
+    bit, which is enough to send a replayed step down another path.
+    """
+    return np.array(view, order="C")
+
+
 def first_of_each(keys: NDArray[Any]) -> Rows:
     """The position at which each key, or each row of keys, first occurs; in their order."""
     return np.sort(np.unique(keys, axis=0 if keys.ndim > 1 else None, return_index=True)[1])

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from desdeo_lemoo.core.arrays import Floats
+from desdeo_lemoo.core.arrays import Floats, packed
 from desdeo_lemoo.core.errors import InputError
 from desdeo_lemoo.core.inputs import as_number, not_one_of
 
@@ -83,7 +83,7 @@ class Real(Variable):
         return np.log(np.maximum(numbers, np.finfo(float).tiny)) if self.log else numbers
 
     def from_axis(self, places: Floats) -> Floats:
-        return np.exp(places) if self.log else places
+        return np.exp(packed(places)) if self.log else places
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from scipy.linalg import lapack
 from scipy.optimize import minimize
 from scipy.special import boxcox1p
 
-from desdeo_lemoo.core.arrays import Floats
+from desdeo_lemoo.core.arrays import Floats, packed
 from desdeo_lemoo.models.features import Features
 from desdeo_lemoo.models.gaussian.kernel import Kernel
 
@@ -43,9 +43,10 @@ COLD_ITERATIONS, WARM_ITERATIONS = 25, 8  # tuned
 
 def kernel_of(vectors: Floats, features: Features) -> Kernel:
     """`vectors` has one row per output."""
-    variances = tuple(np.exp(vectors[:, VARIANCES]).T[:, :, None, None])
+    variances = tuple(np.exp(packed(vectors[:, VARIANCES])).T[:, :, None, None])
     relevance, shear = zip(*(_metric(vector, features) for vector in vectors), strict=True)
-    return Kernel(np.array(relevance)[:, None], np.array(shear), np.exp(vectors[:, FREQUENCY, None, None]), variances)
+    frequency = np.exp(packed(vectors[:, FREQUENCY, None, None]))
+    return Kernel(np.array(relevance)[:, None], np.array(shear), frequency, variances)
 
 
 def most_probable(features: Features, known: Floats, heights: Floats, noisy: bool, start: Floats | None) -> Floats:
@@ -105,7 +106,11 @@ def negative_log_likelihood(vector: Floats, features: Features, known: Floats, h
     variance = residuals @ residuals / (count - 1)
     # The warp's Jacobian leaves the best value out: with it, the likelihood grows without end as the shift vanishes.
     log_jacobian = (power - 1) * logs.sum() - (count - 1) * vector[SHIFT]
-    value = ((count - 1) * np.log(variance) + np.log(precision)) / 2 + np.log(factor.diagonal()).sum() - log_jacobian
+    value = (
+        ((count - 1) * np.log(variance) + np.log(precision)) / 2
+        + np.log(packed(factor.diagonal())).sum()
+        - log_jacobian
+    )
 
     # The derivatives with respect to each covariance and each warped value, and from those the rest.
     fitted = np.array([ones / np.sqrt(precision), residuals / np.sqrt(variance)]) @ whitening

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy.linalg import lapack
 
-from desdeo_lemoo.core.arrays import Floats, Mask
+from desdeo_lemoo.core.arrays import Floats, Mask, packed
 from desdeo_lemoo.core.space import Space
 from desdeo_lemoo.models.features import Features
 from desdeo_lemoo.models.gaussian.hyperparameters import JITTER, NOISE, POWER, SHIFT, kernel_of, most_probable
@@ -64,7 +64,7 @@ class GaussianProcess:
             starts = [None] * len(signs) if start is None else start
             each = zip((heights[some] / unit).T, np.broadcast_to(noisy, len(signs)), starts, strict=True)
             start = np.array([most_probable(features, known[some], *output) for output in each])
-        warp = Warp(best, signs * unit * np.exp(start[:, SHIFT]), start[:, POWER])
+        warp = Warp(best, signs * unit * np.exp(packed(start[:, SHIFT])), start[:, POWER])
         warped = warp(outputs).T
         whitening = _whitening(start, features, known)
         ones, residuals = whitening.sum(axis=2), (whitening @ warped[:, :, None])[:, :, 0]
@@ -118,7 +118,7 @@ class GaussianProcess:
 
     @property
     def warped_noise(self) -> Floats:
-        return np.sqrt(self.variance * np.exp(self.hyperparameters[:, NOISE]))
+        return np.sqrt(self.variance * np.exp(packed(self.hyperparameters[:, NOISE])))
 
     @property
     def noise(self) -> Floats:
@@ -155,7 +155,7 @@ class GaussianProcess:
 
 def _whitening(hyperparameters: Floats, features: Features, known: Floats) -> Floats:
     matrices = kernel_of(hyperparameters, features)(known, known)
-    for matrix, noise in zip(matrices, np.exp(hyperparameters[:, NOISE]), strict=True):
+    for matrix, noise in zip(matrices, np.exp(packed(hyperparameters[:, NOISE])), strict=True):
         for jitter in JITTER * matrix.diagonal().mean() * 100.0 ** np.arange(7):
             factor, failed = lapack.dpotrf(matrix + (noise + jitter) * np.eye(len(known)), lower=1)
             if not failed:
