@@ -13,6 +13,7 @@ from desdeo_lemoo.models.planes import widest_gap
 
 LOCAL_PRIOR = 0.01
 """Rules that hold only nearby also fit a slanted barrier for a while, so they need more evidence."""
+TOUCHING = 1e-9
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,13 +68,22 @@ class Thresholds:
 
     def trial(self, cell: Floats) -> Box:
         """A little beyond `safe`: its far corner is good every other time, so that trying it teaches most."""
-        gaps, cells = self._gaps, np.tile(cell, 2)
-        steps = np.maximum(gaps * (1 - 0.5 ** (1 / max(np.count_nonzero(gaps), 1))), cells)
-        return _box(self.last_good + np.where(steps < gaps - cells / 2, steps, 0))
+        return _box(self.last_good + self._steps(1 - 0.5 ** (1 / max(np.count_nonzero(self._gaps), 1)), cell))
+
+    def bisections(self, point: Floats, cell: Floats) -> list[Box]:
+        """For each rule that holds the point back, `safe` with that side moved to the middle of its gap."""
+        steps = self._steps(0.5, cell) * (_sides(point) >= self.last_good - np.tile(cell, 2) / 2 - TOUCHING)
+        return [_box(self.last_good + step) for step in np.diag(steps)[steps > 0]]
 
     def likely(self, cell: Floats) -> Box:
         """A quarter of the way into each gap, and to the edge of an integer's cell."""
         return _box(self.last_good + (self._gaps + np.tile(cell, 2)) / 4)
+
+    def _steps(self, share: float, cell: Floats) -> Floats:
+        """This share of each gap. An integer moves by a whole cell, or not at all if its gap holds no value."""
+        gaps, cells = self._gaps, np.tile(cell, 2)
+        steps = np.maximum(share * gaps, cells)
+        return np.where(steps < gaps - cells / 2, steps, 0)
 
     @property
     def _gaps(self) -> Floats:

@@ -23,7 +23,9 @@ def evaluations_to_target(name, budget, seed, **settings):
     [
         *[(name, 100) for name in ("crash-1", "crash-3-noisy", "side-impact", "dtlz2", "zdt1")],
         *[(name, 300) for name in ("welded-beam", "mixed-integer", "tiny-feasible", "stepped", "failing")],
-        *[(name, 500) for name in ("coupled", "thresholds", "surcharges")],
+        ("thresholds", 150),
+        ("surcharges", 300),
+        ("coupled", 500),
         ("dtlz1", 3000),
     ],
 )

@@ -6,10 +6,14 @@ from desdeo_lemoo.core.arrays import Floats, Rows
 from desdeo_lemoo.core.box import Box
 from desdeo_lemoo.evaluation.evaluator import Evaluating
 from desdeo_lemoo.models.barriers import Barriers
+from desdeo_lemoo.models.thresholds import Thresholds
 from desdeo_lemoo.search.local.geometry import geometry_points, unexplored_directions
 from desdeo_lemoo.search.local.trust_region import AFTER_GEOMETRY, AFTER_NOTHING, Outcome, next_lengths, next_radius
 from desdeo_lemoo.search.state import Search
 from desdeo_lemoo.search.surrogate import Surrogate
+
+CHANCE_IN_GAP = 0.5
+"""That a design halfway between a rule's last good and first bad one is good."""
 
 # All tuned.
 MODEL_SPACING = 1 / 32
@@ -63,8 +67,7 @@ class Descent:
         model = search.landscape.fit(barriers.clear, centre, MODEL_SPACING * self.radius, self.lengths)
         surrogate = Surrogate(goal, model, barriers.planes)
         sides = np.maximum(self.radius * self.lengths, search.space.cell)
-        box = Box.around(centre, sides * movable).intersection(barriers.thresholds.trial(search.space.cell))
-        target = surrogate.minimise(centre, box, search.rng, self._margin)
+        target = self._target(surrogate, Box.around(centre, sides * movable), barriers.thresholds)
         length = float(np.abs((target - centre) / self.lengths).max())
         promised = self._promise(surrogate, target, length)
 
@@ -95,6 +98,20 @@ class Descent:
         rows = np.append(self.centre, search.memory)
         clear = landscape.clear_of_barriers(self.centre, rows, self._jump)
         return Barriers.learn(search.archive.points, rows, clear, self.radius, with_thresholds=search.settings.rules)
+
+    def _target(self, surrogate: Surrogate, box: Box, thresholds: Thresholds) -> Floats:
+        """The models' best point within the rules, or halfway into one rule's gap if that is worth the risk.
+
+        A step into several gaps would not show which rule had blocked it, and a false rule would never be found out.
+        """
+        search, centre = self.search, self.point
+        safe = surrogate.minimise(centre, box.intersection(thresholds.safe), search.rng, self._margin)
+        if not (wider := thresholds.bisections(safe, search.space.cell)):
+            return safe
+        bolder = [surrogate.minimise(safe, box.intersection(each), search.rng, self._margin) for each in wider]
+        points, chances = np.array([safe, *bolder]), np.array([1] + [CHANCE_IN_GAP] * len(bolder))
+        violation, fitness = surrogate.scores(np.vstack([centre, points]))
+        return points[np.lexsort((chances * (fitness[1:] - fitness[0]), violation[1:]))[0]]
 
     def _promise(self, surrogate: Surrogate, target: Floats, length: float) -> float | None:
         """The gain that the models expect at the target; None if it is not worth an evaluation."""
