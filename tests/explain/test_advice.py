@@ -31,11 +31,10 @@ def test_following_a_hint_improves_that_objective(name, reference):
 @pytest.mark.slow
 def test_a_hint_says_what_its_design_does(name, reference):
     problem = example(name)
-    budget = 500 if name == "surcharges" else 150  # its three jumps take over 200 evaluations to find
-    method = method_for(problem, budget=budget)
+    method = method_for(problem, budget=150)
     answer, scale = method.iterate(reference), method.scale
     hints = [hint for hint in map(method.trade_off, scale.names) if hint.reference is not None]
-    assert len(hints) >= 2 and len(method.archive) <= budget
+    assert len(hints) >= 2 and len(method.archive) <= 150
     for hint in hints:
         losses = scale.sign * (problem.model(hint.variables[None])[0][0] - answer.objectives)
         said = np.array([-hint.gain if name == hint.objective else hint.losses.get(name, 0) for name in scale.names])

@@ -129,6 +129,20 @@ def test_a_small_budget_gets_a_weaker_tested_claim(budget, least):
     assert true_good_share(wells(), answer) >= region.lower_bound >= least
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_variable_that_is_blocked_both_ways_is_pinned(seed):
+    def objectives(x):
+        return np.column_stack([x[:, 0], 1 - x[:, 0]]) + (x[:, 2:] - 0.3) ** 2
+
+    def at_zero(x):
+        return (x[:, 0] - 0.5) ** 2 * (x[:, 0] > 0.9) - x[:, 1] / 10
+
+    problem = FunctionProblem(objectives, [0] * 3, [1] * 3, constraints=at_zero, ideal=[0, 0], nadir=[1, 1])
+    answer = method_for(problem, seed, budget=100).iterate([0.2, 0.4])
+    region = answer.explanation.region
+    assert region.upper[1] == 0 and true_good_share(problem, answer) >= region.lower_bound >= 0.85
+
+
 def test_certify_buys_a_certificate_for_the_same_design_and_is_saved(tmp_path):
     counter = Counter()
     method = method_for(wells(counter), budget=100, checkpoint=tmp_path / "run.lemoo")

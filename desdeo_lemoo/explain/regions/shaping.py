@@ -22,6 +22,8 @@ HOPELESS = 0.05
 """A box that misses the target by this much will not meet it until a variable is pinned."""
 PEELING_ROUNDS, MOST_WIDENED = 2, 10
 ROUNDING = 1e-7
+SLIVER, UNFELT = 1e-5, 1e-4
+"""A range narrower than the first, over which no margin changes by the second share of its size, is pinned."""
 
 
 class Shaper:
@@ -53,7 +55,8 @@ class Shaper:
             extents = self._scaled(extents, 1.2 * target, least=np.where(whole_range, 1, LAST_SHRINK))
             movable = (extents > self.least).any(axis=0)
             if not movable.any() or self._poor_share(extents) < target + HOPELESS:
-                return self._box(self._widened(self._peeled(extents, 1.5 * target), alone, target))
+                extents = self._widened(self._peeled(extents, 1.5 * target), alone, target)
+                return self._box(self._without_slivers(extents))
             influence = self._influence(extents)
             pinned = influence >= 0.5 * influence[movable].max()
             self.most[:, pinned] = self.least[:, pinned]
@@ -201,6 +204,12 @@ class Shaper:
                     extents = wider
                     break
         return extents
+
+    def _without_slivers(self, extents: Floats) -> Floats:
+        """A blocked variable can keep a range too narrow for the models to see that all of it breaks a constraint."""
+        below, above = (self.margins(self.solution + np.diag(side)) for side in (-extents[0], extents[1]))
+        unfelt = (np.abs(above - below) <= UNFELT * self.margins.sizes).all(axis=1)
+        return np.where(unfelt & (extents.sum(axis=0) < SLIVER), self.least, extents)
 
     def _influence(self, extents: Floats) -> Floats:
         """How much each variable moves the margin that is most often negative."""
