@@ -3,6 +3,7 @@
 from desdeo_lemoo.evaluation.evaluator import Evaluating
 from desdeo_lemoo.search.bayesian.steps import FarSteps, NearSteps, noisy_step
 from desdeo_lemoo.search.local.multistart import Multistart
+from desdeo_lemoo.search.rebalancing import CLEAR_CHANGE, Rebalancing, has_settled
 from desdeo_lemoo.search.state import WORTHWHILE, Search
 
 MOST_AXES, MOST_OUTPUTS = 40, 40
@@ -39,6 +40,7 @@ class LearningMode:
         self._idle = 0
         self._far_owed = 0.0
         self._last_led_to = search.best
+        self._rebalancing: Rebalancing | None = None
 
     def step(self) -> Evaluating[None]:
         search, best = self.search, self.search.best
@@ -51,6 +53,8 @@ class LearningMode:
             return self._multistart.step()
         if search.archive.noisy:
             return noisy_step(search, search.batch())
+        if rebalancing := self._rebalancing_under_way():
+            return rebalancing.step()
         if near.stalled and search.goal.gain(self._last_led_to, search.best) > NEW_PLACE:
             near.resume(RESUMING_SHARE)
             self._far.resume()
@@ -63,6 +67,13 @@ class LearningMode:
             near.unexplained = 0.0
             return search.look_for_noise()
         return self._far_step() if self._is_far_steps_turn() else self._multistart.step(near.radius)
+
+    def _rebalancing_under_way(self) -> Rebalancing | None:
+        """One is tried from each clearly better design at which the search settles."""
+        search, last = self.search, self._rebalancing
+        if (not last or search.goal.gain(last.origin, search.best) > CLEAR_CHANGE) and has_settled(search):
+            self._rebalancing = last = Rebalancing(search)
+        return last if last and not last.finished else None
 
     def _suits_gaussian_processes(self) -> bool:
         search = self.search

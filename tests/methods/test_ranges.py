@@ -61,6 +61,23 @@ def test_ranges_that_a_payoff_table_misses_are_found(name, reference):
     assert answer.objectives == pytest.approx(np.full(len(reference), len(reference) ** -0.5), abs=0.12)
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(2))
+def test_corners_that_the_first_searches_miss_are_found_by_the_models(seed):
+    method = method_for(without_ranges("crash"), seed, budget=100)
+    method.iterate([1665, 7, 0.06])
+    # The ends of the true front, from the payoff table that the XLEMOO paper's Table 1 converges to.
+    assert method.scale.range == pytest.approx([1695.2 - 1661.707, 10.7454 - 6.1428, 0.264 - 0.0394], rel=0.1)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(2))
+def test_an_objective_that_is_tiny_nearly_everywhere_gets_a_range_of_its_true_size(seed):
+    method = method_for(without_ranges("dtlz4"), seed, budget=100)
+    method.start()
+    assert method.scale.range.min() > 0.5 and method.scale.range.max() < 4
+
+
 def test_an_estimate_is_corrected_by_later_evidence_and_says_so():
     def with_a_pit(x):
         return np.column_stack([x[:, 0], 1 - x[:, 0]]) - [1, 0] * (np.abs(x[:, :1] - 0.3) < 1e-6)

@@ -40,6 +40,13 @@ def test_rules_more_than_halve_the_evaluations_where_the_optimum_lies_on_thresho
     assert needed <= 400 and evaluations_to_target("thresholds", 2 * needed, seed=0, rules=False) == np.inf
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(2))
+def test_a_search_leaves_an_edge_of_the_front_where_the_way_along_it_is_flat(seed):
+    answer = method_for(example("dtlz4"), seed, budget=150, certify=False).iterate([0.5] * 3)
+    assert answer.objectives == pytest.approx([3**-0.5] * 3, abs=0.06)
+
+
 def test_the_last_integer_that_works_is_found():
     def more_is_better(x):
         cost = np.column_stack([x[:, 0], 1 - x[:, 0]]) - x[:, 1:].sum(axis=1, keepdims=True) / 1000

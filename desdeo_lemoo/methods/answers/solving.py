@@ -14,13 +14,13 @@ from desdeo_lemoo.methods.answers.noise import noise_free_choice, search_share, 
 from desdeo_lemoo.preferences.goal import Goal
 from desdeo_lemoo.search.front.corners import CornerSearch
 from desdeo_lemoo.search.front.ranges import changed_objectives, scale_from_archive
-from desdeo_lemoo.search.front.recombination import rebalance, recombine_corners
+from desdeo_lemoo.search.front.recombination import recombine_corners
 from desdeo_lemoo.search.history import Generation
 from desdeo_lemoo.search.loop import Ending, Searched, run_search
 
 # Shares of what the search has left. All tuned.
-FIRST_ESTIMATE, REFINEMENT = 0.35, 0.45
-STAGES = (0.42, 1.0)
+FIRST_ESTIMATE, REFINEMENT, FOLLOWING = 0.35, 0.45, 0.35
+STAGES = (0.42, 0.45, 1.0)
 """With estimated ranges the search goes in stages, and the ranges are checked against the evidence between them."""
 MOST_FOR_ESTIMATE = 2000
 FAR_OFF = 1.0
@@ -70,8 +70,8 @@ class _Solver:
             earlier, scale = scale, scale_from_archive(self.archive, scale, searched.search.population[:1])
             if (is_first and stage == STAGES[0]) or len(changed_objectives(earlier, scale, FAR_OFF)):
                 scale = yield from self.corners.refine(self._share(REFINEMENT, MOST_FOR_ESTIMATE), scale)
-            goal = self.goal_for(scale)
-            yield from rebalance(self._share(1), goal, self.corners.landscape_for(goal))
+            yield from self.corners.follow_models(self._share(FOLLOWING), self.goal_for(scale))
+            scale = scale_from_archive(self.archive, scale, searched.search.population[:1])
             if searched.ended_by != Ending.BUDGET and not len(changed_objectives(earlier, scale)):
                 break
         if searched.ended_by == Ending.BUDGET and not self._should_stop():

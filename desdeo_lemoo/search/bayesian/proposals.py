@@ -16,6 +16,8 @@ from desdeo_lemoo.search.surrogate import Surrogate
 
 STARTS = 4
 """The models' minimum is sought from this many of the designs that they like best."""
+DRAWN, OVERSHOOT = 300, 0.5
+"""Random designs for a minimum that may lie anywhere. They are drawn past the bounds, so that many end up on them."""
 SAFETY = 2
 """The design of a noisy problem keeps this many of the models' standard deviations inside each constraint."""
 
@@ -49,8 +51,13 @@ def most_promising(
     return acquisition.choose(improvement, count, np.vstack([archive.points, pending]), rng)[0]
 
 
-def predicted_best(goal: Goal, rng: np.random.Generator, landscape: Landscape | None = None) -> Floats:
-    """The allowed point that is best by the posterior means, evaluated or not. No lucky value can win here."""
+def predicted_best(
+    goal: Goal, rng: np.random.Generator, landscape: Landscape | None = None, anywhere: bool = False
+) -> Floats:
+    """The allowed point that is best by the posterior means, evaluated or not. No lucky value can win here.
+
+    It is sought from the best designs and, if it may lie `anywhere`, from the best of some random ones too.
+    """
     archive, space = goal.archive, goal.archive.space
     landscape = landscape or Landscape(goal)
     process = landscape.gaussian_process()
@@ -58,8 +65,10 @@ def predicted_best(goal: Goal, rng: np.random.Generator, landscape: Landscape | 
     points = all_designs(space, box)
     if points is None:
         rows = goal.order(archive.rows)[:MOST_DESIGNS]
-        points = space.snap(archive.points[rows[archive.succeeded(rows)]])
-        starts = points[surrogate.order(points)[:STARTS]]
+        pools = [archive.points[rows[archive.succeeded(rows)]]]
+        if anywhere:
+            pools.append(rng.uniform(-OVERSHOOT, 1 + OVERSHOOT, (DRAWN, space.dimension)).clip(0, 1))
+        starts = np.vstack([pool[surrogate.order(pool)[: STARTS // len(pools)]] for pool in map(space.snap, pools)])
         points = np.vstack([starts, *(surrogate.minimise(start, box, rng) for start in starts)])
     points = points[surrogate.order(points)]
     best = points[(landscape.chance_to_work(points, archive.rows, goal.best()) >= 0.5).argmax()]

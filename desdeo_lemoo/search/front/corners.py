@@ -9,10 +9,17 @@ import numpy as np
 from desdeo_lemoo.core.scale import Scale
 from desdeo_lemoo.evaluation.evaluator import Evaluating, Evaluator
 from desdeo_lemoo.models.landscape import Landscape
+from desdeo_lemoo.models.trends import pushed_up
 from desdeo_lemoo.preferences.fitness import Fitness, WeightedSum
 from desdeo_lemoo.preferences.goal import Goal
 from desdeo_lemoo.search.bayesian.proposals import predicted_best
-from desdeo_lemoo.search.front.ranges import corner_fitnesses, scale_from_archive
+from desdeo_lemoo.search.front.ranges import (
+    changed_objectives,
+    corner_fitnesses,
+    predicted_corners,
+    scale_from_archive,
+    scale_if_right,
+)
 from desdeo_lemoo.search.learning import MOST_AXES
 from desdeo_lemoo.search.loop import run_search
 from desdeo_lemoo.search.parts import SearchParts
@@ -27,6 +34,7 @@ LEAST_PATIENCE, PATIENCE_SHARE = 2, 0.35  # tuned
 """That while, in evaluations, and as a share of those that the corner may take."""
 SINGLE_SHARE = 0.8
 """The rest is for objectives whose range is doubted."""
+FOLLOWING_ROUNDS = 2  # tuned
 FLAT = 1e-3
 """An estimated range below this share of the values seen is doubted."""
 
@@ -53,15 +61,38 @@ class CornerSearch:
             evaluator.share(math.ceil(SINGLE_SHARE * evaluator.remaining)), scale, [*map(WeightedSum, axes)]
         )
         # An objective that seems to conflict with no other may only be large in a corner that no design has been near.
-        seen = evaluator.archive.objectives[evaluator.archive.succeeded(evaluator.archive.rows)]
+        archive = evaluator.archive
+        worked = archive.rows[archive.succeeded(archive.rows)]
+        seen, points = archive.objectives[worked], archive.points[worked]
         if (flat := scale.range < FLAT * np.ptp(seen, axis=0)).any():
-            widest = scale.stated.completed(seen)
+            before, widest = evaluator.spent, scale.stated.completed(seen)
+            pushed = [pushed_up(points[values.argmax()], points, values) for values in widest.normalise(seen).T[flat]]
+            yield from evaluator.evaluate(np.array(pushed))
+            self.spent += evaluator.spent - before
             yield from self._visit(evaluator, widest, [*map(WeightedSum, -axes[flat])], rescales=False)
-            scale = scale_from_archive(evaluator.archive, scale)
+            scale = scale_from_archive(archive, scale)
         return scale
 
     def refine(self, evaluator: Evaluator, scale: Scale) -> Evaluating[Scale]:
         return (yield from self._visit(evaluator, scale, corner_fitnesses(len(scale.names)), is_second=True))
+
+    def follow_models(self, evaluator: Evaluator, goal: Goal) -> Evaluating[None]:
+        """Evaluate the corners that the models predict, if they would change the ranges.
+
+        The search for an answer teaches the models much that the first searches for corners did not know.
+        """
+        archive, before, count = evaluator.archive, evaluator.spent, len(goal.scale.names)
+        for _ in range(FOLLOWING_ROUNDS):
+            if evaluator.remaining <= 0 or self.should_stop() or (landscape := self.landscape_for(goal)) is None:
+                break
+            scale, known = scale_from_archive(archive, goal.scale), len(archive)
+            corners = predicted_corners(scale, landscape, self.rng)
+            predicted = landscape.posterior().predict(corners)[0][:, :count]
+            outcomes = (scale_if_right(archive, scale, row[None]) for row in predicted)
+            yield from evaluator.evaluate(corners[[len(changed_objectives(scale, other)) > 0 for other in outcomes]])
+            if len(archive) == known:
+                break
+        self.spent += evaluator.spent - before
 
     def landscape_for(self, goal: Goal) -> Landscape | None:
         """None where the search does without Gaussian processes."""
@@ -98,7 +129,7 @@ class CornerSearch:
             batches = max(evaluator.remaining // (len(fitnesses) - i) // self.parts.settings.batch, 1)
             share, goal = evaluator.share(batches * self.parts.settings.batch), Goal(archive, scale, fitness)
             if is_second and (landscape := self.landscape_for(goal)):
-                yield from share.evaluate(predicted_best(goal, self.rng, landscape)[None])
+                yield from share.evaluate(predicted_best(goal, self.rng, landscape, anywhere=True)[None])
             stop = _Stalled(share, goal, self.should_stop)
             searched = yield from run_search(
                 share, goal, self.parts, self.rng, should_stop=stop, earlier=self.landscape

@@ -62,20 +62,26 @@ def estimated_scale(archive: Archive, scale: Scale, rng: np.random.Generator) ->
     worked = archive.rows[archive.succeeded(archive.rows)]
     if not found.estimated or archive.space.dimension == 0 or len(worked) < first_sample_size(archive.space):
         return found
-    count, landscape, corners = len(scale.names), None, []
-    for fitness in corner_fitnesses(count):
-        landscape = Landscape(goal := Goal(archive, found, fitness), landscape)
-        corners.append(predicted_best(goal, rng, landscape))
-    assert landscape is not None
-    predicted, deviation = landscape.posterior().predict(np.array(corners))
+    count, landscape = len(scale.names), Landscape(Goal(archive, found, corner_fitnesses(len(scale.names))[0]))
+    corners = predicted_corners(found, landscape, rng)
+    predicted, deviation = landscape.posterior().predict(corners)
     # A prediction is believed as far as it is sure, and a corner that may be infeasible not at all.
-    cautious = (predicted[:, :count] + scale.sign * deviation[:, :count])[
-        (predicted + deviation)[:, count:].min(axis=1, initial=0) >= 0
-    ]
-    offered = np.vstack([archive.objectives[archive.feasible(archive.rows)], cautious])
+    cautious = predicted[:, :count] + scale.sign * deviation[:, :count]
+    return scale_if_right(archive, found, cautious[(predicted + deviation)[:, count:].min(axis=1, initial=0) >= 0])
+
+
+def predicted_corners(scale: Scale, landscape: Landscape, rng: np.random.Generator) -> Floats:
+    """The points at which the landscape's Gaussian processes expect the corners."""
+    goals = (Goal(landscape.archive, scale, fitness) for fitness in corner_fitnesses(len(scale.names)))
+    return np.array([predicted_best(goal, rng, Landscape(goal, landscape), anywhere=True) for goal in goals])
+
+
+def scale_if_right(archive: Archive, scale: Scale, predicted: Floats) -> Scale:
+    """The ranges that would follow if feasible designs had these objectives too."""
+    offered = np.vstack([archive.objectives[archive.feasible(archive.rows)], predicted])
     if len(offered) == 0:
-        return found
-    return replace(_from_corners(scale.stated, _spread_out(archive), offered, offered[:0]), payoff=found.payoff)
+        return scale
+    return replace(_from_corners(scale.stated, _spread_out(archive), offered, offered[:0]), payoff=scale.payoff)
 
 
 def changed_objectives(old: Scale, new: Scale, least: float = CHANGED) -> Rows:
