@@ -45,9 +45,9 @@ _WARM_CASES = ("crash-1", "side-impact", "welded-beam", "dtlz2", "zdt1")
 
 def search_study(runner: Runner, quick: bool = False) -> list[Block]:
     output = Output(runner)
-    cases, seeds, budget = (STANDARD[:2], range(2), 300) if quick else ((*STANDARD, *AWKWARD), range(11), 5000)
+    cases, seeds, budget = (STANDARD[:2], range(2), 300) if quick else ((*STANDARD, *AWKWARD), range(5), 3000)
     _ablation(runner, output, cases, seeds, budget)
-    cases, more_seeds = (BARRED[:1], seeds) if quick else ((*BARRED, *_MANY_VALLEYS), range(40))
+    cases, more_seeds = (BARRED[:1], seeds) if quick else ((*BARRED, *_MANY_VALLEYS), range(20))
     _rules_closely(runner, output, cases, more_seeds, budget)
     _warm_starts(runner, output, _WARM_CASES[:1] if quick else _WARM_CASES, seeds[:5])
     return output.finish()
