@@ -86,8 +86,9 @@ class Neighbourhood:
         """The objective that jumps on the way along `axis` to `point`; None if designs fail there."""
         blocked = self.archive.points[self.barriers.blocked]
         past = np.flatnonzero(self.barriers.thresholds.past(blocked, axis, upper=point[axis] > self.point[axis]))
-        if len(past) == 0:
-            past = np.argsort(np.linalg.norm((blocked - point) / self.lengths, axis=1))[:1]
+        if len(past) == 0:  # the nearest, unless it only ran into another variable's threshold
+            distance = np.linalg.norm((blocked - point) / self.lengths, axis=1)
+            past = np.lexsort((distance, self.barriers.thresholds.explain(blocked)))[:1]
         # Where barriers meet, a design may have run into several. This one's cause is what nearly all past it share.
         rows = self.barriers.blocked[past]
         worked = rows[self.archive.succeeded(rows)]

@@ -143,8 +143,8 @@ def answered(name, budget, seed=0):
 @pytest.mark.slow
 @pytest.mark.parametrize(("name", "budget"), [("dtlz2", 100), ("rugged", 40), ("stepped", 60), ("welded-beam", 40)])
 def test_the_uncertainty_of_a_prediction_holds_the_true_value_near_and_far(name, budget):
-    near, far = [], []  # errors, in uncertainties. Those of one run go together, so two runs are pooled
-    for seed in (0, 1):
+    near, far = [], []  # errors, in uncertainties. Those of one run go together, so four runs are pooled
+    for seed in range(4):
         problem, method = answered(name, budget, seed)
         snapshot, space, rng = Snapshot(method), problem.space, np.random.default_rng(7)
         around = space.encode(method.answers[0].variables[None]) + rng.normal(0, 0.05, (40, space.dimension))
