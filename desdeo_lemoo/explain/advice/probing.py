@@ -57,13 +57,16 @@ def probe_trade_offs(solution: Solution, evaluator: Evaluator, rng: np.random.Ge
             return
         box = Box.around(point, np.maximum(reach, space.cell) * ~space.unordered)
         around = Neighbourhood(goodness.landscape, solution.row, goodness.fitness.tolerance, box)
-        box = box.intersection(around.barriers.thresholds.safe)
+        safe = around.barriers.thresholds.safe
+        box = box.intersection(safe)
         boxes = {i: _along_best_axis(around, box, i) if i in failed else box for i in waiting}
         proposals = {i: found for i in waiting if (found := _propose(solution, around, boxes[i], i, rng)) is not None}
         waiting = list(proposals)[: evaluator.remaining // runs]
         if not waiting:
             return
-        designs = with_few_digits(space, np.array([proposals[i][0] for i in waiting]), RESOLUTION)
+        room = RESOLUTION * (space.cell == 0)  # or rounding would take a variable over its threshold
+        lower, upper = safe.lower + room * (safe.lower > 0), safe.upper - room * (safe.upper < 1)
+        designs = with_few_digits(space, np.clip([proposals[i][0] for i in waiting], lower, upper), RESOLUTION)
         rows = (yield from evaluator.evaluate_designs(np.repeat(designs, runs, axis=0)))[::runs]
         gains = -goodness.losses(rows) / goodness.scale.range
         # A design that failed, or lost where it should have gained, has met a barrier.
