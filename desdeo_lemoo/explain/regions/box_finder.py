@@ -17,6 +17,7 @@ from desdeo_lemoo.models.neighbourhood import Neighbourhood
 LEAST_GAP = 0.01
 """Of the box's width: a barrier is placed closely enough once it is known to within this."""
 FIRST_RADIUS = 0.05
+JUST_OUTSIDE = 0.1
 CAUTION = 3.5
 """A careful box allows for this many times the models' latest error, which at a kink fades only slowly toward it."""
 OPEN_CHOICE = 0.5
@@ -131,6 +132,10 @@ class BoxFinder:
 
     def move_to(self, row: int, goodness: Goodness) -> None:
         if self.box is not None:
-            shift = self.archive.points[row] - self.archive.points[self.row]
+            # A move within the box, or just out of it, says nothing of where a free variable's range ends.
+            point, half = self.archive.points[row], self.space.cell / 2
+            outside = point - np.clip(point, self.box.lower + half, self.box.upper - half)
+            is_near = np.abs(outside) <= JUST_OUTSIDE * self.box.width
+            shift = np.where(is_near, outside, point - self.archive.points[self.row])
             self.box = Box(self.box.lower + shift, self.box.upper + shift).clipped()
         self.row, self.goodness = row, goodness
