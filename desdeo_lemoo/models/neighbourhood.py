@@ -86,9 +86,10 @@ class Neighbourhood:
         """The objective that jumps on the way along `axis` to `point`; None if designs fail there."""
         blocked = self.archive.points[self.barriers.blocked]
         past = np.flatnonzero(self.barriers.thresholds.past(blocked, axis, upper=point[axis] > self.point[axis]))
-        if len(past) == 0:  # the nearest, unless it only ran into another variable's threshold
+        if len(past) == 0:  # the nearest that lies this way, unless it only ran into another variable's threshold
             distance = np.linalg.norm((blocked - point) / self.lengths, axis=1)
-            past = np.lexsort((distance, self.barriers.thresholds.explain(blocked)))[:1]
+            is_behind = (blocked - self.point)[:, axis] * (point - self.point)[axis] <= 0
+            past = np.lexsort((distance, self.barriers.thresholds.explain(blocked), is_behind))[:1]
         # Where barriers meet, a design may have run into several. This one's cause is what nearly all past it share.
         rows = self.barriers.blocked[past]
         worked = rows[self.archive.succeeded(rows)]
@@ -119,8 +120,11 @@ class Neighbourhood:
         if not self.jumps:
             return of_all, trusted, ~trusted
         low = trusted & (losses < level)
-        expected = self._losses(model(self.archive.points[rows])).max(axis=1)
-        return model, low, ~trusted | (~low & (expected < level - 0.25))
+        expected = self._losses(model(self.archive.points[rows]))
+        # A design over the jump can still be low, if it has traded the loss in one objective against the others.
+        is_as_expected = (self._losses(self.landscape.values(rows)) - expected).max(axis=1) < level
+        clear = (low & is_as_expected) | (rows == self.row)
+        return model, clear, ~trusted | (~low & (expected.max(axis=1) < level - 0.25))
 
     def _fit(self, near: Rows) -> ResponseModel:
         return self.landscape.fit_exactly(self._nearest(near), self.centre, self.lengths)

@@ -84,7 +84,8 @@ def region_of(problem, seed, budget=400):
 @pytest.mark.slow
 def test_where_barriers_meet_each_side_names_its_own(seed):
     problem = bowl_with(lambda x: np.where(x[:, 2:3] > 0.5, np.nan, 0.3 * (x[:, [1, 3]] > 0.5)), 4)
-    assert region_of(problem, seed).upper_stop[1:] == ("f1", "failed evaluations", "f2")
+    region = region_of(problem, seed, budget=600)  # the search must first reach that corner
+    assert region.upper_stop[1:] == ("f1", "failed evaluations", "f2")
 
 
 @pytest.mark.slow
