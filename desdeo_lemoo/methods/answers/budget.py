@@ -1,4 +1,4 @@
-"""The one place that divides an answer's budget: between the search and the explanation, and within the latter."""
+"""The one place that divides an answer's budget: among the search, the set and the explanation, and within the last."""
 
 from dataclasses import dataclass
 
@@ -22,6 +22,10 @@ LEAST_PROBES, LEAST_FOR_NOISY_HINTS = 2, 30
 """Designs for the hints. With noise each takes several runs, which must leave enough for a test."""
 NOISY_EXPLANATION_SHARE, NOISY_TEST = 0.12, 21
 """With noise, every evaluation of the search still pays, so the explanation gets less; but enough to show 85%."""
+SET_SHARE, MOST_PER_SOLUTION = 0.6, 40
+"""For a set of solutions, out of what one certificate leaves."""
+LIMITS_SHARE = 0.3
+"""Of the search's budget. It is kept back, in case the first search finds no design that meets the hard limits."""
 SEARCH_TIME_SHARE = 0.7
 TARGETS = (GOOD_SHARE, 0.9, 0.85, 0.8)
 """The samples for the highest of these that the budget covers are set aside first."""
@@ -33,6 +37,7 @@ class Budget:
 
     region: int = 0
     further: int = 0
+    solutions: int = 0
 
     @classmethod
     def of(cls, total: int, dimension: int) -> "Budget":
@@ -42,6 +47,13 @@ class Budget:
         region = min(max(int(CERTIFICATE_SHARE * total), USUAL_CERTIFICATE), 450 + 10 * dimension, spare)
         affordable = 1 < dimension <= MOST_VARIABLES_FOR_FURTHER and total >= 300 + 20 * dimension
         return cls(region, min(int(FURTHER_SHARE * total), MOST_FURTHER) if affordable else 0)
+
+    def with_set(self, total: int, dimension: int, size: int) -> "Budget":
+        """The set comes first. The rest is divided like a budget of its own, but keeps the test that this one had."""
+        test = min(self.region, USUAL_CERTIFICATE)
+        solutions = min(int(SET_SHARE * (total - test)), MOST_PER_SOLUTION * (size - 1))
+        rest = Budget.of(total - solutions, dimension)
+        return Budget(min(max(rest.region, test), self.region), min(rest.further, self.further), solutions)
 
     @property
     def explanation(self) -> int:

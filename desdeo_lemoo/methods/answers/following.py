@@ -11,6 +11,7 @@ from desdeo_lemoo.evaluation.evaluator import Evaluating
 from desdeo_lemoo.explain.answer import Answer
 from desdeo_lemoo.explain.design import Design
 from desdeo_lemoo.methods.answers.answering import Answering
+from desdeo_lemoo.methods.answers.budget import LIMITS_SHARE
 from desdeo_lemoo.preferences.goal import Goal
 from desdeo_lemoo.preferences.limits import Shortfall, margins
 from desdeo_lemoo.preferences.preference import Aim
@@ -18,10 +19,6 @@ from desdeo_lemoo.search.front.coverage import front_of, representatives
 from desdeo_lemoo.search.front.solution_set import SetSearch
 from desdeo_lemoo.search.loop import Searched, run_search
 
-# Of the search's budget. All tuned.
-FOR_SET, MOST_PER_SOLUTION = 0.6, 40
-FOR_LIMITS = 0.3
-"""Kept back, in case the first search finds no design that meets the limits."""
 LEAST_TOLERANCE = 1e-9
 """In ranges, for a design that lies on its limit."""
 
@@ -32,13 +29,13 @@ class Following(Answering):
     def __init__(self, plain: Answering, aim_for: Callable[[Scale], Aim], solutions: int | None, limited: bool) -> None:
         super().__init__(plain.evaluator, plain.parts, plain.constraint_names, plain.rng, plain.stop)
         self._aim_for, self._solutions, self._whole = aim_for, solutions, self.evaluator
-        left = self.for_search.remaining
-        self._for_set = min(int(FOR_SET * left), MOST_PER_SOLUTION * ((solutions or 1) - 1))
-        self._for_limits = int(FOR_LIMITS * (left - self._for_set)) if limited else 0
+        self.budget = self.budget.with_set(self._whole.remaining, self.archive.space.dimension, solutions or 1)
+        left = self._whole.remaining - self.budget.explanation - self.budget.solutions
+        self._for_limits = int(LIMITS_SHARE * left) if limited else 0
         # Until the search is over, the step seems to have a smaller budget.
         self.evaluator = copy.copy(self._whole)
-        self.evaluator.budget -= self._for_set + self._for_limits
-        self.for_search = self.evaluator.share(left - self._for_set - self._for_limits)
+        self.evaluator.budget -= self.budget.solutions + self._for_limits
+        self.for_search = self.evaluator.share(left - self._for_limits)
 
     def explain(
         self, goal: Goal, searched: Searched | None = None, solution: int | None = None, testable: bool = True
@@ -47,8 +44,8 @@ class Following(Answering):
         if aim.limits:
             goal = yield from self._limits_met_or_nearest(goal, aim)
             solution = None if isinstance(goal.fitness, Shortfall) else solution
-        if self._for_set:
-            evaluator = self.evaluator.share(self._for_set)
+        if self.budget.solutions:
+            evaluator = self.evaluator.share(self.budget.solutions)
             search = SetSearch(evaluator, goal, aim.interest, self.parts.auxiliary, self.rng, self.should_stop_search)
             yield from search.run()
         explained = self._within_limits(goal, aim, solution) if aim.limits else goal
