@@ -28,7 +28,7 @@ SUSPECT_NOISE = 1e-3
 class LearningMode:
     """Near steps lead while they gain. Then cheap descents and far steps share the generations.
 
-    The three switches are for measuring what each part gives.
+    The three switches leave a part out, mostly to measure what it gives.
     """
 
     name = "learning"

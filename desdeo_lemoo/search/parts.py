@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from desdeo_lemoo.core.settings import Settings
@@ -12,10 +13,10 @@ from desdeo_lemoo.search.rule_sampling import RuleSampling
 from desdeo_lemoo.search.state import Mode, Search
 
 
-def _default_learning(search: Search) -> Mode:
+def _default_learning(search: Search, far: bool = True) -> Mode:
     if not search.settings.models:
         return RuleSampling(search)
-    return SubspaceMode(search) if search.space.dimension >= LEAST_AXES else LearningMode(search)
+    return SubspaceMode(search) if search.space.dimension >= LEAST_AXES else LearningMode(search, far=far)
 
 
 @dataclass(frozen=True)
@@ -29,3 +30,8 @@ class SearchParts:
     def changed(self, **settings: Any) -> "SearchParts":
         """The same parts for a search inside another task, which has stop rules of its own."""
         return replace(self, settings=replace(self.settings, **settings))
+
+    def without_far_steps(self) -> "SearchParts":
+        """For each but the first in a series of searches. All would look for other valleys anew, at great cost."""
+        is_default = self.learning is _default_learning
+        return replace(self, learning=partial(_default_learning, far=False)) if is_default else self

@@ -53,7 +53,8 @@ def search_for_values(
 
     def search(fitness: Costs, share: float, stall: int | None, earlier: Searched | None) -> Evaluating[Searched]:
         goal, landscape = Goal(archive, scale, fitness), earlier.search.landscape if earlier else None
-        part, brief = evaluator.share(int(share * total)), parts.changed(stall=stall)
+        brief = (parts.without_far_steps() if earlier else parts).changed(stall=stall)
+        part = evaluator.share(int(share * total))
         return run_search(part, goal, brief, rng, should_stop=should_stop, earlier=landscape)
 
     def some(count: int) -> Costs:
