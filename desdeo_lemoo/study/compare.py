@@ -13,7 +13,7 @@ from desdeo_lemoo.core.errors import InputError
 from desdeo_lemoo.explain.wording.document import Block
 from desdeo_lemoo.study.cases import CASES, SMALLEST_GAP, TARGET_GAP, Case
 from desdeo_lemoo.study.decision_makers import MachineDecisionMaker, random_utility
-from desdeo_lemoo.study.optimisers import standard_optimisers
+from desdeo_lemoo.study.optimisers import WITH_SET, standard_optimisers
 from desdeo_lemoo.study.output import Output, add_legend, line_style
 from desdeo_lemoo.study.pymoo_cases import LEFT_OUT, pymoo_cases
 from desdeo_lemoo.study.runner import Job, Record, Runner
@@ -26,6 +26,7 @@ STEPS = 3
 LEAST_STEP_BUDGET = 60
 WARM_UP_BUDGET = 70
 """Two generations of the evolutionary peers."""
+SET_MEASURES = ("volume", "set_volume", "set_utility")
 PLOTTED_GAPS = (1e-4, 1e9)
 """The upper end stands for a run that has no feasible design yet."""
 _CASES = ("crash-1", "side-impact", "welded-beam-noisy", "coupled", "dtlz2", "zdt1", "dtlz1", "zdt3-n10")
@@ -148,10 +149,17 @@ def _report_dialogues(output: Output, runs: pd.DataFrame, baseline: str) -> None
         "set_utility": f"The same, if they may take any of {SET_SIZE} designs near each best one.",
         "volume": f"Hypervolume within {NEAR} of the best design for the last point; higher is better.",
     }
-    tests = [against(final, measure, baseline, lower_is_better=measure != "volume") for measure in captions]
-    output.data("dialogue-statistics", pd.concat(tests))
-    for caption, table in zip(captions.values(), tests, strict=True):
-        output.table(caption, with_verdicts(table))
+    _tested_tables(output, "dialogue-statistics", final, captions, baseline)
+
+
+def _tested_tables(output: Output, name: str, runs: pd.DataFrame, captions: dict[str, str], baseline: str) -> None:
+    """A table for each measure. Those of a set are tested against our method that is asked for one."""
+    for_sets, tests = WITH_SET if (runs.method == WITH_SET).any() else baseline, []
+    for measure, caption in captions.items():
+        ours = for_sets if measure in SET_MEASURES else baseline
+        tests.append(against(runs, measure, ours, lower_is_better="volume" not in measure))
+        output.table(caption + f" The marks compare with {ours}." * (ours != baseline), with_verdicts(tests[-1]))
+    output.data(name, pd.concat(tests))
 
 
 def _report(output: Output, runs: pd.DataFrame, known: dict[str, float | None], budget: int, baseline: str) -> None:
@@ -192,10 +200,7 @@ def _report(output: Output, runs: pd.DataFrame, known: dict[str, float | None], 
         "volume": f"Hypervolume of all evaluated designs within {NEAR} of the best one; higher is better.",
         "set_volume": f"The same for the {SET_SIZE} of those designs that dominate most.",
     }
-    tests = [against(runs, measure, baseline, lower_is_better="volume" not in measure) for measure in captions]
-    output.data("statistics", pd.concat(tests))
-    for caption, table in zip(captions.values(), tests, strict=True):
-        output.table(caption, with_verdicts(table))
+    _tested_tables(output, "statistics", runs, captions, baseline)
     _convergence(output, runs, budget)
 
 
