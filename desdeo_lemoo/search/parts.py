@@ -32,6 +32,6 @@ class SearchParts:
         return replace(self, settings=replace(self.settings, **settings))
 
     def without_far_steps(self) -> "SearchParts":
-        """For each but the first in a series of searches. All would look for other valleys anew, at great cost."""
+        """For a search after one with a like goal. It would look for other valleys anew, at great cost."""
         is_default = self.learning is _default_learning
         return replace(self, learning=partial(_default_learning, far=False)) if is_default else self

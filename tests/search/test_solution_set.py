@@ -1,3 +1,5 @@
+from itertools import product
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -5,6 +7,7 @@ from scipy.spatial.distance import cdist, pdist
 
 from desdeo_lemoo import FunctionProblem, InputError, PreferredRanges, PreferredSolutions, Settings
 from desdeo_lemoo.core.pareto import hypervolume
+from desdeo_lemoo.methods.answers.budget import Budget
 from desdeo_lemoo.preferences.interest import RegionOfInterest
 from desdeo_lemoo.problems import example
 from desdeo_lemoo.search.front.coverage import Rays
@@ -80,3 +83,12 @@ def test_without_a_feasible_design_there_is_no_set():
 def test_a_wrong_size_is_refused(count):
     with pytest.raises(InputError, match="solutions"):
         Settings(solutions=count)
+
+
+def test_a_set_leaves_the_search_a_share_and_the_region_its_test():
+    for total, dimension, size in product(range(1, 5000, 7), (1, 6, 40), (1, 5, 30, 1000)):
+        alone = Budget.of(total, dimension)
+        budget = alone.with_set(total, dimension, size)
+        assert budget.solutions + budget.explanation < total and budget.region >= min(alone.region, 100)
+        assert size > 1 or budget == alone
+    assert Budget.of(2000, 6).with_set(2000, 6, 30).solutions > 1000

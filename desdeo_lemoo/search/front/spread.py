@@ -44,7 +44,7 @@ def spread_over_front(
     count = int(np.clip(evaluator.remaining // (PATIENCES_PER_SEARCH * span), 2, MOST_SEARCHES))
     for i, reference in enumerate(spread_references(count, len(scale.names), rng)):
         share = max(evaluator.remaining // (2 if i == 0 else count - i), 1)
-        brief = parts.without_far_steps().changed(stall=span) if i else parts.changed(stall=FIRST_STALL * span)
+        brief = parts.changed(stall=(FIRST_STALL if i == 0 else 1) * span)
         goal = Goal(evaluator.archive, scale, Achievement(reference, RHO))
         part = evaluator.share(share)
         searched = yield from run_search(part, goal, brief, rng, should_stop=should_stop, earlier=landscape)
