@@ -109,7 +109,8 @@ class Neighbourhood:
         height = self.landscape.lowest_jump(
             self.row, rows, self._worst_loss, LEAST_JUMP, units=self.tolerance, widenings=3
         )
-        losses = self._worst_loss(rows)
+        each_loss = self._losses(self.landscape.values(rows))
+        losses = each_loss.max(axis=1)
         level, model = LEAST_JUMP, self._fit(rows[spaced & trusted & (losses < LEAST_JUMP)])
         if 2 * LEAST_JUMP < height < np.inf:
             # All designs under half that height may stay, unless there is a lower jump too.
@@ -122,7 +123,7 @@ class Neighbourhood:
         low = trusted & (losses < level)
         expected = self._losses(model(self.archive.points[rows]))
         # A design over the jump can still be low, if it has traded the loss in one objective against the others.
-        is_as_expected = (self._losses(self.landscape.values(rows)) - expected).max(axis=1) < level
+        is_as_expected = (each_loss - expected).max(axis=1) < level
         clear = (low & is_as_expected) | (rows == self.row)
         return model, clear, ~trusted | (~low & (expected.max(axis=1) < level - 0.25))
 

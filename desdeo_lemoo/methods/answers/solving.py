@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from desdeo_lemoo.core.scale import Scale
-from desdeo_lemoo.evaluation.evaluator import Evaluating, Evaluator
+from desdeo_lemoo.evaluation.evaluator import Evaluating, Evaluator, Result
 from desdeo_lemoo.explain.answer import Answer
 from desdeo_lemoo.methods.answers.answering import Answering
 from desdeo_lemoo.methods.answers.noise import noise_free_choice, search_share, stop_for_search
@@ -42,7 +42,7 @@ def solve(
     solution = yield from noise_free_choice(answering, searched)
     answer = yield from answering.explain(searched.search.goal, searched, solution)
     found_at = solver.evaluations_until(answer.design.row)
-    scale = replace(answer.scale, estimation_cost=answer.scale.estimation_cost + solver.corners.spent)
+    scale = replace(answer.scale, estimation_cost=answer.scale.estimation_cost + solver.spent_on_ranges)
     return replace(answer, scale=scale, found_at=found_at, improving=searched.may_improve if solution is None else None)
 
 
@@ -51,12 +51,14 @@ class _Solver:
         self.answering, self.goal_for, self.archive = answering, goal_for, answering.archive
         self.evaluator, self._should_stop = answering.for_search, stop_for_search(answering)
         self.corners = CornerSearch(answering.parts.auxiliary, answering.rng, self._should_stop)
+        self.spent_on_ranges = 0
 
     def search(self, known_scale: Callable[[], Scale], reuse_archive: bool) -> Evaluating[Searched]:
         scale = known_scale()
         is_first = scale.estimation_cost <= self.answering.evaluator.spent  # the estimate was paid for by this answer
         if not scale.complete:
-            scale = yield from self.corners.explore(self._share(FIRST_ESTIMATE, MOST_FOR_ESTIMATE), known_scale)
+            share = self._share(FIRST_ESTIMATE, MOST_FOR_ESTIMATE)
+            scale = yield from self._for_ranges(self.corners.explore(share, known_scale))
         if scale.estimated and is_first and not self._should_stop():
             goal = self.goal_for(scale)
             yield from recombine_corners(self._share(1), goal, self.corners.landscape_for(goal), self.answering.rng)
@@ -69,8 +71,9 @@ class _Solver:
                 break
             earlier, scale = scale, scale_from_archive(self.archive, scale, searched.search.population[:1])
             if (is_first and stage == STAGES[0]) or len(changed_objectives(earlier, scale, FAR_OFF)):
-                scale = yield from self.corners.refine(self._share(REFINEMENT, MOST_FOR_ESTIMATE), scale)
-            yield from self.corners.follow_models(self._share(FOLLOWING), self.goal_for(scale))
+                share = self._share(REFINEMENT, MOST_FOR_ESTIMATE)
+                scale = yield from self._for_ranges(self.corners.refine(share, scale))
+            yield from self._for_ranges(self.corners.follow_models(self._share(FOLLOWING), self.goal_for(scale)))
             scale = scale_from_archive(self.archive, scale, searched.search.population[:1])
             if searched.ended_by != Ending.BUDGET and not len(changed_objectives(earlier, scale)):
                 break
@@ -82,6 +85,12 @@ class _Solver:
         """Of this answer's."""
         later = int(self.archive.costs[self.archive.replicates(row)[0] + 1 :].sum())
         return max(self.answering.evaluator.spent - later, 0) if self.archive.costs[row] else 0
+
+    def _for_ranges(self, work: Evaluating[Result]) -> Evaluating[Result]:
+        before = self.archive.spent
+        result = yield from work
+        self.spent_on_ranges += self.archive.spent - before
+        return result
 
     def _stage(
         self, share: float, scale: Scale, reuse_archive: bool, history: list[Generation]

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -47,13 +47,10 @@ class CornerSearch:
     rng: np.random.Generator
     should_stop: Callable[[], str | None]
     landscape: Landscape | None = None
-    spent: int = field(default=0, init=False)
 
     def explore(self, evaluator: Evaluator, stated: Callable[[], Scale]) -> Evaluating[Scale]:
         """A first estimate. `stated` gives what the user has said of the ranges, once a design has worked."""
-        before = evaluator.spent
         yield from self._sample(evaluator)
-        self.spent += evaluator.spent - before
         scale = scale_from_archive(evaluator.archive, stated())
         # At first the ranges may be off by many decades, so each objective is minimised with no regard to the others.
         axes = np.eye(len(scale.names))
@@ -65,10 +62,9 @@ class CornerSearch:
         worked = archive.rows[archive.succeeded(archive.rows)]
         seen, points = archive.objectives[worked], archive.points[worked]
         if (flat := scale.range < FLAT * np.ptp(seen, axis=0)).any():
-            before, widest = evaluator.spent, scale.stated.completed(seen)
+            widest = scale.stated.completed(seen)
             pushed = [pushed_up(points[values.argmax()], points, values) for values in widest.normalise(seen).T[flat]]
             yield from evaluator.evaluate(np.array(pushed))
-            self.spent += evaluator.spent - before
             yield from self._visit(evaluator, widest, [*map(WeightedSum, -axes[flat])], rescales=False)
             scale = scale_from_archive(archive, scale)
         return scale
@@ -81,7 +77,7 @@ class CornerSearch:
 
         The search for an answer teaches the models much that the first searches for corners did not know.
         """
-        archive, before, count = evaluator.archive, evaluator.spent, len(goal.scale.names)
+        archive, count = evaluator.archive, len(goal.scale.names)
         for _ in range(FOLLOWING_ROUNDS):
             if evaluator.remaining <= 0 or self.should_stop() or (landscape := self.landscape_for(goal)) is None:
                 break
@@ -92,7 +88,6 @@ class CornerSearch:
             yield from evaluator.evaluate(corners[[len(changed_objectives(scale, other)) > 0 for other in outcomes]])
             if len(archive) == known:
                 break
-        self.spent += evaluator.spent - before
 
     def landscape_for(self, goal: Goal) -> Landscape | None:
         """None where the search does without Gaussian processes."""
@@ -122,7 +117,7 @@ class CornerSearch:
         rescales: bool = True,
         is_second: bool = False,
     ) -> Evaluating[Scale]:
-        archive, before = evaluator.archive, evaluator.spent
+        archive = evaluator.archive
         for i, fitness in enumerate(fitnesses):
             if evaluator.remaining <= 0 or self.should_stop():
                 break
@@ -136,7 +131,6 @@ class CornerSearch:
             )
             self.landscape = searched.search.landscape
             scale = scale_from_archive(archive, scale) if rescales else scale
-        self.spent += evaluator.spent - before
         return scale
 
 
