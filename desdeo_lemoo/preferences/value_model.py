@@ -29,16 +29,19 @@ class Costs(Fitness):
     def each(self, objectives: Floats) -> Floats:
         """One row per function, one column per design."""
         count = objectives.shape[1]
-        weights = softmax(1.1 * self.genes[:, :count], axis=1)[:, None]
-        thresholds = expit(1.3 * self.genes[:, count : 2 * count])[:, None]
+        # The axes are objective, function and design: NumPy is slow along a short last one.
+        values = np.ascontiguousarray(objectives.T)[:, None]
+        weights = softmax(1.1 * self.genes[:, :count], axis=1).T[:, :, None]
+        thresholds = expit(1.3 * self.genes[:, count : 2 * count]).T[:, :, None]
         # Clipping puts prior mass on the plain forms: no threshold, no curve, a pure sum or a pure worst.
-        stepped, curved, by_worst = np.clip(self.genes[:, -4:-1] * [0.9, 0.7, 0.9] + [0.1, 0, 0.3], 0, 0.97).T
-        inside = np.clip(objectives, 0, 1)
-        smooth = objectives + curved[:, None, None] * inside * (2 * objectives - inside - 1)
-        step = expit((objectives - thresholds) / 0.09) - expit(-thresholds / 0.09)
-        parts = weights * (smooth + stepped[:, None, None] * (step - smooth))
-        total = parts.sum(axis=2)
-        return (total + by_worst[:, None] * (count**0.5 * parts.max(axis=2) - total)) / self.scale[:, None]
+        forms = np.clip(self.genes[:, -4:-1] * [0.9, 0.7, 0.9] + [0.1, 0, 0.3], 0, 0.97)
+        stepped, curved, by_worst = forms.T[:, :, None]
+        inside = np.clip(values, 0, 1)
+        smooth = values + curved * (inside * (2 * values - inside - 1))
+        step = expit((values - thresholds) / 0.09) - expit(-thresholds / 0.09)
+        parts = weights * (smooth + stepped * (step - smooth))
+        total = parts.sum(axis=0)
+        return (total + by_worst * (count**0.5 * parts.max(axis=0) - total)) / self.scale[:, None]
 
     def __call__(self, objectives: Floats) -> Floats:
         chunks = np.array_split(objectives, len(objectives) // 500 + 1)
