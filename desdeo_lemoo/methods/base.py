@@ -22,7 +22,7 @@ from desdeo_lemoo.methods.keeper import RunKeeper
 from desdeo_lemoo.methods.parts import Parts
 from desdeo_lemoo.methods.protocol.evolver import EvolverManners, Unpacking, unpacked
 from desdeo_lemoo.methods.protocol.requests import FinalSolution, Satisfied, read_satisfied
-from desdeo_lemoo.runs import checkpoint as files
+from desdeo_lemoo.runs.locking import locked
 from desdeo_lemoo.runs.run import Decision, Task
 from desdeo_lemoo.runs.step import Progress, Step, Stop, Work
 from desdeo_lemoo.search.front.corners import CornerSearch
@@ -178,7 +178,7 @@ class BaseMethod(RunKeeper, EvolverManners):
         if self.problem.model is not None:
             self.run.waiting = None
         self._step = None
-        with nullcontext() if self.checkpoint is None else files.locked(self.checkpoint):
+        with nullcontext() if self.checkpoint is None else locked(self.checkpoint):
             step = self._begin(task, work)
             while (batch := step.waiting()) is not None:
                 for evaluations in run_batch(self.problem, batch, self.settings.n_jobs, self.settings.timeout):

@@ -1,46 +1,23 @@
 """A run's file on disk: written whole by `save`, or kept up to date as a checkpoint. No writer can harm another."""
 
-import hashlib
 import json
 import os
-import tempfile
-import threading
 import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
 from desdeo_lemoo.core.errors import RunFileError
 from desdeo_lemoo.evaluation.result import Evaluation
 from desdeo_lemoo.runs import storage
+from desdeo_lemoo.runs.locking import writing
 from desdeo_lemoo.runs.run import Run
 from desdeo_lemoo.runs.storage import NO_FILE, fingerprint
 from desdeo_lemoo.system.files import replacing
 
-_one_thread = threading.RLock()
-
-
-@contextmanager
-def locked(path: Path) -> Iterator[None]:
-    """Keep other processes from writing the file. The system lifts the lock when its holder dies."""
-    name = hashlib.sha256(bytes(path.resolve())).hexdigest()[:24]
-    lock = FileLock(Path(tempfile.gettempdir()) / f"lemoo-{name}.lock", thread_local=False, is_singleton=True)
-    try:
-        with _one_thread:
-            lock.acquire(timeout=0)
-    except Timeout:
-        raise RunFileError(f"{path} is in use by another program.") from None
-    try:
-        yield
-    finally:
-        with _one_thread:
-            lock.release()
-
 
 def save(path: Path, run: Run) -> None:
-    with _writing(path):
+    with writing(path):
         if _is_checkpoint(fingerprint(path)[0]):
             raise RunFileError(f"{path} is the checkpoint of another run or copy. Save under another name.")
         if seen := run.files_seen.get(path.resolve()):
@@ -118,7 +95,7 @@ class Checkpoint:
     @contextmanager
     def _changing(self) -> Iterator[tuple[int, int, int] | None]:
         """A write that fails may leave a torn line, so nothing is appended after it."""
-        with _writing(self.path):
+        with writing(self.path):
             self.check_unchanged()
             stored, self._stored = self._stored, None
             try:
@@ -139,12 +116,3 @@ def _is_checkpoint(header: bytes) -> bool:
     with suppress(ValueError, AttributeError):
         return storage.FORMAT.encode() in header and bool(json.loads(header).get("checkpoint"))
     return False
-
-
-@contextmanager
-def _writing(path: Path) -> Iterator[None]:
-    try:
-        with _one_thread, locked(path):
-            yield
-    except OSError as error:
-        raise RunFileError(f"Cannot write {path}: {error.strerror}.") from error

@@ -21,7 +21,7 @@ from desdeo_lemoo.core.settings import Settings
 from desdeo_lemoo.explain.wording.document import plain
 from desdeo_lemoo.methods.base import BaseMethod
 from desdeo_lemoo.methods.keeper import Method, RunKeeper
-from desdeo_lemoo.runs.checkpoint import locked
+from desdeo_lemoo.runs.locking import locked
 from desdeo_lemoo.runs.step import Progress
 from desdeo_lemoo.ui.arguments import typed_values
 from desdeo_lemoo.ui.loading import file_stem, load_problem

@@ -1,15 +1,12 @@
 """Nothing that was paid for or decided is lost."""
 
-import subprocess
-import sys
 from unittest.mock import Mock
 
 import pandas as pd
 import pytest
 
 from desdeo_lemoo import InputError, LEMOOMethod, RankingMethod, RunFileError
-from desdeo_lemoo.runs.checkpoint import locked
-from tests.helpers import ROOT, Counter, method_for, two_wells, wells
+from tests.helpers import Counter, method_for, two_wells, wells
 
 
 @pytest.mark.parametrize(
@@ -32,15 +29,6 @@ def test_a_stale_method_cannot_overwrite_a_checkpoint(tmp_path, act):
     with pytest.raises(RunFileError, match="another"):
         act(stale)
     assert (tmp_path / "run").read_bytes() == content and len(counter.designs) == calls
-
-
-@pytest.mark.slow
-def test_another_process_cannot_write_while_a_step_runs(tmp_path):
-    method_for(wells(), budget=5, checkpoint=tmp_path / "run").iterate([0, 0])
-    code = "from tests.helpers import *; LEMOOMethod.load(sys.argv[1], wells()).iterate([0, 0])"
-    with locked(tmp_path / "run"):
-        other = subprocess.run([sys.executable, "-c", code, tmp_path / "run"], cwd=ROOT, capture_output=True, text=True)
-    assert "in use by another program" in other.stderr
 
 
 def test_a_full_disk_during_tell_loses_nothing(tmp_path, monkeypatch):

@@ -15,7 +15,7 @@ from plotly.offline import get_plotlyjs
 from desdeo_lemoo.core.errors import InputError
 from desdeo_lemoo.methods.base import BaseMethod
 from desdeo_lemoo.methods.lemoo import LEMOOMethod
-from desdeo_lemoo.runs.checkpoint import locked
+from desdeo_lemoo.runs.locking import locked
 from desdeo_lemoo.ui.loading import file_stem, load_problem
 from desdeo_lemoo.ui.overview import asset
 from desdeo_lemoo.ui.page.api import create_router
