@@ -105,9 +105,14 @@ def _in_order(values: Mapping[Any, Any], names: Sequence[str], symbols: Sequence
     return [by_column[i] for i in range(len(names))]
 
 
+def has_underscore(cell: Any) -> bool:
+    """Python would read the text 1_5 as 15."""
+    return isinstance(cell, str | bytes) and "_" in str(cell)
+
+
 def as_number(cell: Any) -> float:
     """NaN for what is no number."""
     try:
-        return float(cell)
+        return np.nan if has_underscore(cell) else float(cell)
     except (TypeError, ValueError, OverflowError):
         return np.nan

@@ -25,8 +25,8 @@ class NamedResults:
     objectives: Floats | None = None
     constraints: Floats | None = None
     failure: str | None = None
-    misspelt: bool = False
-    """Whether it failed for want of a name that is much like another."""
+    unusable: bool = False
+    """Whether it failed for the name or the form of an output, which another design would not mend."""
 
 
 Model = Callable[[Floats], Any]

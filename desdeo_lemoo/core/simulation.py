@@ -2,6 +2,7 @@
 
 import difflib
 import math
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -49,6 +50,8 @@ class Outputs:
         kept = {str(name): _as_json(value) for name, value in outputs.items() if name not in self.space.names}
         values = self._numbers(design, kept)
         if lacking := [name for name in self.needed if not math.isfinite(values[name])]:
+            if fault := next(filter(None, (_wrong_form(name, outputs) for name in lacking)), None):
+                return NamedResults(kept, failure=fault, unusable=True)
             return self._incomplete(kept, lacking)
         objectives = np.array([values[name] for name in self.objectives])
         return NamedResults(kept, objectives, np.array(self.margins(values), float))
@@ -85,7 +88,7 @@ class Outputs:
         # Another output that is needed too, such as f2 beside f1, is no misspelling of this one.
         for alike in difflib.get_close_matches(name.casefold(), known, cutoff=0.7):
             if name not in self.objectives or known[alike] not in self.needed:
-                return NamedResults(kept, failure=f"{failure}. Did you mean {known[alike]!r}?", misspelt=True)
+                return NamedResults(kept, failure=f"{failure}. Did you mean {known[alike]!r}?", unusable=True)
         return NamedResults(kept, failure=failure)
 
 
@@ -203,6 +206,16 @@ def checked_objectives(names: list[str], variables: Mapping[str, Variable]) -> t
         if name in variables and not variables[name].ordered:
             raise InputError(f"{name!r} is a choice, which has no order to be minimised or maximised in.")
     return tuple(names)
+
+
+def _wrong_form(name: str, outputs: Mapping[str, Any]) -> str | None:
+    """NaN, nothing or a word such as "diverged" says that a design failed. A pair or "12 kg" is meant as a result."""
+    for outer, inner in outputs.items():
+        if name not in outputs and isinstance(inner, Mapping) and name in inner:
+            return f"{name!r} is inside {outer!r}, but must be an output of its own"
+    shown = _as_json(given := outputs.get(name))
+    is_meant = re.match(r"\s*[-+]?[.,]?\d", given) if isinstance(given, str) else not pd.api.types.is_scalar(given)
+    return f"{name!r} is {shown!r:.80}, but must be one plain number" if shown and is_meant else None
 
 
 def _as_json(value: Any) -> Any:

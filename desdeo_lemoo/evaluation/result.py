@@ -10,6 +10,7 @@ import numpy as np
 
 from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.core.errors import InputError
+from desdeo_lemoo.core.inputs import has_underscore
 from desdeo_lemoo.core.problem import Model, NamedResults
 from desdeo_lemoo.evaluation.constraints import refuse_truth_values
 
@@ -46,8 +47,12 @@ class Crash(Evaluation):
     trace: str = ""
 
 
-class Misspelt(Evaluation):
-    """A failure for want of an output whose name is much like another."""
+class Unusable(Evaluation):
+    """A failure for the name or the form of an output. Unless some design has worked, the problem is refused."""
+
+
+class UnusableOutput(RuntimeError):
+    """A function raises it to fail in that way."""
 
 
 @lru_cache(maxsize=2**14)
@@ -59,7 +64,7 @@ def kind_of_failure(reason: str) -> str:
 def evaluation_of(design: Floats, results: NamedResults) -> Evaluation:
     outputs = _storable(results.outputs)
     if results.failure is not None:
-        return (Misspelt if results.misspelt else Evaluation)(design, failure=results.failure, outputs=outputs)
+        return (Unusable if results.unusable else Evaluation)(design, failure=results.failure, outputs=outputs)
     return replace(evaluations_from(design[None], results.objectives, results.constraints)[0], outputs=outputs)
 
 
@@ -83,6 +88,8 @@ def call_model(model: Model, designs: Floats, vectorized: bool) -> list[Evaluati
         results = model(designs if vectorized else designs[0])
     except InputError:  # an adapter found that the problem itself cannot be used
         raise
+    except UnusableOutput as error:
+        return [Unusable(design, failure=str(error)[:500]) for design in designs]
     except (Exception, SystemExit) as error:
         if len(designs) == 1:
             failure = f"{type(error).__name__}: {error}"[:500]
@@ -108,6 +115,8 @@ def _table(values: Any, count: int, what: str) -> Floats:
         table = np.asarray(values)
         if np.iscomplexobj(table):  # the root of a negative number, say
             table = np.where(table.imag == 0, table.real, np.nan)
+        if table.dtype.kind in "USO" and (text := next((c for c in table.flat if has_underscore(c)), None)):
+            raise ValueError(f"'{text}' is not one")
         table = table.astype(float)
     except (TypeError, ValueError) as error:
         raise InputError(f"The {what} must be a table of numbers: {error}") from error

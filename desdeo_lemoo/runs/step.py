@@ -13,7 +13,7 @@ from desdeo_lemoo.evaluation.archive import Archive
 from desdeo_lemoo.evaluation.constraints import TRUTH_VALUE_SAMPLE, flips_a_constant, refuse_zeros_and_ones
 from desdeo_lemoo.evaluation.evaluator import Batch, Evaluating
 from desdeo_lemoo.evaluation.failures import Outage, OutageOver
-from desdeo_lemoo.evaluation.result import Evaluation, Misspelt
+from desdeo_lemoo.evaluation.result import Evaluation, Unusable
 from desdeo_lemoo.runs.checkpoint import Checkpoint
 from desdeo_lemoo.runs.journal import Journal
 from desdeo_lemoo.runs.run import Run, Task
@@ -152,8 +152,8 @@ def check_results(archive: Archive, journal: Journal, evaluations: list[Evaluati
         return
     worked = [archive.evaluation(row) for row in archive.rows[archive.succeeded(archive.rows)]]
     worked += [e for e in (*journal, *evaluations) if e.failure is None]
-    if not worked and (misspelt := next((e for e in evaluations if isinstance(e, Misspelt)), None)):
-        raise InputError(f"The problem cannot be evaluated: {misspelt.failure}")
+    if not worked and (unusable := next((e for e in evaluations if isinstance(e, Unusable)), None)):
+        raise InputError(f"The problem cannot be evaluated: {unusable.failure}")
     if len({(len(e.objectives), len(e.constraints)) for e in worked}) > 1:
         raise InputError("The numbers of objectives and constraints must be the same for every design.")
     if len(worked) >= TRUTH_VALUE_SAMPLE and not worked[0].outputs:  # a simulation's constraints are formulas

@@ -114,3 +114,45 @@ def test_a_stacked_comparison_is_refused_however_late_it_is_first_false():
         method.evaluate([value] * 3)
     with pytest.raises(InputError, match="Constraint 2 gives only 0 and 1"):
         method.evaluate([0.95] * 3)
+
+
+def simulation_that_returns(outputs):
+    calls = []
+    problem = Simulation(lambda x: calls.append(x) or outputs(x), {"x": Real(0, 1)}, minimize=["mass"])
+    return method_for(problem, budget=20), calls
+
+
+@pytest.mark.parametrize(
+    ("outputs", "message"),
+    [
+        ({"mass": (1.5, 0.1)}, r"'mass' is \[1.5, 0.1\], but must be one plain number"),
+        ({"mass": np.array([1.5, 2])}, r"'mass' is \[1.5, 2.0\]"),
+        ({"mass": {"mean": 1.5}}, "'mass' is {'mean': 1.5}"),
+        ({"mass": "1.5 kg"}, "'mass' is '1.5 kg'"),
+        ({"mass": "1,5"}, "'mass' is '1,5'"),
+        ({"mass": "1_5"}, "'mass' is '1_5'"),
+        ({"results": {"mass": 1.5}}, "'mass' is inside 'results'"),
+    ],
+)
+def test_an_output_in_a_form_that_cannot_be_used_is_refused_after_one_run(outputs, message):
+    method, calls = simulation_that_returns(lambda x: outputs)
+    with pytest.raises(InputError, match=message):
+        method.iterate([0])
+    assert len(calls) == 1
+
+
+@pytest.mark.parametrize("nothing", [None, np.nan, np.array([np.inf]), pd.NA, 1 + 2j, [], "", "diverged at step 3"])
+def test_a_first_design_that_has_no_result_only_fails(nothing):
+    method, calls = simulation_that_returns(lambda x: {"mass": nothing if len(calls) == 1 else x})
+    assert method.iterate([0]).failed == 1
+
+
+def test_an_odd_output_after_designs_have_worked_only_fails_its_design():
+    method, _ = simulation_that_returns(lambda x: {"mass": "1_5" if x > 0.5 else "2.5"})
+    assert method.evaluate([0.1]).objectives == [2.5]
+    assert method.evaluate([0.9]).design.failure == "'mass' is '1_5', but must be one plain number"
+
+
+def test_text_with_an_underscore_is_no_objective_of_a_plain_function():
+    with pytest.raises(InputError, match="'1_5' is not one"):
+        method_for(wells(lambda x: [0.5, "1_5"], vectorized=False)).evaluate([0.5] * 3)
