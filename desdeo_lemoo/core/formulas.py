@@ -2,6 +2,7 @@
 
 import ast
 import re
+import unicodedata
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from functools import reduce
@@ -12,7 +13,7 @@ import numpy as np
 
 from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.core.errors import InputError
-from desdeo_lemoo.core.inputs import not_one_of
+from desdeo_lemoo.core.inputs import as_truth, not_one_of
 from desdeo_lemoo.core.variables import Choice, Variable
 
 MAX_LENGTH = 20_000
@@ -21,6 +22,9 @@ ROUNDING = 1e-12
 
 EQUALITY_TOLERANCE = 1e-4
 """An equality on outputs holds within this share of its scale."""
+
+_MOSTLY = 0.5 + 1e-9
+"""A verdict is 1 or 0, and holds from here on, so that a design's replicates must mostly meet it."""
 
 _OPERATORS = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.Pow: "**"}
 _RELATIONS = {ast.LtE: "<=", ast.Lt: "<", ast.GtE: ">=", ast.Gt: ">", ast.Eq: "==", ast.NotEq: "!="}
@@ -35,9 +39,21 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
 }  # fmt: skip
 _SPELLINGS = {"≤": "<=", "≥": ">=", "≠": "!=", "\u2212": "-", "\u00d7": "*", "·": "*", "^": "**"}
 
-Term = float | str | tuple[str, int]
+
+@dataclass(frozen=True)
+class Says:
+    """Is 1 where an output is this text, in any letter case, and 0 elsewhere."""
+
+    name: str
+    text: str
+
+    def among(self, cells: Any) -> Floats:
+        return np.vectorize(lambda cell: _folded(cell) == _folded(self.text), otypes=[float])(cells)
+
+
+Term = float | str | Says | tuple[str, int]
 Expression = tuple[Term, ...]
-"""In postfix order: a number, a name, or an operation with its number of operands."""
+"""In postfix order: a number, a name, a test of text, or an operation with its number of operands."""
 
 
 @dataclass(frozen=True)
@@ -51,11 +67,17 @@ class Comparison:
 
     @property
     def names(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(term for term in self.left + self.right if isinstance(term, str)))
+        terms = (term.name if isinstance(term, Says) else term for term in self.left + self.right)
+        return tuple(dict.fromkeys(term for term in terms if isinstance(term, str)))
+
+    @property
+    def texts(self) -> tuple[Says, ...]:
+        """Its tests of outputs that are text."""
+        return tuple(term for term in self.left + self.right if isinstance(term, Says))
 
     def value(self, values: Mapping[str, Any]) -> Floats:
         """The value of the side that is being limited."""
-        return _compute(self.left if any(isinstance(term, str) for term in self.left) else self.right, values)
+        return _compute(self.left if any(isinstance(term, str | Says) for term in self.left) else self.right, values)
 
     def residual(self, values: Mapping[str, Any]) -> Floats:
         """The left side less the right."""
@@ -77,14 +99,31 @@ class Comparison:
         return np.where(margin == 0, -ROUNDING if self.relation in ("<", ">", "!=") else 0.0, margin)
 
 
-def parse_constraint(text: str, variables: Mapping[str, Variable], outputs: Collection[str] = ()) -> list[Comparison]:
-    """Any name that is not a variable's is an output's. `outputs` are those that may have spaces or signs in them."""
+def text_outputs(constraints: Collection[Comparison], objectives: Collection[str]) -> tuple[str, ...]:
+    """The outputs that the constraints compare with text."""
+    names = tuple(dict.fromkeys(says.name for constraint in constraints for says in constraint.texts))
+    for name in names:
+        if name in objectives or any(name in constraint.left + constraint.right for constraint in constraints):
+            raise InputError(f"{name!r} is compared with text, so it cannot be used as a number too.")
+    return names
+
+
+def parse_constraint(
+    text: str,
+    variables: Mapping[str, Variable],
+    outputs: Collection[str] = (),
+    is_output: Callable[[str], bool] = lambda name: True,
+) -> list[Comparison]:
+    """Any name that is not a variable's is an output's. `outputs` are those that may have spaces or signs in them.
+
+    Where all the outputs are known, `is_output` tells them from text that has no quotes, as in `phase == solid`.
+    """
     if not isinstance(text, str):
         raise InputError(f"A constraint is text, such as 'stress <= 250', not {text!r}.")
     try:
         if len(text) > MAX_LENGTH:
             raise InputError(f"it is longer than {MAX_LENGTH:,} characters")
-        return _Parser(variables, outputs).comparisons(" ".join(text.split()))
+        return _Parser(variables, outputs, is_output).comparisons(" ".join(text.split()))
     except InputError as error:
         cause = str(error).rstrip(".")
     except (SyntaxError, ValueError):
@@ -94,6 +133,10 @@ def parse_constraint(text: str, variables: Mapping[str, Variable], outputs: Coll
     raise InputError(f"Cannot read the constraint {text[:200]!r}: {cause}{'' if cause.endswith('?') else '.'}")
 
 
+def _folded(cell: Any) -> str:
+    return unicodedata.normalize("NFKC", " ".join(str(cell).split())).casefold()
+
+
 def _compute(expression: Expression, values: Mapping[str, Any]) -> Floats:
     stack: list[Any] = []
     with np.errstate(all="ignore"):
@@ -101,13 +144,18 @@ def _compute(expression: Expression, values: Mapping[str, Any]) -> Floats:
             if isinstance(term, tuple):
                 operation = _ARITHMETIC.get(term[0]) or _FUNCTIONS[term[0]]
                 stack[-term[1] :] = [np.asarray(operation(*stack[-term[1] :]), float)]
+            elif isinstance(term, Says):
+                stack.append(term.among(values[term.name]))
             else:
                 stack.append(values[term] if isinstance(term, str) else term)
     return np.asarray(stack[0], float)
 
 
 class _Parser:
-    def __init__(self, variables: Mapping[str, Variable], outputs: Collection[str]) -> None:
+    def __init__(
+        self, variables: Mapping[str, Variable], outputs: Collection[str], is_output: Callable[[str], bool]
+    ) -> None:
+        self.is_output = is_output
         self.variables, self.declared = variables, sorted({*variables, *outputs}, key=lambda name: (-len(name), name))
         self.aliases: dict[str, str] = {}
 
@@ -122,8 +170,13 @@ class _Parser:
         found = []
         for op, (left, right) in zip(tree.ops, pairwise([tree.left, *tree.comparators]), strict=True):
             link = ast.Compare(left, [op], [right])
-            own, (first, second) = text if len(tree.ops) == 1 else self._text(link), self._sides(link)
-            found.append(Comparison(own, first, _RELATIONS[type(op)], second))
+            own = text if len(tree.ops) == 1 else self._text(link)
+            if verdict := self._verdict(link):  # a limit halfway, which a model can aim at, unlike an equality
+                term, holds = verdict
+                found.append(Comparison(own, (term,), ">=" if holds else "<=", (_MOSTLY if holds else 1 - _MOSTLY,)))
+            else:
+                first, second = self._sides(link)
+                found.append(Comparison(own, first, _RELATIONS[type(op)], second))
             if not found[-1].names:
                 raise InputError("it names no variable or output")
         return found
@@ -137,6 +190,25 @@ class _Parser:
             return repr(alias)
         self.aliases[alias := f"_{len(self.aliases)}_"] = token[0].strip("`")
         return alias
+
+    def _verdict(self, link: ast.Compare) -> tuple[str | Says, bool] | None:
+        """For an output that is compared with true, false or text: what is 1 or 0, and whether it must be 1."""
+        left, right, equal = link.left, link.comparators[0], isinstance(link.ops[0], ast.Eq)
+        if not (equal or isinstance(link.ops[0], ast.NotEq)):
+            return None
+        if any(isinstance(side, ast.Name) and self._name(side) in self.variables for side in (left, right)):
+            return None
+        for named, other in ((left, right), (right, left)):
+            if not isinstance(named, ast.Name) or not self.is_output(name := self._name(named)):
+                continue
+            if isinstance(other, ast.Constant) and isinstance(other.value, str):
+                return Says(name, self.aliases[other.value]), equal
+            if isinstance(other, ast.Name) and (word := self._name(other)) not in self.declared:
+                if (truth := as_truth(word)) is not None:
+                    return name, truth == equal
+                if word != "pi" and not self.is_output(word):
+                    return Says(name, word), equal
+        return None
 
     def _sides(self, link: ast.Compare) -> tuple[Expression, Expression]:
         """A choice is compared by the index of the value that it is compared with."""
@@ -175,6 +247,8 @@ class _Parser:
             case ast.UnaryOp(op=ast.USub() | ast.UAdd() as sign, operand=operand):
                 return (*self._postfix(operand), *([("negative", 1)] if isinstance(sign, ast.USub) else []))
             case ast.Compare(ops=[ast.Eq() | ast.NotEq() as op]):
+                if verdict := self._verdict(node):
+                    return verdict[0], float(verdict[1]), ("==", 2)
                 left, right = self._sides(node)
                 return (*left, *right, (_RELATIONS[type(op)], 2))
             case ast.Call(func=ast.Name() as function, args=[_, *_] as arguments, keywords=[]):

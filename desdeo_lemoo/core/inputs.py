@@ -11,6 +11,11 @@ from desdeo_lemoo.core.arrays import Floats, Mask
 from desdeo_lemoo.core.errors import InputError
 
 MOST_LISTED = 30
+# With the words that Excel writes in German, French, Spanish and Italian.
+_TRUTHS = {
+    **dict.fromkeys(["true", "yes", "wahr", "vrai", "verdadero", "vero"], True),
+    **dict.fromkeys(["false", "no", "falsch", "faux", "falso"], False),
+}
 
 Values = Sequence[Any] | Mapping[Any, Any] | np.ndarray | pd.Series | pd.DataFrame
 """One value per variable or objective: in order, or by name."""
@@ -103,6 +108,11 @@ def _in_order(values: Mapping[Any, Any], names: Sequence[str], symbols: Sequence
     if missing := [name for i, name in enumerate(names) if i not in by_column]:
         raise InputError(f"The {what} has no value for {listed(missing)}.")
     return [by_column[i] for i in range(len(names))]
+
+
+def as_truth(cell: Any) -> bool | None:
+    """None unless it is a word for true or false."""
+    return _TRUTHS.get(str(cell).strip().casefold())
 
 
 def has_underscore(cell: Any) -> bool:

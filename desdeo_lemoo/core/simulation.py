@@ -4,7 +4,7 @@ import difflib
 import math
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -13,8 +13,8 @@ from pydantic_core import to_jsonable_python
 
 from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.core.errors import InputError
-from desdeo_lemoo.core.formulas import Comparison, parse_constraint
-from desdeo_lemoo.core.inputs import Values, as_number, listed, unique_names
+from desdeo_lemoo.core.formulas import Comparison, parse_constraint, text_outputs
+from desdeo_lemoo.core.inputs import Values, as_number, as_truth, listed, unique_names
 from desdeo_lemoo.core.problem import NamedResults, Problem, equality_names
 from desdeo_lemoo.core.space import Space
 from desdeo_lemoo.core.variables import Label, Variable
@@ -28,6 +28,11 @@ class Outputs:
     objectives: tuple[str, ...]
     constraints: tuple[Comparison, ...]
     """All but the equalities that the space solves."""
+    text: tuple[str, ...] = field(init=False)
+    """The outputs that are text, and no numbers."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "text", text_outputs(self.constraints, self.objectives))
 
     @property
     def needed(self) -> tuple[str, ...]:
@@ -48,8 +53,8 @@ class Outputs:
         if not isinstance(outputs, Mapping):
             raise InputError(f"The function must return a dict with {listed(self.needed)}, not {str(outputs)[:80]}.")
         kept = {str(name): _as_json(value) for name, value in outputs.items() if name not in self.space.names}
-        values = self._numbers(design, kept)
-        if lacking := [name for name in self.needed if not math.isfinite(values[name])]:
+        values = self._values(design, kept)
+        if lacking := [name for name in self.needed if name not in values]:
             if fault := next(filter(None, (_wrong_form(name, outputs) for name in lacking)), None):
                 return NamedResults(kept, failure=fault, unusable=True)
             return self._incomplete(kept, lacking)
@@ -69,18 +74,31 @@ class Outputs:
 
     def limited_values(self, design: Floats, outputs: Mapping[str, Any]) -> list[float]:
         """For each constraint column, the value of what it limits."""
-        values = self._numbers(design, outputs)
+        values = dict.fromkeys(self.needed, math.nan) | self._values(design, outputs)
         return [float(c.value(values)) for c in self.constraints for _ in range(1 + self._has_two_sides(c))]
 
-    def _numbers(self, design: Floats, outputs: Mapping[str, Any]) -> dict[str, float]:
-        numbers = {name: as_number(outputs.get(name)) for name in self.needed}
-        return numbers | dict(zip(self.space.names, design.tolist(), strict=True))
+    def _values(self, design: Floats, outputs: Mapping[str, Any]) -> dict[str, Any]:
+        """The variables, and the needed outputs that the run has given."""
+        values: dict[str, Any] = dict(zip(self.space.names, design.tolist(), strict=True))
+        for name in self.needed:
+            given = outputs.get(name)
+            if name in self.text:
+                values |= {name: given} if isinstance(given, str | int | float) else {}
+            elif name not in self.objectives and (truth := as_truth(given)) is not None:
+                values[name] = float(truth)
+            elif math.isfinite(number := as_number(given)):
+                values[name] = number
+        return values
 
     def _has_two_sides(self, constraint: Comparison) -> bool:
         return constraint.relation == "==" and constraint not in self.space.constraints
 
     def _incomplete(self, kept: dict[str, Any], lacking: list[str]) -> NamedResults:
         name = lacking[0]
+        for first, word in (c.names for c in self.constraints if c.relation in ("==", "!=") and len(c.names) == 2):
+            if isinstance(kept.get(first), str) and word in lacking and word not in kept:
+                fault = f"there is no output {word!r}. Text needs quotes, as in {first} == {word!r}"
+                return NamedResults(kept, failure=fault, unusable=True)
         if name in kept:
             return NamedResults(kept, failure=f"{name!r} is {str('nan' if kept[name] is None else kept[name])[:80]}")
         known = {other.casefold(): other for other in (*self.space.names, *kept)}

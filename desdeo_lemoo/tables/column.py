@@ -6,6 +6,7 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
+from desdeo_lemoo.core.inputs import as_truth
 from desdeo_lemoo.tables.cells import numbers_in, texts_in
 
 
@@ -25,32 +26,37 @@ class Column:
     def says(self, test: Callable[[str], object], rows: np.ndarray | None = None) -> np.ndarray:
         """The mask of words that pass the test."""
         words = self.words if rows is None else self._words_in(rows)
-        return self._mask(words[words.isin(set(filter(test, set(words.to_numpy()))))])
+        passed = set(filter(test, set(words.to_numpy())))
+        return self._mask(words[words.isin(passed)] if passed else words.iloc[:0])
 
     def is_text(self, rows: np.ndarray) -> bool:
         """A few words among many different numbers are mistakes, not choices."""
         words = self._words_in(rows).nunique()
         return words > 0 and len(pd.unique(self.numbers[rows & self.is_number])) <= 2 * words
 
-    def is_mostly_numbers(self, rows: np.ndarray) -> bool:
-        """Whether most cells are numbers, and the rest plain words rather than codes such as 316L."""
-        return self.is_number[rows].mean() > 0.5 and not self.says(re.compile(r"\d").search, rows).any()
+    def labels(self, rows: np.ndarray) -> np.ndarray:
+        """The mask of words without a digit, if most rows have a number, a code such as A1, or nothing instead."""
+        plain = self.says(re.compile(r"\D+").fullmatch, rows)
+        return plain & (plain.sum() < rows.sum() / 2 or not plain[rows][:2].any())
 
-    def names_rows(self, rows: np.ndarray) -> bool:
-        """Whether most rows have a word of their own, or only rows in the last third have any."""
-        early = self.filled[rows][: 2 * rows.sum() // 3]
-        return self._words_in(rows).nunique() > (rows.sum() / 2 if early.any() else 0)
+    def alone(self, rows: np.ndarray) -> np.ndarray:
+        """The mask of words that no other row has."""
+        return self._mask(self._words_in(rows).drop_duplicates(keep=False))
 
-    def texts(self, rows: np.ndarray, number: str | None = None) -> np.ndarray:
-        """The cells as typed, or with one stand-in for every number."""
-        texts = np.full(len(self.cells), "", dtype=object)
-        texts[self.words.index] = self.words
-        texts[self.is_number] = number or texts_in(self.cells[self.is_number])
-        return texts[rows]
+    def count_truth_values(self) -> None:
+        """Take true and false as 1 and 0, unless they stand among other numbers."""
+        if len(self.words) and np.isin(self.numbers[self.is_number], (0, 1)).all():
+            truths = self.words.map(as_truth).dropna()
+            self.numbers[truths.index], self.words = truths.to_numpy(float), self.words.drop(truths.index)
+            self.is_number, self.is_word = ~np.isnan(self.numbers), self._mask(self.words)
+
+    def texts(self, rows: np.ndarray) -> np.ndarray:
+        """The cells as typed."""
+        return texts_in(self.cells[rows])
 
     def natural(self, rows: np.ndarray) -> np.ndarray:
         """As numbers, truth values or text, whichever all the cells are."""
-        if pd.api.types.is_numeric_dtype(self.cells):
+        if pd.api.types.is_numeric_dtype(self.cells) or pd.api.types.infer_dtype(self.cells) == "boolean":
             return self.cells.to_numpy()[rows]
         if not self.is_word[rows].any():
             return self.numbers[rows]

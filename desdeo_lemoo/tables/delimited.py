@@ -12,7 +12,7 @@ import pandas as pd
 from desdeo_lemoo.core.errors import InputError
 from desdeo_lemoo.tables.cells import decimal_mark, marks_that_fit
 from desdeo_lemoo.tables.header import HEADER_SEARCH_ROWS, UNIT, Wanted, find_header
-from desdeo_lemoo.tables.lines import Lines
+from desdeo_lemoo.tables.lines import Lines, blaming_code_page
 from desdeo_lemoo.tables.sheet import Grid, Layout
 
 _DELIMITERS = ",;\t| "
@@ -26,7 +26,8 @@ def text_grid(content: bytes, wanted: Wanted, decimal: str | None) -> Grid | Non
     if lines.content.isspace():
         return None
     tops = {delimiter: _top(lines, delimiter) for delimiter in _DELIMITERS}
-    delimiter, header = find_header({delimiter: rows for delimiter, (rows, _) in tops.items()}, wanted)
+    with blaming_code_page(lines.encoding):
+        delimiter, header = find_header({delimiter: rows for delimiter, (rows, _) in tops.items()}, wanted)
     start, width = tops[delimiter][1][header.first_row], len(header.titles)
     if start > len(lines):
         raise InputError("the header opens a quote that is not closed.")

@@ -1,5 +1,6 @@
 """A table of experiments that comes without a problem, so that its own columns say what the variables are."""
 
+import difflib
 import os
 import unicodedata
 from collections.abc import Callable, Mapping, Sequence
@@ -11,10 +12,12 @@ import pandas as pd
 
 from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.core.errors import InputError
-from desdeo_lemoo.core.formulas import Comparison, parse_constraint
-from desdeo_lemoo.core.inputs import not_one_of
+from desdeo_lemoo.core.formulas import Comparison, Says, parse_constraint, text_outputs
+from desdeo_lemoo.core.inputs import as_truth, not_one_of
 from desdeo_lemoo.core.space import Space
 from desdeo_lemoo.core.variables import Choice, Levels, Variable
+from desdeo_lemoo.tables.cells import as_typed, marks_that_fit
+from desdeo_lemoo.tables.header import UNIT
 from desdeo_lemoo.tables.reading import Sheet, read_table
 
 Table: TypeAlias = str | os.PathLike[str] | pd.DataFrame
@@ -47,7 +50,7 @@ class Experiments:
         decimal: str | None = None,
         kind: Callable[[Floats], Variable] = catalogue,
     ) -> "Experiments":
-        """A constraint is a formula such as `CL >= 0.6`, or the name of a column that must be at least 0.
+        """A constraint is a formula such as `CL >= 0.6`, or the name of a column that must be true or at least 0.
 
         `kind` makes the variable for a column of numbers.
         """
@@ -58,16 +61,27 @@ class Experiments:
             raise InputError(f"The table has no rows with results. {sheet.summary()}")
         titles = [*outputs, *map(str, sheet.other.columns)]
         kinds = {name: _variable(sheet.frame[name], kind)[0] for name in variables}
+        constraints = [_spelled_out(text, sheet.other) for text in constraints]
         parsed = [part for text in constraints for part in _comparisons(text, kinds, titles)]
-        for name in (c.names[0] for c in parsed if _is_bare(c.text) and c.names[0] in sheet.other):
-            _refuse_verdicts(name, sheet.other[[name]].iloc[:, 0])
         if more := [name for c in parsed for name in c.names if name not in sheet.frame]:
             # Only now is it known which other columns hold results, and they may show that a row has failed.
-            sheet = read_table(table, variables, [*outputs, *dict.fromkeys(more)], text=None, decimal=decimal)
+            # In a finished table, an empty cell of text is no missing result.
+            outputs, words = [*outputs, *dict.fromkeys(more)], text_outputs(parsed, objectives)
+            sheet = read_table(
+                table, variables, outputs, text=None, text_outputs=words, optional=words, decimal=decimal
+            )
+        for says in (says for constraint in parsed for says in constraint.texts):
+            _check_spelling(says, sheet.frame[says.name])
         found, numbers = zip(*(_variable(sheet.frame[name], kind) for name in variables), strict=True)
         kinds = dict(zip(variables, found, strict=True))
         parsed = [part for text in constraints for part in _comparisons(text, kinds, titles)]
         return cls(sheet, Space(tuple(variables), found), np.column_stack(numbers) + 0.0, tuple(parsed))
+
+    @property
+    def values(self) -> dict[str, np.ndarray]:
+        """Each row's variables and outputs by name, as constraints take them."""
+        outputs = {name: column.to_numpy() for name, column in self.results.items()}
+        return dict(zip(self.space.names, self.designs.T, strict=True)) | outputs
 
     @property
     def results(self) -> pd.DataFrame:
@@ -91,13 +105,33 @@ def _is_bare(text: str) -> bool:
     return set(text).isdisjoint("<>=≤≥≠")
 
 
-def _refuse_verdicts(name: str, column: pd.Series) -> None:
-    """False would count as 0, at which a constraint holds."""
-    if pd.api.types.is_bool_dtype(column) or set(column.dropna()) == {0, 1}:
-        raise InputError(
-            f"The column {name!r} only says yes or no, but a constraint's column is a number that is negative where "
-            "it is broken. Call the column 'feasible' instead: then it counts without being named."
-        )
+def _spelled_out(text: str, other: pd.DataFrame) -> str:
+    """A column of true and false that is named alone must be true. As a margin, false would be 0 and hold."""
+    if not isinstance(text, str) or not _is_bare(text):
+        return text
+    for title, column in other.items():
+        if _plain(str(title)) == text.casefold() or title == text:
+            cells = set(map(as_typed, column.dropna().unique())) - {""}
+            spelled = f"{text if text.isidentifier() else f'`{text}`'} == true"
+            if {cell for cell in cells if marks_that_fit(cell)} <= {"0", "1"}:
+                if any(as_truth(cell) is not None for cell in cells):
+                    return spelled
+                if {"0", "1"} <= cells:
+                    raise InputError(f"The column {text!r} has only 0 and 1. Say which is good, as in {spelled!r}.")
+    return text
+
+
+def _check_spelling(says: Says, column: pd.Series) -> None:
+    """No row need have the text, but a slip must not let every row pass."""
+    cells = [cell for cell in column.dropna().unique() if cell]
+    if cells and not says.among(cells).any():
+        alike = difflib.get_close_matches(says.text.casefold(), map(str.casefold, cells), cutoff=0.7)
+        if alike or all(map(marks_that_fit, cells)):
+            raise InputError(f"In the constraint on {says.name!r}, {not_one_of(says.text, cells)}")
+
+
+def _plain(title: str) -> str:
+    return UNIT.sub("", title).casefold()
 
 
 def _comparisons(text: str, variables: Mapping[str, Variable], titles: Sequence[str]) -> list[Comparison]:
@@ -105,9 +139,13 @@ def _comparisons(text: str, variables: Mapping[str, Variable], titles: Sequence[
         # Our own export numbers a constraint's column when an objective or a variable has its name.
         column = f"{text} (2)" if f"{text} (2)" in titles else text
         return [Comparison(text, (column,), ">=", (0.0,))]
-    comparisons = parse_constraint(text, variables, [title for title in titles if title])
-    known = {title.casefold().split(sign)[0].strip() for title in (*variables, *titles) for sign in "[("}
+    known = {*titles, *(spelling for title in (*variables, *titles) for spelling in (title.casefold(), _plain(title)))}
+
+    def is_column(name: str) -> bool:
+        return name in known or name.casefold() in known
+
+    comparisons = parse_constraint(text, variables, [title for title in titles if title], is_column)
     for name in (name for comparison in comparisons for name in comparison.names):
-        if name not in titles and name.casefold() not in known:
+        if not is_column(name):
             raise InputError(f"In the constraint {text!r}, {not_one_of(name, [*variables, *titles])}")
     return comparisons

@@ -25,6 +25,7 @@ class Wanted:
     outputs: tuple[str, ...]
     text: tuple[str, ...] | None
     optional: tuple[str, ...]
+    text_outputs: tuple[str, ...]
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -35,7 +36,7 @@ class Wanted:
         return tuple(name for name in self.names if name not in self.optional)
 
     def may_be_number(self, name: str | None) -> bool:
-        return name is not None and name not in (self.text or ())
+        return name is not None and name not in (*(self.text or ()), *self.text_outputs)
 
     def columns_in(self, row: Row) -> dict[str, list[int]]:
         """The columns that each name found in the row may mean, by the strictest match that there is."""

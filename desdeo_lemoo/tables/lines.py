@@ -4,7 +4,7 @@ import csv
 import re
 from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from itertools import chain
 from typing import Any
 
@@ -12,6 +12,24 @@ import numpy as np
 
 from desdeo_lemoo.core.errors import InputError
 from desdeo_lemoo.tables.cells import COMMENT, marks_that_fit
+
+SAVE_AS_UNICODE = "The file does not say which code page its letters are in: save it as 'CSV UTF-8' or as .xlsx."
+
+
+def may_be_garbled(text: str) -> bool:
+    """Whether text that was read as Windows-1252 is other text in Windows-1250. Most Cyrillic words are, too."""
+    return text.encode("cp1252", "ignore").decode("cp1250", "replace") != text
+
+
+@contextmanager
+def blaming_code_page(encoding: str | None) -> Iterator[None]:
+    """Name the likely cause in a refusal that quotes garbled text."""
+    try:
+        yield
+    except InputError as error:
+        if encoding == "cp1252" and may_be_garbled(str(error)):
+            raise InputError(f"{error} {SAVE_AS_UNICODE}") from None
+        raise
 
 
 class Lines:

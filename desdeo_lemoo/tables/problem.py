@@ -62,12 +62,13 @@ class TableProblem(Problem):
         found = Experiments.read(table, as_list(variables), objectives, as_list(constraints), decimal)
         checked_objectives(list(objectives), dict(zip(found.space.names, found.space.variables, strict=True)))
         on_variables = [c for c in found.constraints if set(c.names) <= set(found.space.names)]
-        values, offered = dict(zip(found.space.names, found.designs.T, strict=True)), ~found.sheet.pending
+        values, offered = found.values, ~found.sheet.pending
         for constraint in on_variables:
             offered = offered & (constraint.margin(values) >= 0)
         if not offered.any():
             raise InputError(f"No row with results meets {listed(c.text for c in on_variables)}.")
-        designs, means = _means(found.designs[offered], found.results[offered])
+        verdicts = np.min([np.ones(len(offered)), *(c.margin(values) for c in found.constraints if c.texts)], axis=0)
+        designs, means = _means(found.designs[offered], found.results[offered], verdicts[offered])
         space = replace(found.space, table=designs)
         outputs = Outputs(space, objectives, tuple(c for c in found.constraints if c not in on_variables))
         evaluations = [
@@ -82,7 +83,7 @@ class TableProblem(Problem):
             constraint_names=outputs.constraint_names,
             maximize=np.arange(len(objectives)) >= len(minimize),
             label=label,
-            source_digest=sha256(means.to_numpy(float).tobytes()).hexdigest(),
+            source_digest=_digest(means),
             outputs=outputs,
             noisy=False,
         )
@@ -90,10 +91,22 @@ class TableProblem(Problem):
         super().__init__(**vars(stated.changed(ideal=scale.ideal, nadir=scale.nadir)))
 
 
-def _means(designs: Floats, results: pd.DataFrame) -> tuple[Floats, pd.DataFrame]:
-    """Each design once, in the table's order, with the mean of its runs that worked."""
+def _means(designs: Floats, results: pd.DataFrame, verdicts: Floats) -> tuple[Floats, pd.DataFrame]:
+    """Each design once, in the table's order, with the mean of its runs that worked.
+
+    Text has no mean, so it is that of the middle run by the `verdicts` of the constraints on it.
+    """
     groups = pd.DataFrame(designs).groupby(list(range(designs.shape[1])), sort=False).ngroup().to_numpy()
-    return designs[np.unique(groups, return_index=True)[1]], results.groupby(groups).mean()
+    means, order = results.select_dtypes("number").groupby(groups).mean(), np.argsort(verdicts, kind="stable")
+    for name in results.columns.difference(means.columns):
+        runs = results[name].set_axis(groups).iloc[order].dropna()
+        means[name] = runs.groupby(level=0).agg(lambda texts: texts.iloc[(len(texts) - 1) // 2])
+    return designs[np.unique(groups, return_index=True)[1]], means
+
+
+def _digest(means: pd.DataFrame) -> str:
+    text = "\n".join(map(str, means.select_dtypes(exclude="number").to_numpy().flat))
+    return sha256(means.select_dtypes("number").to_numpy(float).tobytes() + text.encode()).hexdigest()
 
 
 def _scale_of_front(declared: Scale | None, evaluations: list[Evaluation]) -> Scale:

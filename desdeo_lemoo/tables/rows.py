@@ -9,17 +9,14 @@ import numpy as np
 import pandas as pd
 
 from desdeo_lemoo.core.errors import InputError
+from desdeo_lemoo.tables import status
 from desdeo_lemoo.tables.cells import COMMENT, is_failure, marks_that_fit, tidy
 from desdeo_lemoo.tables.column import Column
 from desdeo_lemoo.tables.header import UNIT, Wanted, bare_title
+from desdeo_lemoo.tables.lines import SAVE_AS_UNICODE, may_be_garbled
 from desdeo_lemoo.tables.sheet import Grid, Sheet
-from desdeo_lemoo.tables.summaries import Summaries
+from desdeo_lemoo.tables.summaries import possible_summaries
 
-_PENDING = re.compile(
-    r"\W*(pending|running|queued|waiting|planned|scheduled|submitted|started|ongoing|under ?way|in[ _-]?progress"
-    r"|to[ _-]?do|tb[ad]|not (yet|started|(yet )?(run|done)( yet)?))\W*",
-    re.IGNORECASE,
-)
 _NO_FAILURE = re.compile(r"|-|0|no|none|false|ok|nan|n/?a", re.IGNORECASE)
 _VALUE = re.compile(r"(?!1/[^\W\d])[+-]?[.,]?\d")  # 12 kg is a mistyped value; 1/s is a unit
 _NO_CHOICE = re.compile(r"-+|\[.*\]|\(.*\)|units?", re.IGNORECASE)
@@ -31,17 +28,23 @@ def sheet_from(grid: Grid, wanted: Wanted) -> Sheet:
     if reordered is not None:
         table = _Table(replace(grid, cells=reordered), wanted)
     filled = table.any(column.filled for column in table.columns)
-    rows = table.designs(filled & ~headers)
-    summaries, notes = table.summaries(rows)
+    rows = table.designs(filled & ~headers) & ~table.marked(status.SKIPPED)
+    # An optimiser may stop a trial before it has chosen all of its values.
+    rows &= ~(table.marked(status.FAILED, status.PENDING) & table.any(~c.filled for c in table.inputs.values()))
+    summaries = table.summaries(rows)
     rows &= ~summaries
-    text = table.text_inputs(rows)
-    notes += table.short_rows(rows)
+    text = [*table.text_inputs(rows), *wanted.text_outputs]
+    notes = [f"Line {line} was skipped, as it is a summary of the rows above it." for line in grid.lines[summaries]]
+    notes += table.short_rows(rows) + table.odd_statuses(rows)
     table.check_cells(rows, text)
+    notes += table.check_letters(rows, text)
+    layout = replace(grid.layout, percent=table.percentages(rows, text))
+    notes += [f"{name!r} is formatted as percent, so 50% was read as 0.5." for name in layout.percent]
     pending, failed, incomplete = (mask[rows] for mask in table.states())
     frame = pd.DataFrame({name: table.values(name, name in text, rows) for name in wanted.names})
     skipped = int(np.sum(filled & ~rows))
     lines, other = grid.lines[rows], table.other(rows)
-    return Sheet(frame, lines, pending, failed, incomplete, skipped, other, grid.layout, (*grid.notes, *notes))
+    return Sheet(frame, lines, pending, failed, incomplete, skipped, other, layout, (*grid.notes, *notes))
 
 
 class _Table:
@@ -50,10 +53,21 @@ class _Table:
         self.columns = [Column(grid.cells[i], grid.layout.decimal) for i in grid.cells]
         self.named = {name: self.columns[i] for i, name in enumerate(grid.layout.names) if name is not None}
         self.unnamed = {i: self.columns[i] for i, name in enumerate(grid.layout.names) if name is None}
-        self.outputs = {name: self.named[name] for name in wanted.outputs if name in self.named}
+        self.inputs = {name: self.named[name] for name in wanted.inputs}
+        self.outputs = {n: self.named[n] for n in wanted.outputs if n in self.named and wanted.may_be_number(n)}
+        for column in self.outputs.values():
+            column.count_truth_values()
+        self.statuses = [
+            column
+            for column, title, name in zip(self.columns, grid.layout.titles, grid.layout.names, strict=True)
+            if name not in wanted.inputs and status.TITLE.fullmatch(tidy(title))
+        ]
 
     def any(self, masks: Iterable[np.ndarray]) -> np.ndarray:
         return reduce(np.logical_or, masks, np.zeros(len(self.grid.cells), dtype=bool))
+
+    def marked(self, *states: re.Pattern[str]) -> np.ndarray:
+        return self.any(column.says(state.fullmatch) for column in self.statuses for state in states)
 
     def second_headers(self) -> tuple[np.ndarray, pd.DataFrame | None]:
         """The mask of rows that name the columns again and, if their order changes, the cells in the first order."""
@@ -89,32 +103,38 @@ class _Table:
         numeric = [column for name, column in self.named.items() if self.wanted.may_be_number(name)]
         measured = rows & self.any(column.is_number for column in numeric)
         text = self.text_inputs(measured if measured.any() else rows)
-        designs = measured | self.any(c.says(_VALUE.match) for name, c in self.named.items() if name not in text)
+        valued = (c for name, c in self.named.items() if name not in (*text, *self.wanted.text_outputs))
+        designs = measured | self.any(column.says(_VALUE.match) for column in valued)
         if text and len(text) == len(self.wanted.inputs):  # a design that has no result yet has no number at all
             units = ~self.any(~self.named[name].says(_NO_CHOICE.fullmatch) for name in text)
             units &= self.any(column.is_word for column in self.outputs.values()) & (np.cumsum(rows) == 1)
             designs |= ~self.any(~self.named[name].filled for name in text) & ~units
-        if (first := self.grid.layout.names[0]) is not None and first not in text:
+        if (first := self.grid.layout.names[0]) is not None and first not in (*text, *self.wanted.text_outputs):
             designs &= ~self.columns[0].says(COMMENT.match)
         return rows & designs
 
-    def summaries(self, rows: np.ndarray) -> tuple[np.ndarray, list[str]]:
+    def summaries(self, rows: np.ndarray) -> np.ndarray:
+        """The mask of summaries that lack an input. One that has them all could be a design too, and is refused."""
         text = self.text_inputs(rows)
-        inputs = [self.named[name] for name in self.wanted.inputs if name not in text]
-        mask = self.any([])
         if not self.outputs or not rows.any():
-            return mask, []
-        incomplete = self.any([*(~column.is_number for column in inputs), *(~self.named[n].filled for n in text)])
-        first = min(i for i, name in enumerate(self.grid.layout.names) if name is not None)
-        naming = [column for i, column in self.unnamed.items() if i < first or column.names_rows(rows)]
-        if self.wanted.text is None:  # it may be a summary's label alone that makes a column text
-            naming += [column for column in map(self.named.__getitem__, text) if column.is_mostly_numbers(rows)]
-        labels = [column.texts(rows, number="0") for column in naming]
-        choices = [self.named[name].texts(rows) for name in text]
-        values = np.array([column.numbers[rows] for column in (*inputs, *self.outputs.values())]).T
-        summaries = Summaries(values, len(inputs), incomplete[rows], labels, choices)
-        mask[rows], notes = summaries.find(self.grid.lines[rows])
-        return mask, notes
+            return self.any([])
+        numeric, choices = [c for n, c in self.inputs.items() if n not in text], [self.inputs[name] for name in text]
+        lacking = self.any([*(~column.is_number for column in numeric), *(~column.filled for column in choices)])
+        results, titles = list(self.outputs.values()), self.grid.layout.titles
+        first = min(map(self.columns.index, results))
+        leading = {column: titles[i] for i, column in self.unnamed.items() if i < first}
+        remarks = [column for i, column in self.unnamed.items() if i > first]
+        listed = self.wanted.text is not None
+        fitting, named = possible_summaries(rows, leading, numeric, choices, results, remarks, listed)
+        undeclared = ~self.marked(status.DONE, status.FAILED, status.PENDING)
+        skipped = fitting & lacking & undeclared
+        fitting &= ~self.any(column.is_word for column in results)  # it has failed or is pending, and cannot win
+        if len(lines := self.grid.lines[(fitting | named) & undeclared & ~skipped]):
+            raise InputError(
+                f"line {', line '.join(map(str, lines[:20]))} could be a design, or a summary of the rows above it. "
+                "Say which in a column called 'status': write 'done' for a design, or 'summary'."
+            )
+        return skipped
 
     def short_rows(self, rows: np.ndarray) -> list[str]:
         """Refuse a row that may have lost any of its cells. If it has no result to misplace, a note is enough."""
@@ -134,8 +154,8 @@ class _Table:
     def check_cells(self, rows: np.ndarray, text: list[str]) -> None:
         mark = self.grid.layout.decimal
         for name, column in self.named.items():
-            if name in self.outputs:
-                wrong = column.says(lambda word: not is_failure(tidy(word)))
+            if name in self.wanted.outputs:
+                wrong = column.says(lambda word: not is_failure(tidy(word))) & (name not in text)
             else:
                 wrong = ~(column.filled if name in text else column.is_number)
             for row in np.flatnonzero(wrong & rows)[:1]:
@@ -145,15 +165,55 @@ class _Table:
                     raise InputError(f"decimal points and commas are mixed: {found}, but the mark is {mark!r}.")
                 raise InputError(f"{found}, which needs {'a value' if name in text else 'a plain number'}.")
 
+    def check_letters(self, rows: np.ndarray, text: list[str]) -> list[str]:
+        """Refuse text that may be garbled, unless the problem's own choices check it. For a title, a note is enough."""
+        if self.grid.layout.encoding != "cp1252":
+            return []
+        for name in (name for name in text if name in self.named):
+            unchecked = rows & (name in self.wanted.outputs or self.wanted.text is None)
+            for row in np.flatnonzero(self.named[name].says(may_be_garbled, unchecked))[:1]:
+                found = f"line {self.grid.lines[row]} has {self.named[name].words[row]!r} for {name!r}"
+                raise InputError(f"{found}, which may be garbled. {SAVE_AS_UNICODE}")
+        titles = filter(may_be_garbled, (self.grid.layout.titles[i] for i in self.unnamed))
+        return [f"The title {title!r} may be garbled. {SAVE_AS_UNICODE}" for title in titles][:1]
+
+    def percentages(self, rows: np.ndarray, text: list[str]) -> tuple[str, ...]:
+        """The columns that a workbook shows in percent. Beside plain numbers, 93% may mean 93 or 0.93."""
+        names = []
+        for name, shown in self.grid.percent.items():
+            numbers = self.named[name].numbers
+            telling = rows & (np.abs(numbers) > 0) & (name not in text)
+            for row in np.flatnonzero(telling & shown)[:1]:
+                for plain in np.flatnonzero(telling & ~shown)[:1]:
+                    raise InputError(
+                        f"line {self.grid.lines[row]} shows {100 * numbers[row]:g}% for {name!r}, which is stored as "
+                        f"{numbers[row]:g}, but line {self.grid.lines[plain]} has a plain {numbers[plain]:g}. "
+                        "Give the whole column one format, and check its values."
+                    )
+                names.append(name)
+        return tuple(names)
+
+    def odd_statuses(self, rows: np.ndarray) -> list[str]:
+        """A column in which no word is known, such as a `state` of solid or liquid, is the user's own."""
+        known = self.marked(status.DONE, status.FAILED, status.PENDING, status.SKIPPED)
+        return [
+            f"Line {self.grid.lines[row]} has the unknown status {column.words[row]!r}, so only its results count."
+            for column in self.statuses
+            if known.any()
+            for row in np.flatnonzero(rows & column.is_word & ~known)[:1]
+        ]
+
     def states(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The masks of pending, failed and incomplete rows."""
-        titles, outputs = self.grid.layout.titles, self.outputs
+        titles, outputs, stopped = self.grid.layout.titles, self.outputs, self.marked(status.FAILED)
         reasons = [column for i, column in self.unnamed.items() if bare_title(titles[i]) == "failure"]
-        reported = self.any(column.says(lambda word: not _NO_FAILURE.fullmatch(word)) for column in reasons)
-        pending = self.any(column.says(_PENDING.fullmatch) for column in (*outputs.values(), *self.unnamed.values()))
-        if self.wanted.outputs:
-            pending |= ~self.any(column.filled for column in outputs.values()) & ~reported
+        reported = stopped | self.any(column.says(lambda word: not _NO_FAILURE.fullmatch(word)) for column in reasons)
+        pending = self.any(c.says(status.PENDING.fullmatch) for c in (*outputs.values(), *self.statuses)) & ~stopped
+        texts = [self.named[name] for name in self.wanted.text_outputs if name not in self.wanted.optional]
+        if outputs or texts:
+            pending |= ~self.any(column.filled for column in (*outputs.values(), *texts)) & ~reported
         lacking = self.any(c.is_word if name in self.wanted.optional else ~c.is_number for name, c in outputs.items())
+        lacking |= self.any(~column.filled for column in texts)
         failed = ~pending & (reported | lacking)
         return pending, failed, failed & ~reported & ~self.any(column.is_word for column in outputs.values())
 

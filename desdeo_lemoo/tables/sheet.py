@@ -1,10 +1,12 @@
 """A table as it was read."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
+
+from desdeo_lemoo.core.errors import InputError
 
 _MAX_NOTES = 5
 
@@ -21,6 +23,8 @@ class Layout:
     """A space stands for any run of spaces and tabs. A workbook or DataFrame has None."""
     decimal: str = "."
     encoding: str | None = None
+    percent: tuple[str, ...] = ()
+    """The wanted columns that a workbook shows in percent."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +37,8 @@ class Grid:
     widths: np.ndarray | None = None
     """How many cells each line of a text file has."""
     notes: tuple[str, ...] = ()
+    percent: Mapping[str, np.ndarray] = field(default_factory=dict)
+    """For a workbook's wanted columns, the mask of cells that are formatted as percent."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,6 +67,17 @@ class Sheet:
     def summary(self) -> str:
         """How many rows were read, skipped, failed and pending, followed by the notes."""
         return summary_of([("", self)])
+
+
+def check_percentages(sheets: Sequence[tuple[str, Sheet]]) -> None:
+    """Refuse tables of which one shows a column as 93%, and another as plain numbers that are no fractions."""
+    for shown, column in ((name, column) for name, sheet in sheets for column in sheet.layout.percent):
+        for name, sheet in sheets:
+            if column not in sheet.layout.percent and column in sheet.frame and (sheet.frame[column].abs() > 1).any():
+                raise InputError(
+                    f"{shown} shows {column!r} in percent, where 50% is stored as 0.5, but {name} has plain "
+                    "numbers. Give both one format, and check their values."
+                )
 
 
 def summary_of(sheets: Sequence[tuple[str, Sheet]]) -> str:

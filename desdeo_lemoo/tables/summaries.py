@@ -1,130 +1,94 @@
-"""Tell summary rows from designs by their numbers.
-
-A centre point or a repeated best design can have a summary's numbers, so a row that could be a design is skipped
-only if its label sets it apart too, or if the match is too close for chance. Each decision gives the user a note.
-"""
+"""Find the rows that could be summaries of the rows above them."""
 
 import re
+from collections.abc import Callable
+from functools import partial
+from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from desdeo_lemoo.core.arrays import Floats
-from desdeo_lemoo.core.errors import InputError
-from desdeo_lemoo.tables.statistics import chance_of_match, is_centre, statistic_of
+from desdeo_lemoo.core.arrays import Floats, Mask
+from desdeo_lemoo.tables.column import Column
 
-# Words never find a summary on their own. They catch one whose numbers are out of date, and spare a centre point.
-_NEVER_A_DESIGN = re.compile(r"((grand |sub)?totals?|sum|average|avg|mean|median|st\.? ?dev|count)[.:]?", re.I)
-_SELDOM_A_DESIGN = re.compile(r"(min(imum)?|max(imum)?|std|best|worst)[.:]?", re.I)
-_CENTRE = re.compile(r"[cz]ent(er|re|r)|\bmid|\bcp?\d*\b", re.I)
-_ZEROS = str.maketrans("123456789", "0" * 9)
-# All tuned.
-_LAST_ROWS = 8  # where a summary without a telling label is looked for
-_MAX_CANDIDATES = 200
-_CHANCE_WORTH_A_NOTE = 0.02
-_CHANCE_WITH_RARE_LABEL = 0.02  # a label that stands alone where others repeat
-_CHANCE_WITH_OWN_NAME = 1e-3  # where most rows have a name of their own
-_CHANCE_WITHOUT_LABEL = 1e-4
+_NAME = re.compile(
+    r"((grand |sub)?totals?|sum|average|avg|mean|median|st\.? ?dev|std|count|m(in|ax)(imum)?)[.:]?", re.I
+)
+_HINT = re.compile(rf"{_NAME.pattern}|(best|worst)[.:]?", re.I)  # a label in any column
+_STATISTICS: tuple[Callable[[Floats], Any], ...] = (
+    np.min, np.max, np.mean, np.sum, np.median, np.std, partial(np.std, ddof=1), len,
+)  # fmt: skip
+_LEAST_ABOVE = 4  # of an unlabelled row; among fewer, 3 would be the sum of 1 and 2
+_MOST_TRIED = 200  # labelled rows, from the end, as each takes a pass over the table
 
 
-class Summaries:
-    """`values` has the numeric inputs and then the outputs, and an `incomplete` row lacks an input.
+def possible_summaries(
+    rows: Mask,
+    leading: dict[Column, str],
+    numeric: list[Column],
+    choices: list[Column],
+    results: list[Column],
+    remarks: list[Column],
+    listed: bool,
+) -> tuple[Mask, Mask]:
+    """The masks of rows that hold statistics, and of those that are named as summaries whatever their numbers.
 
-    `labels` are the texts of the columns that may name a row, and `choices` those of the text inputs.
+    The columns that are no inputs or results are `leading`, with their titles, or come later as `remarks`.
+    A choice that a problem has `listed` is no summary's label, even if it is called "max".
     """
-
-    def __init__(
-        self, values: Floats, inputs: int, incomplete: np.ndarray, labels: list[np.ndarray], choices: list[np.ndarray]
-    ) -> None:
-        self.values, self.inputs, self.incomplete, self.labels = values, inputs, incomplete, labels
-        count = len(values)
-        self.worded = np.zeros(count, dtype=bool)
-        self.odd_forms = []  # for each column of labels: a code where the form differs from the usual, else 0
-        self.allowed_chance = np.where(np.arange(count) >= max(4, count - _LAST_ROWS), _CHANCE_WITHOUT_LABEL, 0)
-        for column in labels:
-            forms, distinct = _forms(column)
-            usual = np.sum(forms == 0)
-            self._allow_for(forms)
-            self.odd_forms.append(forms * (usual >= max(2, count / 3)))
-            if usual < 2 or not distinct[0].isalpha():  # not a column of categories, such as mean, max and sum
-                known = [_NEVER_A_DESIGN.fullmatch(form) or _SELDOM_A_DESIGN.fullmatch(form) for form in distinct]
-                self.worded |= np.array(known, dtype=bool)[forms]
-        if choices:  # a row with a choice that another row has too is a design
-            self._allow_for(*(pd.factorize(column)[0] for column in choices))
-
-    def find(self, lines: np.ndarray) -> tuple[np.ndarray, list[str]]:
-        """The mask of summary rows, and the notes."""
-        summary, notes = self._find(self.odd_forms, lines)
-        # A label that a design has too, such as a second operator's name, sets nothing apart.
-        telling = [np.where(np.isin(forms, forms[~summary]), 0, forms) for forms in self.odd_forms if summary.any()]
-        return self._find(telling, lines) if telling else (summary, notes)
-
-    def _allow_for(self, *columns: np.ndarray) -> None:
-        """A last row whose code stands alone in each column needs a less close match."""
-        alone = np.all([np.bincount(codes)[codes] == 1 for codes in columns], axis=0)
-        allowed = alone * (_CHANCE_WITH_RARE_LABEL if alone.mean() <= 0.5 else _CHANCE_WITH_OWN_NAME)
-        self.allowed_chance[-_LAST_ROWS:] = np.maximum(self.allowed_chance, allowed)[-_LAST_ROWS:]
-
-    def _find(self, odd_forms: list[np.ndarray], lines: np.ndarray) -> tuple[np.ndarray, list[str]]:
-        summary, notes = np.zeros(len(lines), dtype=bool), []
-        odd = np.any([summary, *odd_forms], axis=0)
-        suspects = np.flatnonzero(self.incomplete | odd | (self.allowed_chance > 0))[-_MAX_CANDIDATES:]
-        for row in sorted({*suspects, *np.flatnonzero(self.worded)[:_MAX_CANDIDATES]}):
-            statistic, above = self._match(row, summary, odd[row])
-            if statistic is None:
-                notes += self._check_wording(row, lines[row])
-            elif self._is_summary(row, statistic, above, odd[row]):
-                summary[row] = True
-                notes.append(f"Line {lines[row]} was skipped, as it holds the {statistic} of the rows above it.")
-            elif odd[row] or (len(above) > 3 and chance_of_match(self.values[row], above) < _CHANCE_WORTH_A_NOTE):
-                notes.append(f"Line {lines[row]} equals the {statistic} of the rows above, and was read as a design.")
-        return summary, notes
-
-    def _match(self, row: int, summary: np.ndarray, odd: bool) -> tuple[str | None, Floats]:
-        """The statistic that the row holds, if any, and the rows that it is taken over."""
-        if not np.isnan(self.values[row, self.inputs :]).all():
-            mixed = self.worded[row] or (odd and self.incomplete[row])
-            for above in _groups_above(self.values, summary, row):
-                if statistic := statistic_of(self.values[row], above, mixed):
-                    return statistic, above
-        return None, self.values[:0]
-
-    def _is_summary(self, row: int, statistic: str, above: Floats, odd: bool) -> bool:
-        if self.incomplete[row] or self.worded[row]:
-            return True
-        if any(_CENTRE.search(column[row]) for column in self.labels):
-            return False
-        if self._repeats(row, above):
-            return odd and statistic == "mean" and np.ptp(above, axis=0).any()
-        if odd:
-            return True
-        if self.allowed_chance[row] < _CHANCE_WITH_RARE_LABEL and is_centre(self.values[row, : self.inputs], above):
-            return False
-        return chance_of_match(self.values[row], above) < self.allowed_chance[row]
-
-    def _repeats(self, row: int, above: Floats) -> bool:
-        return bool(np.isclose(above, self.values[row], rtol=1e-9, atol=0).all(axis=1).any())
-
-    def _check_wording(self, row: int, line: int) -> list[str]:
-        """For a row whose numbers are no summary."""
-        labels = [column[row] for column in self.labels if self.worded[row]]
-        for label in filter(_NEVER_A_DESIGN.fullmatch, labels):
-            raise InputError(f"line {line} is a summary ({label!r}), but not of the rows above it. Remove it.")
-        seldom = filter(_SELDOM_A_DESIGN.fullmatch, labels)
-        return [f"Line {line} is labelled {label!r}, and was read as a design." for label in seldom]
+    labelled, named, own_choice, own_word, numbered, fitting = np.zeros((6, len(rows)), dtype=bool)
+    for column in (*leading, *numeric, *choices, *remarks):
+        is_choice, alone, labels = column in choices, column.alone(rows), column.labels(rows)
+        hinted = column.says(_HINT.fullmatch, alone if is_choice else alone | labels)
+        labelled |= hinted
+        own_word |= alone
+        own_choice |= is_choice & ((alone & (not listed)) | ~column.filled)
+        if not (is_choice and listed):
+            named |= column.says(_NAME.fullmatch, hinted)
+            labelled |= labels & (alone if is_choice else column not in remarks)
+        if leading.get(column):  # the index that pandas writes has no title, and counts a summary too
+            numbered |= np.diff(column.numbers, prepend=np.nan) == 1
+    values = np.array([column.numbers[rows] for column in (*numeric, *results)]).T
+    has_choice = ~own_choice & bool(choices)
+    fitting[rows] = _hold_statistics(values, labelled[rows], (numbered & ~own_word)[rows], has_choice[rows])
+    return fitting & np.any([column.is_number for column in results], axis=0), named
 
 
-def _forms(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each label's code, from 0, and the distinct forms. `run 7` and `run 12` have one form, and so do `A` and `B`."""
-    codes, zeroed = pd.factorize(np.array([label.translate(_ZEROS) for label in labels], dtype=object))
-    forms = [re.sub(r"\b[A-Za-z](?![^\W\d])", "a", re.sub("0+", "0", label)) for label in zeroed]
-    merged, distinct = pd.factorize(np.array(forms, dtype=object))
-    return merged[codes], distinct
+def _hold_statistics(values: Floats, labelled: Mask, numbered: Mask, has_choice: Mask) -> Mask:
+    """The rows whose numbers are statistics of the rows above, among those that are `labelled` or end the table.
+
+    At the end, a row is a design if it is `numbered` as one, and harmless if it just repeats one. If it `has_choice`
+    of a real design it can only be a minimum or maximum, as text has no other statistic.
+    """
+    found = np.zeros(len(values), dtype=bool)
+    for row in np.flatnonzero(labelled)[-_MOST_TRIED:]:
+        above = np.flatnonzero(~found[:row])
+        since_subtotal = np.split(above, np.flatnonzero(np.diff(above) > 1) + 1)[-1]
+        found[row] = any(_fits(values[row], values[rows]).any(axis=1).all() for rows in (above, since_subtotal))
+    rest = np.flatnonzero(~found)
+    for start in range(max(_LEAST_ABOVE, len(rest) - len(_STATISTICS)), len(rest)):
+        above, foot = values[rest[:start]], rest[start:][::-1]
+        if all(_fits(values[row], above)[:, : 2 if has_choice[row] else None].all(axis=0).any() for row in foot):
+            found[[row for row in foot if not (numbered[row] or (above == values[row]).all(axis=1).any())]] = True
+            break
+    return found
 
 
-def _groups_above(values: Floats, summary: np.ndarray, row: int) -> list[Floats]:
-    """All the designs above a row and, for a subtotal, those since the last summaries."""
-    if not summary[:row].any():
-        return [values[:row]]
-    designs = np.flatnonzero(~summary[:row])
-    return [values[designs], values[np.split(designs, np.flatnonzero(np.diff(designs) > 1) + 1)[-1]]]
+def _fits(row: Floats, above: Floats) -> Mask:
+    """For each number of the row, which statistics of its column it equals. It ends at one that equals none."""
+    fits = []
+    for value, column in zip(row, above.T, strict=True):
+        if not np.isnan(value):
+            column = column[~np.isnan(column)]
+            fits.append([len(column) > 1 and _equals(value, statistic, column) for statistic in _STATISTICS])
+            if not any(fits[-1]):
+                break
+    return np.array(fits or [[False]])
+
+
+def _equals(value: float, statistic: Callable[[Floats], Any], column: Floats) -> bool:
+    """Allowing for the rounding of the value and, if it is a fraction, of the rows that it was computed from."""
+    digits, exponent = np.format_float_scientific(abs(value), trim="-").split("e")
+    # Zeros before the point count as shown up to the third digit.
+    last_place = 10.0 ** min(int(exponent) + 1 - len(digits.replace(".", "")), max(0, int(exponent) - 2))
+    rows = 0 if value == round(value) else {np.sum: len(column) ** 0.5, np.min: 0, np.max: 0}.get(statistic, 1)
+    return bool(abs(statistic(column) - value) <= last_place / 2 * (1 + rows) + 1e-12 * abs(value))

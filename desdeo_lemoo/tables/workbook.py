@@ -4,7 +4,8 @@ import io
 import re
 import warnings
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Sequence
+from dataclasses import replace
 from itertools import islice
 from typing import Any
 
@@ -20,6 +21,7 @@ from desdeo_lemoo.tables.sheet import Grid, Layout
 
 MAX_UNPACKED_BYTES = 250_000_000
 _UNCALCULATED = re.compile(rb'<c (?![^>]*t="str")[^>]*><f[^<]*(</f>)?(<v ?/>|<v></v>)?</c>')
+_PERCENT = re.compile(r'(?:"[^"]*"|\[[^]]*]|[\\_*].|[^"[\\_*%])*%')  # a quoted or escaped sign scales nothing
 
 
 def frame_grid(frame: pd.DataFrame, wanted: Wanted, decimal: str | None) -> Grid:
@@ -30,7 +32,7 @@ def frame_grid(frame: pd.DataFrame, wanted: Wanted, decimal: str | None) -> Grid
     if header is None:
         raise no_header(titles, wanted)
     cells = frame.set_axis(range(len(titles)), axis=1).reset_index(drop=True)
-    return _grid(cells, 1, header, wanted, decimal, ())
+    return _grid(cells, 1 + np.arange(len(cells)), header, wanted, decimal, ())
 
 
 def workbook_grid(content: bytes, wanted: Wanted, decimal: str | None) -> Grid | None:
@@ -40,12 +42,13 @@ def workbook_grid(content: bytes, wanted: Wanted, decimal: str | None) -> Grid |
             warnings.simplefilter("ignore", UserWarning)  # about styles and extensions, which do not matter here
             notes = _check_parts(content)
             sheets = _worksheets(content)
-            tops = {title: list(islice(_rows(sheet), HEADER_SEARCH_ROWS)) for title, sheet in sheets.items()}
+            tops = {
+                title: list(map(_values, islice(sheet.rows, HEADER_SEARCH_ROWS))) for title, sheet in sheets.items()
+            }
             if not any(map(any, tops.values())):
                 return None
             title, header = find_header(tops, wanted)
-            width = len(header.titles)
-            rows = [row[:width] + [None] * (width - len(row)) for row in _rows(sheets[title])][header.first_row :]
+            cells, lines, percent = _body(sheets[title], header)
     except InputError:
         raise
     except Exception as error:  # openpyxl has no error of its own for a damaged file
@@ -53,8 +56,7 @@ def workbook_grid(content: bytes, wanted: Wanted, decimal: str | None) -> Grid |
     notes += header.notes
     if others := [name for name, top in tops.items() if name != title and named_header(top, wanted)]:
         notes += (f"Only the worksheet {title!r} was read, not {listed(others)}.",)
-    cells = pd.DataFrame(rows, columns=range(width), dtype=object)
-    return _grid(cells, header.first_row + 1, header, wanted, decimal, notes)
+    return replace(_grid(cells, lines, header, wanted, decimal, notes), percent=percent)
 
 
 def _check_parts(content: bytes) -> tuple[str, ...]:
@@ -70,26 +72,41 @@ def _worksheets(content: bytes) -> dict[str, Any]:
     from openpyxl import load_workbook
 
     book = load_workbook(io.BytesIO(content), read_only=True, data_only=True)
+    for sheet in book.worksheets:
+        sheet.reset_dimensions()  # some programs state them wrongly
     return {sheet.title: sheet for sheet in sorted(book.worksheets, key=lambda sheet: sheet.sheet_state != "visible")}
 
 
-def _rows(sheet: Any) -> Iterator[list[Any]]:
-    sheet.reset_dimensions()  # some programs state them wrongly
-    for cells in sheet.iter_rows(values_only=True):
-        row = [cell if cell is None or type(cell) in (int, float) else str(cell) for cell in cells]
-        while row and row[-1] is None:
-            row.pop()
-        yield row
+def _values(cells: Sequence[Any]) -> list[Any]:
+    row = [value if (value := cell.value) is None or type(value) in (int, float) else str(value) for cell in cells]
+    while row and row[-1] is None:
+        row.pop()
+    return row
+
+
+def _body(sheet: Any, header: Header) -> tuple[pd.DataFrame, np.ndarray, dict[str, np.ndarray]]:
+    """The rows that hold anything, their numbers, and which are in percent. A format can reach a million rows down."""
+    width, rows, lines = len(header.titles), [], []
+    percent: dict[str, list[int]] = {}
+    for line, cells in enumerate(sheet.iter_rows(min_row=header.first_row + 1), header.first_row + 1):
+        if cells and (row := _values(cells[:width])):
+            rows.append(row + [None] * (width - len(row)))
+            lines.append(line)
+            for name, cell in zip(header.names, cells, strict=False):
+                if name and cell.value and cell.has_style and _PERCENT.match(cell.number_format):
+                    percent.setdefault(name, []).append(line)
+    masks = {name: np.isin(lines, found) for name, found in percent.items()}
+    return pd.DataFrame(rows, columns=range(width), dtype=object), np.array(lines, dtype=int), masks
 
 
 def _grid(
-    cells: pd.DataFrame, first_line: int, header: Header, wanted: Wanted, decimal: str | None, notes: tuple[str, ...]
+    cells: pd.DataFrame, lines: np.ndarray, header: Header, wanted: Wanted, decimal: str | None, notes: tuple[str, ...]
 ) -> Grid:
     typed = (
-        (first_line + row, cell)
+        (line, cell)
         for i, name in enumerate(header.names)
         if wanted.may_be_number(name) and not pd.api.types.is_numeric_dtype(cells[i])
-        for row, cell in enumerate(cells[i])
+        for line, cell in zip(lines, cells[i], strict=True)
     )
     layout = Layout(header.titles, header.names, decimal=decimal or decimal_mark(typed, None))
-    return Grid(cells, first_line + np.arange(len(cells)), layout, notes=notes)
+    return Grid(cells, lines, layout, notes=notes)

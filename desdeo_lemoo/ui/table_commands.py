@@ -72,7 +72,7 @@ def explain(
     variables: Annotated[str | None, typer.Option(help='Column names, as in x1,x2,"width, mm".')] = None,
     objectives: Annotated[str | None, typer.Option(help="Column names.")] = None,
     constraints: Annotated[
-        list[str] | None, typer.Option(help='Formulas such as "CL >= 0.6", or columns that hold at >= 0.')
+        list[str] | None, typer.Option(help='Formulas such as "CL >= 0.6", or columns that must be true or >= 0.')
     ] = None,
     maximize: Annotated[str | None, typer.Option(help="The objectives to maximise.")] = None,
     decimal: Decimal = None,

@@ -149,10 +149,9 @@ def test_a_rounded_or_noisy_log_is_accepted_and_checked_within_the_budget(noise)
 @pytest.mark.parametrize("verdicts", [[False, True, True], [0, 1, 1], [False] * 3])
 def test_a_column_of_verdicts_is_no_margin(verdicts):
     table, names = pd.DataFrame({"n": [1, 2, 3], "f": [1, 2, 3]}), {"variables": ["n"], "objectives": ["f"]}
-    with pytest.raises(InputError, match="'ok' only says yes or no"):
-        explain_results(table.assign(ok=verdicts), [0], constraints=["ok"], **names)
-    answer = explain_results(table.assign(feasible=verdicts), [0], **names)
-    assert (answer.values["n"], answer.feasible) == ((2, True) if any(verdicts) else (1, False))
+    for column, constraints in (("ok", ["ok == true"]), ("feasible", [])):
+        answer = explain_results(table.assign(**{column: verdicts}), [0], constraints=constraints, **names)
+        assert (answer.values["n"], answer.feasible) == ((2, True) if any(verdicts) else (1, False))
 
 
 def test_the_models_give_a_rule_for_exact_results_but_not_for_ones_with_hidden_noise():

@@ -3,7 +3,7 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from desdeo_lemoo import InputError
+from desdeo_lemoo import Choice, InputError, Simulation, explain_results
 from desdeo_lemoo.tables import reading
 from desdeo_lemoo.tables.reading import read_table
 
@@ -40,6 +40,27 @@ def test_files_as_people_save_them_read_alike(read, content):
 @pytest.mark.parametrize("name", ["Länge", "T [°C]", "cost €", "µ"])
 def test_encodings(read, encoding, name):
     assert read(f"{name},mass\né,2\n".encode(encoding), [name], text=None).frame.values.tolist() == [["é", 2]]
+
+
+@pytest.mark.parametrize(("word", "encoding"), [("měď", "cp1250"), ("żelazo", "cp1250"), ("медь", "cp1251")])
+def test_another_code_page_is_not_garbled_in_silence(read, word, encoding):
+    with pytest.raises(InputError, match=r"line 3 has .* may be garbled.* 'CSV UTF-8'"):
+        read(f"x,mass\ntin,1\n{word},2\n".encode(encoding), text=None)
+    with pytest.raises(InputError, match=r"no column is called .* 'CSV UTF-8'"):
+        read(f"{word},mass\n1,2\n".encode(encoding), [word])
+    sheet = read(f"x,mass,{word}\n1,2,{word}\n".encode(encoding))
+    assert sheet.frame.values.tolist() == [[1, 2]] and "may be garbled" in sheet.summary()
+
+
+def test_a_problem_that_lacks_a_garbled_choice_names_the_cause(tmp_path):
+    (path := tmp_path / "a.csv").write_bytes("x,mass\nměď,2\n".encode("cp1250"))
+    with pytest.raises(InputError, match=r"line 2: .* 'CSV UTF-8'"):
+        explain_results(path, [0], problem=Simulation(None, {"x": Choice(["měď", "tin"])}, minimize=["mass"]))
+
+
+def test_names_and_choices_of_a_problem_vouch_for_their_letters(read):
+    sheet = read("matière,mass\ncrème,2\n".encode("cp1252"), ["matière"], text=["matière"])
+    assert (sheet.frame.values.tolist(), sheet.notes) == ([["crème", 2]], ())
 
 
 @pytest.mark.parametrize(
@@ -143,7 +164,7 @@ def test_formulas_without_results_are_pointed_out(tmp_path):
 
 
 def test_lines_are_those_of_the_file(read):
-    sheet = read('Log\n\nx;mass;note\nmm;kg;\n1,5;2;"a\nb"\n\n3;4;running\nThe end\n')
+    sheet = read('Log\n\nx;mass;status\nmm;kg;\n1,5;2;"a\nb"\n\n3;4;running\nThe end\n')
     assert (sheet.lines.tolist(), sheet.pending.tolist(), sheet.skipped) == ([5, 8], [False, True], 2)
     assert (sheet.layout.delimiter, sheet.layout.decimal) == (";", ",")
 

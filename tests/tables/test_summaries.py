@@ -20,46 +20,94 @@ def table(rows, labels=None):
     return frame
 
 
+def either(*lines):
+    named = ", ".join(f"line {line}" for line in lines)
+    return pytest.raises(InputError, match=f": {named} could be a design, or a summary .* column called 'status'")
+
+
 @pytest.mark.parametrize("statistic", ["mean", "sum", "min", "max", "median", "std"])
 @pytest.mark.parametrize("ids", [*IDS, None])
-def test_a_summary_is_skipped_whatever_its_label(read, statistic, ids):
+def test_a_summary_is_refused_if_it_has_every_input_and_else_skipped(read, statistic, ids):
     last = table(RANDOM).agg(statistic).round(3 if statistic in ("min", "max", "median") else 2)
-    labels = ids and [*IDS[ids][:9], "Kennwert"]
-    if ids is None and statistic != "mean":
-        labels = [*[""] * 9, "Kennwert"]
-    sheet = read(table([*RANDOM, last], labels).to_csv(index=False), *NAMES)
+    frame = table([*RANDOM, last], ids and [*IDS[ids][:9], "Kennwert"])
+    with either(11):
+        read(frame.to_csv(index=False), *NAMES)
+    frame.loc[9, "y"] = np.nan
+    sheet = read(frame.to_csv(index=False), *NAMES)
     np.testing.assert_array_equal(sheet.frame, RANDOM)
     assert "skipped 1. Line 11 was skipped" in sheet.summary()
 
 
-def test_subtotals_and_rows_below_them():
+@pytest.mark.parametrize("labels", [None, "ABCDE", [1, 2, 3, 4, "extra"], [1, 2, 3, 4, "Mittelwert"]])
+def test_the_status_tells_a_centre_run_from_a_mean(labels):
+    frame = table([*CORNERS, CORNERS.mean(0)], labels)
+    with either(5):
+        read_table(frame, *NAMES)
+    for status, kept in (("done", 5), ("summary", 4)):
+        sheet = read_table(frame.assign(status=[None] * 4 + [status]), *NAMES)
+        np.testing.assert_array_equal(sheet.frame, frame[["x", "y", "f", "g"]][:kept])
+
+
+def test_a_centre_run_with_a_number_or_a_result_of_its_own_is_a_design():
+    assert len(read_table(table([*CORNERS, CORNERS.mean(0)], range(5)), *NAMES)) == 5
+    assert len(read_table(table([*CORNERS, [15, 2, 21, 47]], [1, 2, 3, 4, "extra"]), *NAMES)) == 5
+
+
+@pytest.mark.parametrize("labels", [None, [*IDS["names"][:6], "lowest"], [*range(6), "lowest"]])
+@pytest.mark.parametrize("metals", [None, ["tin", "iron"] * 3 + ["iron"]])
+def test_a_row_of_minima_cannot_win(labels, metals):
+    rows = np.array([[10, 1, 5, 9], [20, 1, 4, 7], [10, 3, 3, 8], [20, 3, 6, 2], [10, 1, 3, 4], [20, 3, 7, 2]])
+    frame = table([*rows, rows.min(0)], labels).assign(metal=metals)
+    with either(7):
+        read_table(frame, ["x", "y", "metal"][: 2 + bool(metals)], ["f", "g"], text=None)
+
+
+def test_every_doubtful_line_is_named_at_once():
     first, second = RANDOM[:4], RANDOM[4:8]
     rows = [*first, first.mean(0), first.max(0), *second, second.mean(0), RANDOM[:8].sum(0), RANDOM[8]]
-    sheet = read_table(table(rows, [1, 2, 3, 4, "Ø", "Größte", 5, 6, 7, 8, "Ø", "Summe", 9]), *NAMES)
-    np.testing.assert_array_equal(sheet.frame, RANDOM)
+    with either(5, 6, 11, 12):
+        read_table(table(rows, [1, 2, 3, 4, "Ø", "Größte", 5, 6, 7, 8, "Ø", "Summe", 9]), *NAMES)
+    with either(10, 11):
+        read_table(table([*RANDOM, RANDOM.mean(0), RANDOM.std(0)]), *NAMES)
 
 
 @pytest.mark.parametrize("text", [(), None])
 def test_a_summary_whose_label_stands_for_the_inputs(read, text):
-    sheet = read("x,mass\n1,10\n2,20\n1,40\nMittelwert,23.3\nSumme,70\n", text=text)
-    assert sheet.frame.values.tolist() == [[1, 10], [2, 20], [1, 40]]
+    sheet = read("x,mass\n1,10\n2,20\n3,40\n4,10\n5,20\nMittelwert,20\nSumme,100\n", text=text)
+    assert sheet.frame.values.tolist() == [[1, 10], [2, 20], [3, 40], [4, 10], [5, 20]]
 
 
-def test_the_mean_of_a_factorial_plan_is_skipped():
-    assert len(read_table(table([*CORNERS, CORNERS.mean(0)], [1, 2, 3, 4, "Mittelwert"]), *NAMES)) == 4
+def test_a_label_among_choices_is_refused(read):
+    with either(6):
+        read("x,mass\ntin,10\niron,20\ntin,40\niron,11\nMittelwert,20.25\n", text=None)
+    assert len(read("x,mass\nmean,10\nmax,20\nsum,33\n", text=["x"])) == 3
 
 
-@pytest.mark.parametrize("labels", [None, range(5), "ABCDE", IDS["runs"][:5], [1, 2, 3, 4, "centre"]])
-@pytest.mark.parametrize("last", [CORNERS.mean(0), CORNERS[-1], CORNERS[0], [5, 0, 1, 1]])
-def test_a_centre_point_or_a_best_last_row_is_a_design(labels, last):
+@pytest.mark.parametrize("labels", [None, range(5), "ABCDE", IDS["runs"][:5]])
+@pytest.mark.parametrize("last", [CORNERS[-1], CORNERS[0], [5, 0, 1, 1]])
+def test_a_repeat_or_a_best_last_row_is_a_design(labels, last):
     assert len(read_table(table([*CORNERS, last], labels), *NAMES)) == 5
 
 
-def test_no_design_is_lost_from_small_tables_of_small_integers():
-    rng = np.random.default_rng(0)
-    for _ in range(60):
-        rows = rng.integers(0, 3, (rng.integers(2, 9), 4))
-        assert len(read_table(table(rows, IDS["names"][: len(rows)]), *NAMES)) == len(rows)
+def small_integers(rng):
+    rows = rng.integers(0, 3, (rng.integers(2, 9), 4))
+    return table(rows, IDS["names"][: len(rows)]), *NAMES
+
+
+def named_things(rng):
+    frame = pd.DataFrame({"catalyst": [f"cat {i}" for i in range(30)], "yield": rng.integers(0, 100, 30)})
+    return frame, ["catalyst"], ["yield"]
+
+
+@pytest.mark.parametrize("make", [small_integers, named_things])
+def test_a_match_by_chance_is_seldom_refused_and_never_lost(make):
+    rng, refusals = np.random.default_rng(0), []
+    for frame, *names in (make(rng) for _ in range(60)):
+        try:
+            assert len(read_table(frame, *names, text=None)) == len(frame)
+        except InputError as error:
+            refusals.append(str(error))
+    assert len(refusals) < 6 and all("could be a design" in refusal for refusal in refusals)
 
 
 def test_a_label_that_designs_have_too_is_no_sign_of_a_summary():
@@ -68,23 +116,18 @@ def test_a_label_that_designs_have_too_is_no_sign_of_a_summary():
     assert len(read_table(table(rows, ["mean", "max", "sum"] * 2), *NAMES)) == 6
 
 
-def test_no_design_is_lost_from_a_list_of_named_things():
-    for yields in np.random.default_rng(0).integers(0, 100, (20, 30)):
-        frame = pd.DataFrame({"catalyst": [f"cat {i}" for i in range(30)], "yield": yields})
-        assert len(read_table(frame, ["catalyst"], ["yield"], text=None)) == 30
-
-
 def test_a_forgotten_input_is_no_summary():
     with pytest.raises(InputError, match="line 5 has nothing for 'y'"):
         read_table(table([*CORNERS, [20, np.nan, 12, 31]]), *NAMES)
 
 
 def test_a_summary_that_is_out_of_date_is_refused():
-    with pytest.raises(InputError, match="line 10 is a summary"):
+    with either(10):
         read_table(table([*RANDOM, RANDOM[:5].mean(0)], [*range(9), "Mean"]), *NAMES)
 
 
-def test_a_design_called_best_is_read():
-    sheet = read_table(table([*RANDOM, [3, 4, 0, 0]], [*range(9), "best"]), *NAMES)
-    assert len(sheet) == 10
-    assert "Line 10 is labelled 'best'" in sheet.summary()
+def test_a_row_called_best_is_a_design_unless_it_holds_the_extremes():
+    assert len(read_table(table([*RANDOM, [3, 4, 0, 0]], [*range(9), "best"]), *NAMES)) == 10
+    extremes = [*RANDOM.min(0)[:3], RANDOM[:, 3].max()]
+    with either(10):
+        read_table(table([*RANDOM, extremes], [*IDS["names"][:9], "best"]), *NAMES)

@@ -56,7 +56,7 @@ def explain_results(
     `results` is a DataFrame, a CSV file or a workbook, arrays `(designs, objectives)` or
     `(designs, objectives, constraints)`, a desdeo-emo evolver, what `end()` returns, or a DESDEO 2 result. With a
     `problem`, it may also be a list of tables. `variables` and `objectives` name the columns, and `maximize` names
-    objectives. A constraint is a formula such as `"CL >= 0.6"`, or a column that must be at least 0.
+    objectives. A constraint is a formula such as `"CL >= 0.6"`, or a column that must be true or at least 0.
     Only a `problem` with a function has anything evaluated: it checks the results, and then certifies the region.
     """
     named = (() if names is None else as_list(names) for names in (variables, objectives, constraints, maximize))  # type: ignore[arg-type]

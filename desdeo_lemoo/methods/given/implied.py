@@ -62,7 +62,7 @@ def implied_by_table(table: Any, columns: Columns, decimal: str | None) -> tuple
     space, done = found.space, ~found.sheet.pending
     names = checked_objectives(list(columns.objectives), dict(zip(space.names, space.variables, strict=True)))
     outputs, designs, results = Outputs(space, names, found.constraints), found.designs[done], found.results[done]
-    values = dict(zip((*space.names, *results.columns), np.hstack([designs, results.to_numpy(float)]).T, strict=True))
+    values = {name: column[done] for name, column in found.values.items()}
     margins = np.reshape(outputs.margins(values), (-1, len(designs))).T
     worked = ~found.sheet.failed[done]
     objectives = np.where(worked[:, None], np.column_stack([values[name] for name in names]), np.nan)

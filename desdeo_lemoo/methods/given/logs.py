@@ -15,7 +15,7 @@ from desdeo_lemoo.evaluation.result import Evaluation
 from desdeo_lemoo.methods.laboratory import exchange
 from desdeo_lemoo.methods.laboratory.telling import is_copy
 from desdeo_lemoo.runs.run import Run
-from desdeo_lemoo.tables.sheet import Layout, Sheet, summary_of
+from desdeo_lemoo.tables.sheet import Layout, Sheet, check_percentages, summary_of
 
 _NO = ("false", "no", "0", "0.0", "falsch", "faux")
 
@@ -72,6 +72,7 @@ class Log:
             except InputError as error:
                 raise InputError(f"{name_of(table)}: {error}") from None
             log.add(table, sheet, designs, evaluations)
+        check_percentages(log.sheets)
         return log
 
     def add(self, table: Any, sheet: Sheet, designs: Floats, evaluations: list[Evaluation]) -> None:

@@ -15,6 +15,7 @@ from desdeo_lemoo.core.problem import Problem, in_named_order
 from desdeo_lemoo.core.space import Space
 from desdeo_lemoo.evaluation.result import Evaluation, evaluation_of, evaluations_from
 from desdeo_lemoo.runs.run import Run
+from desdeo_lemoo.tables.lines import blaming_code_page
 from desdeo_lemoo.tables.reading import Sheet, read_table
 
 
@@ -94,14 +95,16 @@ def read_sheet(
     own = [(titles or {}).get(name, name) for name in names]
     inputs, outputs = own[: len(variables)], own[len(variables) :]
     choices = [title for title, variable in zip(inputs, variables, strict=True) if not variable.ordered]
-    sheet = read_table(source, inputs, outputs, text=choices, decimal=decimal, allow_empty=True)
+    words = [own[names.index(name)] for name in problem.outputs.text] if problem.outputs else []
+    sheet = read_table(source, inputs, outputs, text=choices, text_outputs=words, decimal=decimal, allow_empty=True)
     return replace(sheet, frame=sheet.frame.set_axis(list(names), axis=1))
 
 
 def sheet_designs(space: Space, sheet: Sheet) -> Floats:
     frame = sheet.frame[list(space.names)]
     plain = all(variable.is_its_own_axis and variable.ordered for variable in space.variables)
-    return design_table(space, frame.to_numpy(float) if plain else frame, [f"line {line}" for line in sheet.lines])
+    with blaming_code_page(sheet.layout.encoding):
+        return design_table(space, frame.to_numpy(float) if plain else frame, [f"line {line}" for line in sheet.lines])
 
 
 def from_sheet(run: Run, problem: Problem, sheet: Sheet) -> list[Evaluation]:
