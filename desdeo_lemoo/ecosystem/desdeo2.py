@@ -53,7 +53,7 @@ def to_problem(problem: Any) -> Problem:
         "nadir": np.array([np.inf if o.nadir is None else o.nadir for o in objectives], float),
         "label": problem.name,
     }
-    if designs is not None and not runs_code(problem):
+    if designs is not None and not (problem.simulators or _surrogates(problem)):
         results = _tabulated_results(layout, designs, tabulated)
         return table_problem(designs, *results, _variable_names(variables), **described)
     if designs is not None:  # its other outputs cost a run each
@@ -107,11 +107,24 @@ def _variable_names(variables: list[Any]) -> list[str]:
 
 
 def runs_code(problem: Any) -> list[str]:
-    """What evaluating the problem would run, fetch or unpickle."""
+    """What evaluating the problem would run, fetch or unpickle, beyond the problems that DESDEO provides."""
+    simulators = [simulator for simulator in problem.simulators or () if not _is_provided(simulator)]
     return [
-        *(f"run {str(s.file)!r}" if s.file else f"call {s.url.url!r}" for s in problem.simulators or ()),
+        *(f"run {str(s.file)!r}" if s.file else f"call {s.url.url!r}" for s in simulators),
         *(f"unpickle {str(path)!r}" for path in _surrogates(problem)),
     ]
+
+
+def _is_provided(simulator: Any) -> bool:
+    """Its options go to the provider's own code, where any text but the problem's name could name a program."""
+    options = (value for key, value in (simulator.parameter_options or {}).items() if key != "name")
+    return not simulator.file and simulator.url.url.startswith("desdeo://") and not any(map(_has_text, options))
+
+
+def _has_text(value: Any) -> bool:
+    if isinstance(value, dict | list):
+        return any(map(_has_text, value.values() if isinstance(value, dict) else value))
+    return isinstance(value, str)
 
 
 def _surrogates(problem: Any) -> list[Any]:

@@ -1,7 +1,9 @@
 """DESDEO 2's web app: its logins and its tree of states. Importing this needs the app's packages."""
 
 import threading
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import takewhile
 from types import SimpleNamespace
 from typing import Annotated, Any
 
@@ -54,18 +56,28 @@ class States:
             raise HTTPException(404, f"Could not find a LEMOO state with id={state_id}.")
         return row.run
 
-    def inherited_run(self, context: SessionContext, problem_digest: str) -> bytes | None:
-        """That of the nearest ancestor that is ours, for the same problem."""
-        state = context.parent_state
-        while state is not None:
-            row = self._row(state) if state.problem_id == context.problem_db.id else None
-            if row is not None and row.problem_digest == problem_digest:
-                return row.run
-            state = state.parent_id and self._visible(state.parent_id)
-        return None
+    def origin(
+        self, context: SessionContext, request: RPMSolveRequest, problem_digest: str
+    ) -> tuple[int | None, bytes | None]:
+        """The id of a new state's parent, and the run that it builds on. Both belong to the request's problem."""
+        problem_id, session = context.problem_db.id, context.interactive_session
+        earlier = list(takewhile(lambda state: self._visible(state.id), _ancestry(context.parent_state)))
+        if request.parent_state_id is None and session is not None:
+            earlier += sorted(session.states, key=lambda state: -state.id)
+        earlier = [state for state in earlier if state.problem_id == problem_id]
+        # A state is deleted with any of its ancestors, and those with their problems.
+        parents = (state.id for state in earlier if {s.problem_id for s in _ancestry(state)} == {problem_id})
+        runs = (row.run for row in map(self._row, earlier) if row is not None and row.problem_digest == problem_digest)
+        return next(parents, None), next(runs, None)
 
     def add(
-        self, context: SessionContext, request: RPMSolveRequest, results: list[Any], digest: str, run: bytes
+        self,
+        context: SessionContext,
+        request: RPMSolveRequest,
+        parent_id: int | None,
+        results: list[Any],
+        digest: str,
+        run: bytes,
     ) -> int:
         """Store a state and its run in one transaction."""
         database, problem_id = self.database, context.problem_db.id
@@ -74,7 +86,7 @@ class States:
             database_session=database,
             problem_id=problem_id,
             session_id=context.interactive_session and context.interactive_session.id,
-            parent_id=context.parent_state and context.parent_state.id,
+            parent_id=parent_id,
             state=IntermediateSolutionState(
                 context=METHOD,
                 solver=METHOD,
@@ -101,6 +113,12 @@ class States:
         if getattr(state.state, "context", None) != METHOD:
             return None
         return self.database.execute(select(_RUNS).where(_RUNS.c.state_id == state.id)).first()
+
+
+def _ancestry(state: Any) -> Iterator[Any]:
+    while state is not None:
+        yield state
+        state = state.parent
 
 
 def problem_of(context: SessionContext) -> Problem:

@@ -43,7 +43,7 @@ def desdeo_router(
     """The method for `app.include_router` on DESDEO 2's app, behind its login and its checks of ownership.
 
     `settings` hold unless a request's `solver_options` give another budget (up to `max_budget`), solutions, tolerance
-    or seed. Users can upload problems, so those with simulators or surrogates, which run code on the server, are
+    or seed. Users can upload problems, so those that bring simulators or surrogates, which run code on the server, are
     refused unless `trust_problems` is set.
     """
     require("server", "desdeo", "fastapi", "sqlmodel", "bcrypt", "jose", "python_multipart")
@@ -76,7 +76,7 @@ def desdeo_router(
         if not trust_problems and desdeo2.runs_code(problem):
             raise HTTPException(403, "This server does not let LEMOO run a problem's simulators or surrogates.")
         digest = desdeo2.digest(problem)
-        inherited = states.inherited_run(context, digest)
+        parent_id, inherited = states.origin(context, request, digest)
         context.db_session.commit()  # the connection is free while we search
         try:
             if not isinstance(request.preference, web_app.ReferencePoint):
@@ -95,7 +95,7 @@ def desdeo_router(
         except LemooError as error:
             raise HTTPException(422, str(error)) from None
         run = results[0].method.run
-        state_id = states.add(context, request, results, digest, gzip.compress(b"".join(storage.lines(run))))
+        state_id = states.add(context, request, parent_id, results, digest, gzip.compress(b"".join(storage.lines(run))))
         return Solved(
             id=state_id,
             state_id=state_id,

@@ -192,6 +192,47 @@ def test_an_uploaded_simulator_is_not_run(host):
     assert host.solve("ann", problem_id=3).status_code == 403 and not (host.path.parent / "ran").exists()
 
 
+def upload(host, problem):
+    from desdeo.api.models import ProblemDB, User
+    from sqlmodel import Session
+
+    with Session(host.engine) as session:
+        session.add(stored := ProblemDB.from_problem(problem, user=session.get(User, USERS["ann"])))
+        session.commit()
+        return stored.id
+
+
+@pytest.mark.parametrize("link", ["the session", "parent_state_id", "NIMBUS"])
+def test_deleting_a_problem_leaves_the_states_of_another(host, link):
+    session = host.post("ann", "/session/new", info=link).json()["id"]
+    first = host.solved("ann", session_id=session)
+    doomed = host.solved("ann", problem_id=upload(host, line()), session_id=session)
+    if link == "NIMBUS":  # it takes the session's latest state for its parent, whatever the problem
+        assert host.post("ann", "/method/nimbus/initialize", problem_id=1, session_id=session).status_code == 200
+    parent = doomed["id"] if link == "parent_state_id" else None
+    second = host.solved("ann", 0.4, session_id=session, parent_state_id=parent)
+    assert second["archive_size"] - second["evaluations"] == (0 if parent else first["archive_size"])
+    problems = host.client.get("/problem/all_info", headers=host.headers["ann"]).json()
+    assert host.client.delete(f"/problem/{max(p['id'] for p in problems)}", headers=host.headers["ann"]).is_success
+    assert [host.explanation("ann", state).status_code for state in (first, doomed, second)] == [200, 404, 200]
+
+
+@pytest.mark.parametrize(("extra", "status"), [({"n_var": 3}, 200), ({"exec": "a program"}, 403)])
+def test_a_problem_that_desdeo_provides_needs_no_trust_unless_its_options_could_name_a_program(host, extra, status):
+    from desdeo.problem.external import PymooProblemParams, create_pymoo_problem
+
+    problem = create_pymoo_problem(PymooProblemParams(name="zdt1", n_var=3))
+    simulator = problem.simulators[0]
+    simulator = simulator.model_copy(update={"parameter_options": simulator.parameter_options | {"extra": extra}})
+    point = {"aspiration_levels": {"f_1": 0.2, "f_2": 0.5}}
+    stored = upload(host, problem.model_copy(update={"simulators": [simulator]}))
+    reply = host.solve("ann", problem_id=stored, preference=point)
+    assert reply.status_code == status, reply.text
+    if status == 200:
+        best = reply.json()["solver_results"][0]
+        assert best["optimal_objectives"]["f_1"] == best["optimal_variables"]["x_1"]
+
+
 def test_the_manuals_lines_put_the_routes_behind_the_login(tmp_path, monkeypatch):
     from desdeo.api import app as module
     from fastapi import FastAPI
