@@ -1,3 +1,4 @@
+import ctypes
 import subprocess
 import sys
 from importlib.util import find_spec
@@ -10,6 +11,10 @@ from desdeo_lemoo import FunctionProblem, LEMOOMethod, Settings
 
 ROOT = Path(__file__).parents[1]
 LEMOO = [sys.executable, "-m", "desdeo_lemoo"]
+WINDOWS = sys.platform == "win32"
+dask_starts = pytest.mark.skipif(
+    WINDOWS and hasattr(ctypes.windll.ntdll, "wine_get_version"), reason="Dask waits for ever for Wine's clock to tick"
+)
 
 
 def needs(module):

@@ -5,11 +5,19 @@ import os
 import subprocess
 import sys
 import threading
+import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
+from typing import Any
+
+import psutil
 
 from desdeo_lemoo.system import watchdog
+
+_MARK = "LEMOO_RUN_"
+_AS_ORPHAN = "import subprocess, sys; subprocess.Popen(sys.argv[1:], stdin=0, stdout=1, stderr=2)"
+"""Outside our tree of processes, the watchdog and its launcher are neither killed with it nor taken for simulators."""
 
 
 class _Watchdog:
@@ -44,20 +52,29 @@ class _Watchdog:
         reading, writing = os.pipe()
         try:
             program = subprocess.Popen(
-                [sys.executable, watchdog.__file__, *map(str, self._watched)],
+                [
+                    sys.executable,
+                    "-I",
+                    "-S",
+                    "-c",
+                    _AS_ORPHAN,
+                    sys.executable,
+                    watchdog.__file__,
+                    *map(str, self._watched),
+                ],
                 stdin=reading,
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,
+                env={name: value for name, value in os.environ.items() if not name.startswith(_MARK)},
                 start_new_session=True,
-                creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
+                creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),  # it outlasts Ctrl-C, and our console
             )
             os.write(writing, line)
             self._pipe = os.dup(writing)
         finally:
             os.close(reading)
             os.close(writing)
-        if sys.platform != "win32":
-            program.wait()
+        program.wait()
 
 
 watchdog_of = cache(_Watchdog)
@@ -75,6 +92,32 @@ def removed_if_killed(item: watchdog.Leftover) -> Iterator[None]:
         guard.remove(item)
 
 
+def new_mark() -> str:
+    """The name of an environment variable, which programs inherit and hand on even when they detach themselves.
+
+    It is unique, so that a simulator which uses this package carries both marks.
+    """
+    return _MARK + uuid.uuid4().hex.upper()
+
+
+@contextmanager
+def contained(command: list[str], **options: Any) -> Iterator["subprocess.Popen[bytes]"]:
+    """Start a program. It ends with all that it has started when the block ends, or when this process dies."""
+    offspring = watchdog.Offspring(mark=new_mark(), spared=None)
+    with removed_if_killed(offspring):
+        environment = os.environ | {offspring["mark"]: "1"}
+        # In a group of its own it gets no Ctrl-C, which would look like a failure of the program.
+        group = getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0)
+        process = subprocess.Popen(command, env=environment, start_new_session=True, creationflags=group, **options)
+        with removed_if_killed(process.pid):
+            try:
+                yield process
+            finally:
+                watchdog.kill_tree(process.pid)
+                process.wait()
+                watchdog.kill_marked([offspring], psutil.Process().create_time())
+
+
 def end_with(parent: int) -> None:
     """Make a new worker end when its parent does, and all that it starts end with it."""
     if sys.platform != "win32":
@@ -82,3 +125,5 @@ def end_with(parent: int) -> None:
     guard = watchdog_of(os.getpid())
     guard.also_watch(parent)
     guard.add(os.getpid())
+    guard.add(watchdog.Offspring(mark=(mark := new_mark()), spared=None))
+    os.environ[mark] = "1"

@@ -1,13 +1,12 @@
 """Tie what a user's function starts in this process to the life of this process.
 
 Such programs are told from the others of the user's program by an environment variable, which is set only while the
-function runs. They inherit it, and hand it on even when they detach themselves.
+function runs.
 """
 
 import os
 import sys
 import threading
-import uuid
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
@@ -15,7 +14,7 @@ from pathlib import Path
 
 import psutil
 
-from desdeo_lemoo.system.lifetime import removed_if_killed, watchdog_of
+from desdeo_lemoo.system.lifetime import new_mark, removed_if_killed, watchdog_of
 from desdeo_lemoo.system.watchdog import Offspring, kill_marked
 
 _commands: list[list[Offspring]] = []
@@ -24,28 +23,25 @@ _commands: list[list[Offspring]] = []
 
 @cache
 def _mark(pid: int) -> str:
-    """The name is unique, so that a simulator which uses this package carries both marks."""
-    return f"LEMOO_RUN_{pid}_{uuid.uuid4().hex.upper()}"
+    """By process id, since a forked child needs its own."""
+    return new_mark()
 
 
 @contextmanager
 def whole_command() -> Iterator[None]:
-    """The process runs nothing of the user's but the problem. Unless the block succeeds, its programs end with it."""
-    watched: list[Offspring] = []
-    _commands.append(watched)
-    succeeded = False
+    """The process runs nothing of the user's but the problem, whose programs end with it.
+
+    After a success that is left to the watchdog, so that the problem's own exit handlers come first.
+    """
+    _commands.append([])
     try:
         yield
-        succeeded = True
-    except SystemExit as end:
-        succeeded = not end.code
+    except BaseException as end:
+        if not isinstance(end, SystemExit) or end.code:
+            kill_marked(_commands[-1], psutil.Process().create_time())
         raise
     finally:
         _commands.pop()
-        if not succeeded:
-            kill_marked(watched, psutil.Process().create_time())
-        for offspring in watched:
-            watchdog_of(os.getpid()).remove(offspring)
 
 
 @contextmanager

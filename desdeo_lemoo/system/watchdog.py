@@ -49,22 +49,30 @@ def kill_tree(pid: int) -> None:
     for process in family:
         with suppress(psutil.Error):
             process.kill()
+    if sys.platform == "win32":  # there, a folder cannot be deleted until the processes in it have ended
+        with suppress(psutil.Error):
+            psutil.wait_procs(family, timeout=5)
 
 
 def kill_marked(offspring: list[Offspring], since: float) -> None:
     """Only processes that were started after `since` are looked at."""
     marks = {item["mark"] for item in offspring}
     for _ in range(SWEEPS if marks else 0):
-        for process in psutil.process_iter():
-            with suppress(psutil.Error):
-                if process.pid != os.getpid() and process.create_time() >= since and marks & process.environ().keys():
-                    kill_tree(process.pid)
+        found = False
+        for pid in psutil.pids():  # process_iter would remember the start of an earlier process with that id
+            with suppress(psutil.Error, OSError):  # a process may end while it is read
+                process = psutil.Process(pid)
+                if pid != os.getpid() and process.create_time() >= since and marks & process.environ().keys():
+                    kill_tree(pid)
+                    found = True
+        if not found:
+            return
 
 
 def _children(parent: psutil.Process, offspring: list[Offspring]) -> set[psutil.Process]:
     spared = [o["spared"] for o in offspring if o["spared"] is not None]
     children = parent.children() if spared else []
-    return {child for child in children if child.pid not in (os.getpid(), *spared[0])}
+    return {child for child in children if child.pid not in spared[0]}
 
 
 def _watch(pids: list[int]) -> None:
@@ -100,7 +108,5 @@ def _watch(pids: list[int]) -> None:
 
 
 if __name__ == "__main__":
-    # It leaves its parent's tree, so that what kills the tree spares it.
-    if sys.platform == "win32" or os.fork() == 0:
-        _watch([int(pid) for pid in sys.argv[1:]])
-    os._exit(0)
+    _watch([int(pid) for pid in sys.argv[1:]])
+    os._exit(0)  # the reader may still wait for input
