@@ -2,11 +2,12 @@
 
 import difflib
 import json
-import math
+import locale
 import os
 import re
 import shutil
 import subprocess
+import sys
 import tempfile
 from collections.abc import Sequence
 from contextlib import suppress
@@ -14,18 +15,16 @@ from pathlib import Path
 from typing import IO, Any
 
 from desdeo_lemoo.core.errors import InputError
+from desdeo_lemoo.evaluation.output_file import CommandFailed, parse_outputs
+from desdeo_lemoo.evaluation.result import UnusableOutput
+from desdeo_lemoo.evaluation.shared_files import SharedFiles
 from desdeo_lemoo.system.interrupts import POLL_SECONDS, interrupt_check
-from desdeo_lemoo.system.lifetime import removed_if_killed
-from desdeo_lemoo.system.watchdog import kill_tree
+from desdeo_lemoo.system.lifetime import contained, removed_if_killed
 
 REASON_BYTES = 400
 """How much of the end of standard error is kept. The archive cuts a failure's reason at 500 characters."""
+_ENDINGS = (".exe", ".com", ".bat", ".cmd") if sys.platform == "win32" else ("",)
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")
-_C_NON_NUMBER = re.compile(rb"(?<=:)\s*[-+]?(?:nan|inf|infinity)(?=\s*[,}])", re.IGNORECASE)
-
-
-class CommandFailed(RuntimeError):
-    """The program gave no outputs for one design."""
 
 
 class Executable:
@@ -33,8 +32,9 @@ class Executable:
 
     In the command, `{input}` stands for the path of a JSON object with the variables by name, and `{output}` for the
     path where the program is to write a JSON object with its outputs. `{here}` stands for `folder`, and an argument
-    that names a file in `folder` becomes that file's full path. Standard output is discarded. If the exit status is
-    not zero or there are no outputs, the design fails, with the end of standard error as the reason.
+    that names a file in `folder` becomes that file's full path. All designs share such files, so `InputError` is raised
+    if a run rewrites one. Standard output is discarded. If the exit status is not zero or there are no outputs, the
+    design fails, with the end of standard error as the reason.
     """
 
     def __init__(self, command: Sequence[str | os.PathLike[str]], folder: str | os.PathLike[str] = ".") -> None:
@@ -51,31 +51,39 @@ class Executable:
         self._program = self._find_program(_filled(self.command[0], self._here))
         # Decided once, so that a file that appears later does not change the command in the middle of a run.
         self._files = {word: str(self.folder / word) for word in self.command[1:] if self._names_a_path(word)}
+        ends = (_filled(word[max(word.find("{here}"), 0) :], self._here) for word in self.command[1:])
+        self._full_paths = [Path(end) for end in ends if os.path.isabs(end)]
+        self._shared = SharedFiles(self.folder, self._files, self._full_paths)
 
     def __call__(self, /, **variables: Any) -> dict[str, Any]:
         with (
+            self._shared.unchanged(),
             tempfile.TemporaryDirectory(prefix="lemoo-", ignore_cleanup_errors=True) as folder,
             removed_if_killed(folder),
             tempfile.TemporaryFile() as errors,
         ):
             paths = {"input": Path(folder, "input.json"), "output": Path(folder, "output.json")}
-            text = json.dumps(variables, ensure_ascii=False, default=lambda number: number.item())
-            paths["input"].write_text(text, encoding="utf-8")
+            # JSON's escapes keep it ASCII, which reads the same in every code page.
+            paths["input"].write_text(json.dumps(variables, default=lambda number: number.item()), encoding="ascii")
             places = {name: str(path) for name, path in paths.items()} | self._here
-            arguments = [self._files.get(word) or _filled(word, places) for word in self.command[1:]]
+            files = {word: path for word, path in self._files.items() if os.path.exists(path)}
+            arguments = [files.get(word) or _filled(word, places) for word in self.command[1:]]
             try:
                 _run([self._program, *arguments], folder, errors)
-                return _read_outputs(paths["output"])
-            except CommandFailed as failure:
+                if paths["output"].is_file():
+                    return parse_outputs(paths["output"].read_bytes())
+                if not re.search(r"\{output\}|output\.json", " ".join(self.command)):
+                    raise UnusableOutput("it wrote no output file, and the command has no {output} to say where")
+                raise CommandFailed("it wrote no output file")
+            except (CommandFailed, UnusableOutput) as failure:
                 # Without the folder's name, designs that fail alike have the same reason.
                 said = _last_words(errors).replace(folder + os.sep, "")
-                raise CommandFailed(f"{failure}: {said}" if said else str(failure)) from None
+                raise type(failure)(f"{failure}: {said}" if said else str(failure)) from None
 
     @property
     def own_files(self) -> list[Path]:
         """The files in `folder` that the command names: its program, script or data."""
-        named = [_filled(word[word.index("{here}") :], self._here) for word in self.command if "{here}" in word]
-        paths = map(Path, dict.fromkeys([self._program, *self._files.values(), *named]))
+        paths = dict.fromkeys([Path(self._program), *map(Path, self._files.values()), *self._full_paths])
         return [path for path in paths if path.is_relative_to(self.folder) and os.path.isfile(path)]
 
     def __repr__(self) -> str:
@@ -83,17 +91,21 @@ class Executable:
 
     def _find_program(self, name: str) -> str:
         own = self.folder / name
-        if found := shutil.which(own) or (None if os.path.dirname(name) else shutil.which(name)):
-            return str(Path(found).absolute())
+        # Before Python 3.12, `which` adds Windows' endings only to a name without a folder.
+        places = [*(f"{own}{ending}" for ending in _ENDINGS), str(own), *([] if os.path.dirname(name) else [name])]
+        for found in map(shutil.which, places):
+            if found and found.lower().endswith(_ENDINGS):
+                return str(Path(found).absolute())
         if os.path.isfile(own):
-            raise InputError(f"{own} is not executable. Run chmod +x on it, or put its interpreter before it.")
+            remedy = "Put" if sys.platform == "win32" else "Run chmod +x on it, or put"
+            raise InputError(f"{own} is not executable. {remedy} its interpreter before it.")
         hint = " No shell is used, so give each argument as an item of its own." if " " in name else ""
         raise InputError(f"There is no program {name!r} in {self.folder} or on the PATH.{hint}")
 
     def _names_a_path(self, word: str) -> bool:
         """A bare word such as `run` or `.` is not taken for a folder, and the design's own files stay its own."""
         path = self.folder / word
-        if word in ("input.json", "output.json"):
+        if os.path.normpath(word) in ("input.json", "output.json"):
             return False
         return os.path.isfile(path) or (bool(os.path.dirname(word)) and os.path.isdir(path))
 
@@ -103,41 +115,28 @@ def _filled(word: str, places: dict[str, str]) -> str:
 
 
 def _run(command: list[str], folder: str, errors: IO[bytes]) -> None:
-    """Nothing that the program started is left running afterwards."""
+    if sys.platform == "win32" and command[0].lower().endswith((".bat", ".cmd")):
+        for word in command:  # only a word with a space gets quotes
+            if sign := re.search(r'["%\r\n]' if " " in word else r'["%\r\n&|<>^]', word):
+                raise InputError(
+                    f"Windows would run the {sign[0]!r} in {word!r} as code, since the program is a batch file."
+                )
     check_interrupt, null = interrupt_check(), subprocess.DEVNULL
     try:
-        process = subprocess.Popen(command, cwd=folder, stdin=null, stdout=null, stderr=errors, start_new_session=True)
-    except OSError as error:
-        hint = "If it is a script, its first line must name an interpreter that exists, as in #!/bin/sh."
-        raise CommandFailed(f"{command[0]} could not be started ({error.strerror}). {hint}") from error
-    with removed_if_killed(process.pid):
-        try:
+        with contained(command, cwd=folder, stdin=null, stdout=null, stderr=errors) as process:
             while process.returncode is None:
                 with suppress(subprocess.TimeoutExpired):
                     process.wait(POLL_SECONDS)
                 check_interrupt()
-        finally:
-            kill_tree(process.pid)
-            process.wait()
+    except OSError as error:
+        hint = "If it is a script, put its interpreter before it, or name one that exists in a line like #!/bin/sh."
+        raise CommandFailed(f"{command[0]} could not be started ({error.strerror}). {hint}") from error
     if status := process.returncode:
         raise CommandFailed(f"exit status {status}" if status > 0 else f"killed by signal {-status}")
 
 
-def _read_outputs(path: Path) -> dict[str, Any]:
-    """JSON has no NaN, so programs write null, or whatever their language prints."""
-    if not path.is_file():
-        raise CommandFailed("it wrote no output file")
-    try:
-        outputs = json.loads(_C_NON_NUMBER.sub(b"null", path.read_bytes()))
-    except ValueError as error:
-        raise CommandFailed(f"its output is not JSON ({error})") from error
-    if not isinstance(outputs, dict):
-        raise CommandFailed("its output is not a JSON object of outputs by name")
-    return {name: math.nan if value is None else value for name, value in outputs.items()}
-
-
 def _last_words(errors: IO[bytes]) -> str:
     start = errors.seek(max(errors.seek(0, os.SEEK_END) - REASON_BYTES, 0))
-    lines = errors.read().decode(errors="replace").strip().splitlines()
+    lines = errors.read().decode(locale.getpreferredencoding(False), errors="replace").strip().splitlines()
     whole = lines[1:] if start and len(lines) > 1 else lines
     return " ".join(" ".join(whole).split())

@@ -13,7 +13,7 @@ import pytest
 from desdeo_lemoo import EvaluationError, InputError, LEMOOMethod, Settings
 from desdeo_lemoo.evaluation.evaluator import Batch
 from desdeo_lemoo.evaluation.workers import run_batch
-from tests.helpers import Counter, method_for, two_wells, wells
+from tests.helpers import Counter, dask_starts, method_for, two_wells, wells
 
 
 def one_design(x):
@@ -108,6 +108,7 @@ def test_a_design_that_kills_its_worker_fails_alone():
 
 
 @pytest.mark.slow
+@dask_starts
 def test_a_dask_cluster_that_loses_a_worker_gives_the_same_answer():
     from distributed import Client, LocalCluster
 
@@ -188,6 +189,7 @@ def test_a_shared_call_that_kills_its_worker_is_sent_again_design_by_design():
 
 
 @pytest.mark.slow
+@dask_starts
 def test_a_timeout_on_daemonic_dask_workers_names_the_setting():
     from distributed import Client
 

@@ -10,9 +10,9 @@ import pytest
 
 from desdeo_lemoo import LEMOOMethod, RunFileError
 from desdeo_lemoo.runs.locking import locked
-from tests.helpers import ROOT, method_for, wells
+from tests.helpers import ROOT, WINDOWS, method_for, wells
 
-windows = pytest.mark.skipif(sys.platform != "win32", reason="other systems replace a file that is open")
+windows = pytest.mark.skipif(not WINDOWS, reason="other systems replace a file that is open")
 
 
 def in_another_process(code, path, **environment):
@@ -32,7 +32,7 @@ def test_a_process_with_another_temporary_folder_cannot_write_while_a_step_runs(
 
 
 @pytest.mark.slow
-@pytest.mark.skipif(sys.platform == "win32" or os.geteuid() != 0, reason="only root can act as two users")
+@pytest.mark.skipif(WINDOWS or os.geteuid() != 0, reason="only root can act as two users")
 def test_a_colleague_goes_on_after_the_first_user_was_killed_and_the_group_keeps_its_access():
     team, code = 4000, """
 from desdeo_lemoo.runs.locking import locked

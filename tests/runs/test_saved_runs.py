@@ -9,7 +9,7 @@ import pytest
 
 from desdeo_lemoo import LEMOOMethod, RankingMethod, RunFileError, Settings
 from desdeo_lemoo.problems import example
-from tests.helpers import ROOT, Counter, method_for, two_wells, wells
+from tests.helpers import ROOT, WINDOWS, Counter, method_for, two_wells, wells
 
 DIALOGUES = pytest.mark.parametrize(
     ("kind", "settings", "responses"),
@@ -77,7 +77,7 @@ def test_after_ctrl_c_nothing_is_lost_or_paid_twice(tmp_path, kind, settings, re
 
 
 SCRIPT = """
-import os, signal, sys
+import sys, psutil
 from tests.helpers import *
 folder, n_jobs = Path(sys.argv[1]), int(sys.argv[2])
 
@@ -91,7 +91,7 @@ if (folder / "run").exists():
     LEMOOMethod.load(folder / "run", problem).iterate()
 else:
     method = method_for(problem, budget=180, batch_size=4, n_jobs=n_jobs, checkpoint=folder / "run")
-    method.progress = lambda p: p.evaluations == 130 and os.killpg(0, signal.SIGKILL)
+    method.progress = lambda p: p.evaluations == 130 and psutil.Process().kill()
     method.iterate([0, 0])
 """
 
@@ -100,7 +100,8 @@ else:
 @pytest.mark.slow
 def test_after_kill_9_a_new_process_finishes_the_same_run(tmp_path, n_jobs, in_flight):
     command = [sys.executable, "-c", SCRIPT, tmp_path, str(n_jobs)]
-    assert subprocess.run(command, cwd=ROOT, start_new_session=True).returncode == -signal.SIGKILL
+    # psutil ends a process on Windows with the number of SIGTERM.
+    assert subprocess.run(command, cwd=ROOT).returncode == (signal.SIGTERM if WINDOWS else -signal.SIGKILL)
     with (tmp_path / "run").open("ab") as file:
         file.write(b'{"design":[0.12')  # as if the kill had come in the middle of a write
     assert len(LEMOOMethod.load(tmp_path / "run", wells()).archive) == 130

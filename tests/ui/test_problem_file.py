@@ -147,16 +147,20 @@ def test_the_manuals_constraints_and_variables_can_be_read(tmp_path):
         assert load(tmp_path, f"{beam}extra = {toml}").space.variables[-1] == eval(python)
 
 
-@posix
 @pytest.mark.slow
 def test_resuming_is_refused_once_the_solver_has_changed(tmp_path):
-    (tmp_path / "solver").write_text('sed s/x/f/ "$1" > "$2"\n')
-    lines = ['command = ["sh", "solver", "{input}", "{output}"]', 'minimize = ["f"]', "ideal = [0]", "nadir = [1]"]
+    (tmp_path / "solver").write_text("open('output.json', 'w').write(open('input.json').read().replace('x', 'f'))\n")
+    lines = [
+        f"command = {json.dumps([sys.executable, '-S', 'solver'])}",
+        'minimize = ["f"]',
+        "ideal = [0]",
+        "nadir = [1]",
+    ]
     (tmp_path / "line.toml").write_text("\n".join([*lines, "variables.x = { lower = 0, upper = 1 }"]))
     command = ["solve", "line.toml", "--trust", "--reference", 0, "--budget", 10]
     assert lemoo(*command, "--save", "run.lemoo", cwd=tmp_path).returncode == 0
     with (tmp_path / "solver").open("a") as file:
-        file.write("exit 0\n")
+        file.write("pass\n")
     result = lemoo(*command, "--resume", "run.lemoo", cwd=tmp_path)
     assert result.returncode == 1 and "changed" in result.stderr
 
