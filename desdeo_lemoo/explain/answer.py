@@ -10,7 +10,8 @@ from pydantic import TypeAdapter
 from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.core.scale import Scale
 from desdeo_lemoo.core.space import Space
-from desdeo_lemoo.evaluation.archive import Failures
+from desdeo_lemoo.evaluation.archive import Archive, Failures
+from desdeo_lemoo.explain.advice.trade_offs import TradeOff, best_trade_off
 from desdeo_lemoo.explain.design import Design, objective_table
 from desdeo_lemoo.explain.explanation import RuleSetExplanation
 from desdeo_lemoo.explain.preference import LearntPreference
@@ -30,8 +31,9 @@ _ENDINGS = {
 _OUTLOOKS = {
     None: ".",
     True: ", and more evaluations may well find a better one.",
-    False: ", and more evaluations are unlikely to gain much.",
+    False: ", and by the models more evaluations are unlikely to gain much.",
 }
+_ONLY_NEARBY = ". The search has stopped gaining near it, but a better design may lie elsewhere."
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,7 +104,9 @@ class Answer(Printable):
     found_at: int | None = None
     """How many of this answer's evaluations it took to find the design; 0 if it was known before."""
     improving: bool | None = None
-    """Whether more evaluations are likely to find a better design."""
+    """Whether more evaluations are likely to find a better design, anywhere; None if that is not known."""
+    converged: bool = False
+    """Whether the search has stopped gaining near the design."""
     notes: tuple[str, ...] = ()
     """What else the decision maker must know, such as that the estimate of the ranges has changed."""
     stated: StatedPreference | None = None
@@ -193,7 +197,7 @@ class Answer(Printable):
         if self.found_at is None:
             return ""
         when = f" It came at evaluation {self.found_at:,}" if self.found_at else " It was known before"
-        return when + _OUTLOOKS[self.improving]
+        return when + (_ONLY_NEARBY if self.converged and self.improving is None else _OUTLOOKS[self.improving])
 
     def _margin_blocks(self) -> list[Block]:
         rows = [
@@ -225,6 +229,13 @@ class Answer(Printable):
     def blocks(self) -> list[Block]:
         learnt = [] if self.preference is None else self.preference.blocks()
         return [*self.summary_blocks(), *self.explanation.blocks(), *learnt]
+
+
+def trade_offs(answer: Answer, archive: Archive) -> list[TradeOff]:
+    """One for each objective, by all that has been evaluated so far."""
+    scale, stated = answer.scale, answer.stated
+    limits = () if stated is None else KINDS[stated.kind].aim(stated.rows, scale).limits
+    return [best_trade_off(archive, scale, answer.design, i, limits) for i in range(len(scale.names))]
 
 
 def estimation_note(scale: Scale) -> str:

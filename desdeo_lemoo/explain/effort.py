@@ -8,7 +8,7 @@ class Effort:
     """Each is a most. Whatever they leave goes to the tests of the region."""
 
     probes: int = 0
-    """Designs for the hints, and for the other values of discrete variables."""
+    """Designs for the hints, for the ends of idle variables, and for the other values of discrete variables."""
     trials: int = 0
     """Designs from the region that improve the models before its test."""
     exploring: int = 0

@@ -15,13 +15,13 @@ from desdeo_lemoo.explain.explanation import RuleSetExplanation
 from desdeo_lemoo.explain.obstacles import obstacles
 from desdeo_lemoo.explain.ranges import FROM_POPULATION, Ranges
 from desdeo_lemoo.explain.regions.binomial import ERROR_ALLOWANCE, LEAST_PRECISION, fewest_samples
-from desdeo_lemoo.explain.regions.box_finder import BoxFinder, swaps
+from desdeo_lemoo.explain.regions.box_finder import POOR_SHARE, BoxFinder, swaps
 from desdeo_lemoo.explain.regions.certify import LEVEL_WITH_RETRY, Certifier, try_out
 from desdeo_lemoo.explain.regions.claims import Claim, Examiner
 from desdeo_lemoo.explain.regions.coupled import coupled_claim
 from desdeo_lemoo.explain.regions.cut_box import CutBox
 from desdeo_lemoo.explain.regions.describe import describe_region
-from desdeo_lemoo.explain.regions.estimate import POOR_SHARE, estimated_claim
+from desdeo_lemoo.explain.regions.estimate import estimated_claim
 from desdeo_lemoo.explain.rules import Rule
 from desdeo_lemoo.explain.sensitivity import sensitivity
 from desdeo_lemoo.explain.shortening import needs_checking, shortened
@@ -55,13 +55,12 @@ class Explainer:
 
     @property
     def useful_probes(self) -> int:
-        """How many evaluations the hints and the other values of discrete variables could use."""
+        """How many evaluations the hints, the idle sides and the other values of discrete variables could use."""
         if not self.has_region:
             return 0
         per_hint = len(REACHES) * (NOISY_RUNS if self.archive.noisy else 1)
-        return per_hint * len(self.solution.goal.scale.names) + 2 * len(
-            swaps(self.solution.goodness, self.solution.row)
-        )
+        others = swaps(self.solution.goodness, self.solution.row)
+        return per_hint * len(self.solution.goal.scale.names) + 2 * (len(others) + 1)
 
     def investigate(self, effort: Effort, learner: RuleLearner) -> Evaluating[None]:
         """Whatever may find a better solution comes before the tests, and the region's own test comes last."""
@@ -69,7 +68,9 @@ class Explainer:
         if not self.has_region or self.examiner.should_stop():
             return
         probes = evaluator.share(effort.probes)
-        if others := swaps(solution.goodness, solution.row)[: effort.probes // 2]:
+        if probes.remaining:
+            yield from probes.evaluate(self.finder.idle_ends())
+        if others := swaps(solution.goodness, solution.row)[: probes.remaining // 2]:
             yield from probes.evaluate_designs(np.array(others))
         yield from probe_trade_offs(solution, probes, self.rng)
         certifier.follow_solution()
@@ -108,7 +109,7 @@ class Explainer:
         has_rule = claim.precision >= LEAST_PRECISION
         designs = archive.designs[np.append(population, solution.row)]
         design, scale = solution.design, solution.goal.scale
-        hints = [best_trade_off(archive, scale, design, i) for i in range(len(scale.names)) if design.feasible]
+        hints = [best_trade_off(archive, scale, design, i, solution.limits) for i in range(len(scale.names))]
         from_reference = solution.may_move and isinstance(solution.goal.fitness, Achievement) and not archive.noisy
         return RuleSetExplanation(
             space,
@@ -119,7 +120,7 @@ class Explainer:
             tuple(rules) if has_rule else (),
             Ranges.of_box(Box(region.lower, region.upper), claim.precision if has_rule else FROM_POPULATION, designs),
             families=found if has_rule else tuple(replace(family, rule=None) for family in found),
-            hints=tuple(hint for hint in hints if hint.reference is not None),
+            hints=tuple(hint for hint in hints if design.feasible and hint.reference is not None),
             sensitivity=sensitivity(goodness, solution.row, self.rng) if archive.succeeded(solution.row) else None,
             obstacles=obstacles(solution.goal, margins, self.outputs) if margins and from_reference else None,
             noisy=archive.noisy,

@@ -8,9 +8,10 @@ from scipy.optimize import linprog
 
 from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.explain.regions.describe import BARRIER, margin_names
-from desdeo_lemoo.explain.regions.margins import Margins
+from desdeo_lemoo.explain.regions.margins import SLOPE_STEP, Margins
 from desdeo_lemoo.explain.wording.document import Block, Items, Printable, joined
 from desdeo_lemoo.explain.wording.numbers import number
+from desdeo_lemoo.models.solver import slsqp
 from desdeo_lemoo.preferences.goal import Goal
 
 # All tuned. Steps are in the unit cube, and gains are shares of the objectives' ranges.
@@ -24,6 +25,8 @@ CONVERGED = 0.003
 """If the models expect to gain more than this with nothing relaxed, the limits are not what holds the design back."""
 MOST_ERROR = 0.15
 """In tolerances."""
+AGREEMENT = 1.25
+"""A gain is stated only if the slopes and the model of all designs give it within this factor of each other."""
 MOST_LIMITS, NAMED_LIMITS = 6, 3
 
 
@@ -63,19 +66,19 @@ class Obstacles(Printable):
             names[NAMED_LIMITS - 1 :] = [f"{len(names) - NAMED_LIMITS + 1} more limits"]
         causes += [f"{joined(names)} bind{'s' * (len(self.limits) == 1)}"] if names else []
         causes += ["designs just beyond it fail or jump"] if self.at_barrier else []
-        gain = f" By the models, {self.limits[0]}." if self.limits else ""
-        return f"Why not better? Near this design, {'; '.join(causes)}.{gain}"
+        gain = f" The models predict that {self.limits[0]}." if self.limits else ""
+        return f"Why not better? Near this design, by the models, {'; '.join(causes)}.{gain}"
 
     def blocks(self) -> list[Block]:
-        others = [f"{str(limit)[0].upper()}{str(limit)[1:]}." for limit in self.limits[1:]]
+        others = [f"By the models, {limit}." for limit in self.limits[1:]]
         return [self.summary(), *([Items(others)] if others else [])]
 
 
 def obstacles(goal: Goal, margins: Margins, outputs: tuple[str, ...]) -> Obstacles | None:
-    """From a linear programme on the models' slopes, solved again with each binding limit relaxed."""
+    """A linear programme on the local slopes says what binds. Each gain must then hold with curvature too."""
     space, around, point, count = margins.space, margins.around, margins.solution, len(goal.scale.names)
     real = space.cell == 0
-    if not real.any() or (around.model.error[:count] > MOST_ERROR * around.tolerance).any():
+    if not real.any() or (around.error[:count] > MOST_ERROR * around.tolerance).any():
         return None
     values, names = margins(point[None])[0], margin_names(margins, outputs)
     slopes = margins.gradients(np.tile(point, (len(values), 1)), np.arange(len(values))) * real
@@ -92,6 +95,25 @@ def obstacles(goal: Goal, margins: Margins, outputs: tuple[str, ...]) -> Obstacl
         bounds = [*((-REACH * free, REACH * free) for free in real), (None, None)]
         return linprog(np.eye(size + 1)[-1], matrix, np.append(heights.max() - heights, room + extra), bounds=bounds)
 
+    def curved(extra: Floats) -> float:
+        """The same programme on the model of all designs, in units of the relaxation."""
+        more, below, above = np.split(room + extra, [len(reach), len(reach) + size])
+
+        def slack(v: Floats) -> Floats:
+            changes = margins.predicted(point + RELAXATION * v[:, :-1]) - here
+            levels = heights.max() - heights + changes[:, :count] @ planes.T
+            return np.hstack([v[:, -1:] + levels / unit, (more + changes[:, count:] / reach) / RELAXATION])
+
+        def jacobian(v: Floats) -> Floats:
+            steps = np.eye(size + 1) * SLOPE_STEP / RELAXATION**2
+            return (slack(v + steps) - slack(v - steps)).T / (2 * steps[0, 0])
+
+        ends = np.minimum([below, above], REACH) * real / RELAXATION
+        cost, bounds = np.eye(size + 1)[-1], [*zip(-ends[0], ends[1], strict=True), (None, None)]
+        limits = [(lambda v: slack(v[None])[0], jacobian)]
+        best = slsqp((lambda v: v[-1], lambda _: cost), 0 * cost, bounds, limits, LEAST_GAIN)
+        return best[-1] * unit if slack(best[None]).min() > -LEAST_WEIGHT else np.nan
+
     if not np.isfinite(matrix).all() or not (base := solved(0 * room)).success or base.fun < -CONVERGED:
         return None
     weights, prices = np.split(-base.ineqlin.marginals, [len(planes)])
@@ -104,12 +126,14 @@ def obstacles(goal: Goal, margins: Margins, outputs: tuple[str, ...]) -> Obstacl
         BARRIER if end < 1 else f"{space.names[j]}'s upper bound" for j, end in zip(space.free, upper, strict=True)
     ]
     binding = [i for i in np.argsort(-prices) if prices[i] * RELAXATION > LEAST_GAIN and room[i] <= BINDS]
-    limits = []
+    here, unit = margins.predicted(point[None]), RELAXATION * max(prices.max(), LEAST_GAIN)
+    limits, unrelaxed = [], curved(0 * room) if binding else 0.0
     for i in [i for i in binding if names[i] != BARRIER][:MOST_LIMITS]:
         per_step = reach[i] if i < len(reach) else _length_at_bound(margins, *divmod(i - len(reach), size))
         amount = float(f"{RELAXATION * per_step:.1g}")
-        relaxed = solved(np.eye(len(room))[i] * amount / per_step)
-        if relaxed.success and (gain := base.fun - relaxed.fun) > LEAST_GAIN:
+        extra = np.eye(len(room))[i] * amount / per_step
+        relaxed, gain = solved(extra), unrelaxed - curved(extra)
+        if relaxed.success and gain > LEAST_GAIN and 1 / AGREEMENT < (base.fun - relaxed.fun) / gain < AGREEMENT:
             gains = {goal.scale.names[j]: float(gain * goal.scale.range[j]) for j in in_conflict}
             limits.append(BindingLimit(names[i], amount, gains))
     objectives = tuple(goal.scale.names[j] for j in in_conflict)

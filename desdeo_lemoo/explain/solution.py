@@ -11,6 +11,7 @@ from desdeo_lemoo.explain.design import Design
 from desdeo_lemoo.explain.goodness import Goodness
 from desdeo_lemoo.explain.regions.claims import Claim
 from desdeo_lemoo.preferences.goal import Goal
+from desdeo_lemoo.preferences.limits import Limit, LimitedGoal, Shortfall
 
 DRIFT = 0.05  # tuned
 """A claim made beside an earlier solution is kept if that raises the tolerance by no more than this share."""
@@ -49,6 +50,13 @@ class Solution:
     @property
     def variables(self) -> Floats:
         return self.design.variables
+
+    @property
+    def limits(self) -> tuple[Limit, ...]:
+        """The hard limits of the preference, whether or not the solution meets them."""
+        if isinstance(self.goal.fitness, Shortfall):
+            return self.goal.fitness.limits
+        return self.goal.limits if isinstance(self.goal, LimitedGoal) else ()
 
     def update(self) -> bool:
         """Move to the best design, and say whether that was another. With noise, a better run may be luck."""

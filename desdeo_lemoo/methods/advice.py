@@ -12,7 +12,8 @@ from desdeo_lemoo.core.scale import Scale
 from desdeo_lemoo.evaluation.evaluator import Evaluating, Evaluator
 from desdeo_lemoo.explain.advice.counterfactual import Counterfactual, find_counterfactual
 from desdeo_lemoo.explain.advice.front import FrontExplanation, explore_front
-from desdeo_lemoo.explain.advice.trade_offs import TradeOff, best_trade_off
+from desdeo_lemoo.explain.advice.trade_offs import TradeOff
+from desdeo_lemoo.explain.answer import trade_offs
 from desdeo_lemoo.explain.design import Design, WhatIf
 from desdeo_lemoo.explain.explainer import Explainer
 from desdeo_lemoo.explain.goodness import Goodness
@@ -49,8 +50,7 @@ class AdvisingMethod(BaseMethod):
 
     def trade_off(self, objective: str | int, answer: Any = None) -> TradeOff:
         """What it costs to improve an objective, by a design that has been evaluated. It takes no new evaluations."""
-        design, column = self.run.answer(answer).design, self.scale.index(objective)
-        return best_trade_off(self.run.archive, self.scale, design, column)
+        return trade_offs(self.run.answer(answer), self.run.archive)[self.scale.index(objective)]
 
     def certify(self, evaluations: int) -> Any:
         """Spend up to this many more evaluations on testing the latest answer's region, and give the answer anew.
@@ -72,6 +72,7 @@ class AdvisingMethod(BaseMethod):
             outputs = (*answer.scale.names, *run.archive.constraint_names(run.constraint_names))
             explainer = Explainer(solution, Examiner(evaluator, rng, self.settings.batch, stop, allowance), outputs)
             new = yield from explainer.retested(old, Budget().effort(evaluator.remaining, 0, allowance.left))
+            new = replace(new, hints=tuple(h for h in trade_offs(answer, run.archive) if h.reference is not None))
             losses = solution.goodness.losses(run.archive.rows[run.archive.feasible(run.archive.rows)])
             beaten = not run.archive.noisy and ((losses <= 0).all(axis=1) & (losses < 0).any(axis=1)).any()
             notes = (*answer.notes, _BEATEN) if beaten and _BEATEN not in answer.notes else answer.notes

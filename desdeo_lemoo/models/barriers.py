@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from desdeo_lemoo.core.arrays import Floats, Mask, Rows
-from desdeo_lemoo.models.planes import separating_planes
+from desdeo_lemoo.models.planes import separating_planes, widest_gap
 from desdeo_lemoo.models.thresholds import Thresholds, thresholds_around
 
 # All tuned. Distances are in the lengths that `Barriers.learn` is given.
@@ -13,6 +13,8 @@ PLANE_REACH = 3
 """The nearest designs give planes only if a blocked one is this close."""
 MOST_BLOCKED = 40
 """Blocked designs that the planes are fitted to."""
+LEAST_WITNESSES, WITNESSES_PER_AXIS = 24, 5
+"""One plane can part about two designs per axis by chance (Cover 1965), and hardly ever this many."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,6 +62,23 @@ class Barriers:
             normals = planes[:, :-1] / lengths
             planes = np.column_stack([normals, planes[:, -1] - normals @ points[0]])
         return cls(rows[clear], rows[~clear], thresholds, planes)
+
+    def scattered(self, points: Floats) -> float:
+        """The share of the nearest designs that are blocked for no reason that a threshold or one plane can state.
+
+        Enough planes can wall in any design, so they do not show that the space inside is clear.
+        """
+        rows = np.concatenate([self.clear, self.blocked[~self.thresholds.explain(points[self.blocked])]])
+        offset, count = points[rows] - points[rows[0]], max(LEAST_WITNESSES, WITNESSES_PER_AXIS * points.shape[1])
+        near = np.argsort(np.linalg.norm(offset, axis=1))[:count]
+        offset, clear = offset[near] / (np.abs(offset[near]).max() or 1), near < len(self.clear)
+        if clear.all() or (len(near) == count and widest_gap(offset[clear], offset[~clear]) is not None):
+            return 0.0
+        return float(1 - clear.mean())
+
+    def stop(self, points: Floats) -> Mask:
+        """Which points are as far beyond a barrier as a design that it has blocked."""
+        return self.thresholds.explain(points) | (self.clearance(points) <= -1).any(axis=1)
 
     def clearance(self, points: Floats) -> Floats:
         """One column per plane, positive on the clear side."""

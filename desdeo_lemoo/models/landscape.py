@@ -19,6 +19,9 @@ LEAST_FITNESS_JUMP = 0.01  # tuned
 """Smaller steps, as a share of the fitness's range, are left for the models to smooth out like noise."""
 MOST_DESIGNS = 200
 """A Gaussian process sees no more designs than this, since its cost grows with their cube."""
+MOST_AXES, MOST_OUTPUTS = 40, 40
+"""Beyond these, Gaussian processes cost too much time, and the cheap local models work alone."""
+LEAST_DESIGNS = 3
 MOST_COMPARED = 1500
 """Designs that are compared with each other to spread a selection out."""
 VOTE_POWER = 6  # tuned
@@ -121,6 +124,12 @@ class Landscape:
         rows = self._representative() if rows is None else rows
         objectives, constraints = self.outputs.objectives(rows), self.outputs.constraints(rows)
         return self._process(rows, objectives, constraints, np.ones(objectives.shape[1]), purpose)
+
+    def affordable_process(self, keep: int) -> GaussianProcess | None:
+        """That of the whole space, unless it would cost too much time or the designs are too few."""
+        rows = self.archive.rows[self.trusted(self.archive.rows, keep)]
+        is_small = 0 < self.archive.space.dimension <= MOST_AXES and self.values(rows[:1]).size <= MOST_OUTPUTS
+        return self.gaussian_process() if is_small and len(rows) >= LEAST_DESIGNS else None
 
     def posterior(self) -> GaussianProcess:
         """The Gaussian process of the whole space, for the archive's objectives and constraints in their own units."""

@@ -1,5 +1,7 @@
 """The landscape in and around a box that holds a design: one smooth model, and the barriers where it ends."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from desdeo_lemoo.core.arrays import Floats, Mask, Rows, distinct
@@ -13,6 +15,7 @@ LEAST_JUMP = 1.5
 """Lower jumps are left to the model."""
 SMOOTH_ERROR = 0.1
 """With an error below this, no jump is looked for."""
+USELESS_ERROR = 1.0
 MUCH_SMOOTHER = 0.2
 """A jump is there if leaving out the poor designs cuts the error to this share."""
 SPACING = 0.2
@@ -55,6 +58,10 @@ class Neighbourhood:
         self.model, clear, blocked = self._fit_below_jumps(rows, spaced)
         self.fitted = self._nearest(rows[spaced & clear])
         """The rows that the model follows."""
+        self.error = self.model.error
+        """The leave-one-out error of each output on those rows."""
+        if self._roughness(self.model) > USELESS_ERROR:
+            self.model = self._from_process(box) or self.model
         self._shift = self.values - self.model(self.point[None])[0]
         known = clear | blocked
         self.barriers = Barriers.learn(
@@ -126,6 +133,19 @@ class Neighbourhood:
         is_as_expected = (each_loss - expected).max(axis=1) < level
         clear = (low & is_as_expected) | (rows == self.row)
         return model, clear, ~trusted | (~low & (expected.max(axis=1) < level - 0.25))
+
+    def _from_process(self, box: Box) -> ResponseModel | None:
+        """With few designs nearby, a local model follows far ones. A fast copy of the Gaussian process does better."""
+        space, count = self.archive.space, neighbourhood_size(len(self.point))
+        wide = Box.around(self.centre, np.where(space.unordered, box.width / 2, self.lengths))
+        is_sparse = wide.contains(self.archive.points[self.fitted]).sum() < count
+        if not is_sparse or (process := self.landscape.affordable_process(self.row)) is None:
+            return None
+        points = space.encode(space.decode(wide.latin_hypercube(2 * count, np.random.default_rng(0))))
+        points = np.unique(np.vstack([self.point, points]), axis=0)
+        values, deviations = process.predict(points)
+        model = ResponseModel.fit(space, points, values, self.centre, self.lengths)
+        return replace(model, error=np.hypot(model.error, deviations.mean(axis=0)))
 
     def _fit(self, near: Rows) -> ResponseModel:
         return self.landscape.fit_exactly(self._nearest(near), self.centre, self.lengths)

@@ -1,14 +1,11 @@
 """The default learning mode: rules say where good designs can lie, and models say which to evaluate."""
 
 from desdeo_lemoo.evaluation.evaluator import Evaluating
+from desdeo_lemoo.models.landscape import LEAST_DESIGNS, MOST_AXES, MOST_OUTPUTS
 from desdeo_lemoo.search.bayesian.steps import FarSteps, NearSteps, noisy_step
 from desdeo_lemoo.search.local.multistart import Multistart
 from desdeo_lemoo.search.rebalancing import CLEAR_CHANGE, Rebalancing, has_settled
 from desdeo_lemoo.search.state import WORTHWHILE, Search
-
-MOST_AXES, MOST_OUTPUTS = 40, 40
-"""Beyond these, Gaussian processes cost too much time, and the cheap local models work alone."""
-LEAST_DESIGNS = 3
 
 # All tuned.
 FAR_EVERY = 4

@@ -1,8 +1,17 @@
 """Whether more evaluations are likely to help."""
 
+import numpy as np
+
 from desdeo_lemoo.search.state import Search
 
-# Both tuned.
+MUCH = 0.02
+"""A gain worth more evaluations, as a share of the fitness's range."""
+SAMPLES, NEAR_RADII = 2000, np.geomspace(0.01, 0.15, 1000)
+"""Points from the whole space, and the standard deviation of each of those around the design."""
+# The rest are tuned.
+OBJECTIVE_DEVIATIONS, CONSTRAINT_DEVIATIONS = 25, 3
+"""A Gaussian process that has missed a well is off by dozens of deviations there. Only a near-exact one is sure."""
+MOST_IN_DOUBT = 0.03
 LEAST_PATIENCES = 3
 """Fewer evaluations without gain show nothing."""
 RECENT_GAIN = 2e-3
@@ -16,3 +25,23 @@ def may_improve(search: Search) -> bool:
         return True
     recent = min(max(search.evaluator.spent // 2, least), len(rows) // 2)
     return search.goal.gain(int(search.goal.order(rows[:-recent])[0]), search.best) > RECENT_GAIN
+
+
+def is_best_overall(search: Search, row: int, rng: np.random.Generator) -> bool:
+    """Whether hardly any design, near or far, would be much better even if the models were far off in its favour."""
+    goal, space, count = search.goal, search.space, search.goal.objective_count
+    if goal.fitness.depends_on_set or not search.is_feasible(row):
+        return False
+    if (process := search.landscape.affordable_process(row)) is None:
+        return False
+    steps = NEAR_RADII[:, None] * rng.normal(size=(len(NEAR_RADII), space.dimension))
+    points = np.vstack([rng.random((SAMPLES, space.dimension)), (search.archive.points[row] + steps).clip(0, 1)])
+    points = space.encode(space.decode(points))
+    points = points[space.allows(points)] if space.listed is None else rng.permutation(space.listed)[:SAMPLES]
+    mean, deviation = process.posterior(points)
+    # Every output is warped so that lower is better.
+    favour = np.where(np.arange(mean.shape[1]) < count, OBJECTIVE_DEVIATIONS, CONSTRAINT_DEVIATIONS)
+    hoped = process.warp.inverse(mean - favour * deviation)[0]
+    is_better = goal.fitness(hoped[:, :count]) < goal.scores(np.array([row]))[1] - MUCH * goal.unit
+    in_doubt = is_better & (hoped[:, count:] >= 0).all(axis=1)
+    return bool(in_doubt.sum() < MOST_IN_DOUBT * len(points))

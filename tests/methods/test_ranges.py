@@ -116,3 +116,23 @@ def test_a_single_objective_keeps_a_range_of_its_own_size():
     method = method_for(FunctionProblem(lambda x: ((x - 0.3) ** 2).sum(axis=1), [0, 0], [1, 1]), budget=60)
     method.iterate([0])
     assert 0.03 < method.scale.range[0] < 1
+
+
+def ranges_after(function, designs):
+    designs = np.array(designs, float)
+    method = method_for(FunctionProblem(function, designs.min(axis=0), designs.max(axis=0)), budget=1)
+    method.add_evaluations(designs, function(designs))
+    return method.iterate([0, 0]).answer.scale
+
+
+def test_the_nadir_follows_a_corner_although_the_other_objective_spans_decades():
+    scale = ranges_after(lambda x: np.column_stack([x, x**-4]), np.linspace(1, 20, 39)[:, None])
+    assert scale.nadir == pytest.approx([20, 1], rel=0.1)
+
+
+def test_a_design_that_wins_by_a_hair_is_no_corner():
+    def objectives(x):
+        return np.column_stack([x[:, 0] + 1e-6 * (1 - x[:, 1]), 1 - x[:, 0] + 5 * x[:, 1]])
+
+    designs = [[a, b] for a in np.linspace(0, 1, 6) for b in (0, 0.5, 1)]
+    assert ranges_after(objectives, designs).nadir == pytest.approx([1, 1], abs=0.01)

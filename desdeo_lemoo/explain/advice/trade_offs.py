@@ -5,12 +5,14 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from desdeo_lemoo.core.arrays import Floats
+from desdeo_lemoo.core.pareto import nondominated
 from desdeo_lemoo.core.scale import Scale
 from desdeo_lemoo.evaluation.archive import Archive
 from desdeo_lemoo.explain.design import Design, has_few_digits, printed_value, variable_table, with_unit
 from desdeo_lemoo.explain.regions.region import SharedSpace
 from desdeo_lemoo.explain.wording.document import Block, Printable, joined
 from desdeo_lemoo.explain.wording.numbers import number, rough
+from desdeo_lemoo.preferences.limits import Limit, margins
 
 STEP = 0.05
 """The improvement that a hint aims for, as a share of the objective's range."""
@@ -32,7 +34,7 @@ STANDARD_ERRORS = 3
 
 @dataclass(frozen=True, eq=False)
 class TradeOff(Printable):
-    """An evaluated, feasible design, in the user's units. Without a `reference`, none improves the objective."""
+    """An evaluated, feasible design that no other beats, in the user's units. Without a `reference`, none was found."""
 
     objective: str
     gain: float
@@ -46,6 +48,8 @@ class TradeOff(Printable):
     space: SharedSpace = field(repr=False)
     uncertainty: float = 0.0
     """With noise, the standard error of the gain."""
+    limited: bool = False
+    """Whether it had to keep to the hard limits of the answer's preference."""
 
     @property
     def relax(self) -> str | None:
@@ -59,7 +63,7 @@ class TradeOff(Printable):
 
     def summary(self) -> str:
         if self.reference is None:
-            return f"No feasible design was found that improves {self.objective}"
+            return f"No feasible design was found that improves {self.objective}{' within your limits' * self.limited}"
         error = f" (± {number(self.uncertainty, self.uncertainty)})" if self.uncertainty else ""
         losses = joined([f"{rough(loss)} in {name}" for name, loss in self.losses.items()])
         free = "no loss was measured" if self.uncertainty else "you lose nothing"
@@ -90,17 +94,25 @@ def price(changes: Floats, objective: int) -> Floats:
     return several * np.maximum(changes, 0).sum(axis=1) / np.maximum(-changes[:, objective], 1e-300)
 
 
-def best_trade_off(archive: Archive, scale: Scale, solution: Design, objective: int) -> TradeOff:
-    """Of the evaluated designs that gain about a step in the objective, the one that loses least for it."""
+def best_trade_off(
+    archive: Archive, scale: Scale, solution: Design, objective: int, limits: tuple[Limit, ...]
+) -> TradeOff:
+    """Of the non-dominated designs that gain about a step in the objective, the one that loses least for it.
+
+    It meets the `limits`, or misses one by no more than the solution does.
+    """
     space, rows = archive.space, archive.rows[archive.feasible(archive.rows)]
     values, errors = archive.objectives[rows], np.zeros(len(rows))
     if archive.noisy:
         rows, values, errors = _repeated_designs(archive, solution, objective)
     changes = scale.sign * (values - solution.objectives) / scale.range
     gains = -changes[:, objective]
-    real = (gains >= LEAST_GAIN) & (gains * scale.range[objective] >= STANDARD_ERRORS * errors)
+    room = margins(limits, scale.normalise(np.vstack([solution.objectives, values])))
+    real = (room[1:] >= np.minimum(room[0], 0)).all(axis=1)
+    real[real] = nondominated(changes[real])
+    real &= (gains >= LEAST_GAIN) & (gains * scale.range[objective] >= STANDARD_ERRORS * errors)
     if not real.any():
-        return TradeOff(scale.names[objective], 0.0, {}, {}, None, solution.variables.copy(), space)
+        return TradeOff(scale.names[objective], 0.0, {}, {}, None, solution.variables.copy(), space, 0.0, bool(limits))
     # Where no gain is near the step, the nearest to it set the size.
     size = gains[real][np.abs(np.log(gains[real] / STEP)).argmin()]
     near = np.flatnonzero(real & (gains >= size / NEAR_STEP) & (gains <= size * NEAR_STEP))
@@ -119,6 +131,7 @@ def best_trade_off(archive: Archive, scale: Scale, solution: Design, objective: 
         design,
         space,
         float(errors[best]),
+        bool(limits),
     )
 
 

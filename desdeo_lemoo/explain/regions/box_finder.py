@@ -11,9 +11,12 @@ from desdeo_lemoo.explain.regions.cut_box import CutBox
 from desdeo_lemoo.explain.regions.margins import Margins
 from desdeo_lemoo.explain.regions.rounding import rounded_box
 from desdeo_lemoo.explain.regions.shaping import Shaper
+from desdeo_lemoo.explain.regions.sides import REACH, is_far, with_idle_sides
 from desdeo_lemoo.models.neighbourhood import Neighbourhood
 
 # All tuned.
+POOR_SHARE = 0.01
+"""That of a box which is not shaped for a test."""
 LEAST_GAP = 0.01
 """Of the box's width: a barrier is placed closely enough once it is known to within this."""
 FIRST_RADIUS = 0.05
@@ -67,15 +70,32 @@ class BoxFinder:
         around = self.fit().around
         self.margins.caution = CAUTION * careful
         room = around.explored() if careful else around.room
-        shaper = Shaper(self.margins, room if growth >= 1 else room.intersection(self._seen_good()), self.rng)
+        seen = room.intersection(self._seen_good())
+        # A discrete value that has given no good design is one for a trial, and not for a test.
+        held = (self.space.cell > 0) & (growth < 1)
+        room = Box(np.where(held, seen.lower, room.lower), np.where(held, seen.upper, room.upper))
+        shaper = Shaper(self.margins, room, self.rng)
         self.box = shaper.resized(shaper.shape(poor_share, self.box, growth), size)
+        if growth > 0:
+            self.box = with_idle_sides(self.box, self.margins, seen)
         return self.rounded(self.box)
 
+    def idle_ends(self) -> Floats:
+        """Up to two points that are in the box but for its idle sides, where no good design has been yet."""
+        margins, half = self.fit(), self.space.cell / 2
+        room = margins.around.room.clipped()
+        box = Shaper(margins, room, np.random.default_rng(0)).shape(POOR_SHARE, self.box, growth=1.0)
+        wide, seen = with_idle_sides(box, margins, room, hopeful=True), self._seen_good()
+        centre = np.where(half > 0, margins.solution, (box.lower + box.upper) / 2)
+        is_new = is_far(seen, wide) & (wide.width >= 2 * REACH) & ~self.space.unordered
+        ends = np.where(is_new, [wide.lower + half, wide.upper - half], centre)
+        ends = np.take_along_axis(ends, np.argsort(-np.abs(ends - centre), axis=0), axis=0)  # the longer steps first
+        return ends[(ends != centre).any(axis=1)]
+
     def _seen_good(self) -> Box:
-        """A discrete value that has given no good design is one for a trial, and not for a test."""
         rows, half = self.archive.rows, self.space.cell / 2
         seen = Box.spanning(self.archive.points[np.append(rows[self.goodness(rows)], self.row)])
-        return Box(np.where(half > 0, seen.lower - half, 0), np.where(half > 0, seen.upper + half, 1))
+        return Box(seen.lower - half, seen.upper + half)
 
     def fit(self) -> Margins:
         """Fit the models to all that is known of the latest shape."""

@@ -6,12 +6,11 @@ from desdeo_lemoo.core.arrays import NO_ROWS
 from desdeo_lemoo.core.box import Box
 from desdeo_lemoo.evaluation.evaluator import Evaluating, Evaluator
 from desdeo_lemoo.explain.regions.binomial import LEAST_PRECISION
-from desdeo_lemoo.explain.regions.box_finder import BoxFinder
+from desdeo_lemoo.explain.regions.box_finder import POOR_SHARE, BoxFinder
 from desdeo_lemoo.explain.regions.claims import Claim
 from desdeo_lemoo.explain.regions.cut_box import CutBox
 
 # All tuned, so that at least 95% of such claims held on the problems of the region study and on others like them.
-POOR_SHARE = 0.01
 SAMPLES = 400
 ERRORS = 4
 """A design counts as good only if it stays so when the models are wrong by this many times their usual error."""
@@ -37,7 +36,7 @@ def estimated_claim(finder: BoxFinder, evaluator: Evaluator | None = None) -> Ev
             finder.box = box.cube
             finder.fit()
         around, can_check = finder.margins.around, evaluator is not None and evaluator.remaining >= CHECKS
-        is_smooth = (around.model.error[: len(around.tolerance)] <= MOST_ERROR * around.tolerance).all()
+        is_smooth = (around.error[: len(around.tolerance)] <= MOST_ERROR * around.tolerance).all()
         if ((is_smooth and not finder.archive.noisy) or can_check) and (
             precision := _precision(box, finder)
         ) >= LEAST_PRECISION:
@@ -62,8 +61,9 @@ def _precision(box: CutBox, finder: BoxFinder) -> float:
     along = around.in_widths(points) @ directions
     remoteness = np.sqrt((along**2 / np.maximum(variances, 1e-12)).mean(axis=1, keepdims=True))
     values = margins(points)
-    values[:, : margins.modelled] -= ERRORS * around.model.error * np.maximum(remoteness, remoteness**2)
+    values[:, : margins.modelled] -= ERRORS * around.error * np.maximum(remoteness, remoteness**2)
     share = ((values >= 0).all(axis=1) & (remoteness[:, 0] < 3)).mean()
+    share *= 1 - around.barriers.scattered(archive.points)
     # The archive crowds around the solution, so its good designs say little, while each poor one is a warning.
     share -= PER_POOR_DESIGN * (~finder.goodness(archive.rows[box.contains(archive.designs)])).sum()
     return float(np.floor(20 * MOST_CLAIMED * np.clip(share / (1 - 2 * POOR_SHARE), 0, 1)) / 20)

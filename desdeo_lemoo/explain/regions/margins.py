@@ -1,9 +1,12 @@
 """How far designs around a solution are from ceasing to be good, by the local models."""
 
+from functools import cached_property
+
 import numpy as np
 
 from desdeo_lemoo.core.arrays import Floats, Rows
 from desdeo_lemoo.explain.goodness import Goodness
+from desdeo_lemoo.models.gaussian.process import GaussianProcess
 from desdeo_lemoo.models.neighbourhood import Neighbourhood
 
 NOISE_MARGIN = 2.5  # tuned
@@ -28,6 +31,7 @@ class Margins:
         self.space, self.choices = archive.space, choices
         self.modelled = len(around.values)
         """The number of columns that come from the model."""
+        self.barrier_columns = slice(self.modelled, self.modelled + len(around.barriers.planes))
         self._signs = np.where(np.arange(self.modelled) < len(loss.origin), -1.0, 1.0)
         self._limits = np.append(loss.origin + loss.tolerance, np.zeros(self.modelled - len(loss.origin)))
         if archive.noisy:
@@ -52,7 +56,27 @@ class Margins:
         modelled = self._limits + self._signs * self.around.predict(points)
         squares = (x * x).sum(axis=1, keepdims=True)
         doubt = self._doubt * squares + self.caution * self._error_per_width * np.sqrt(squares)
-        return np.hstack([modelled - doubt, self.around.barriers.clearance(points) - 0.5, self.space.margins(points)])
+        return self._with_unmodelled(modelled - doubt, points)
+
+    def predicted(self, points: Floats, deviations: float = 0.0) -> Floats:
+        """The margins by all designs, and not only the nearest, plus this many standard deviations.
+
+        This is slower, but also right far from the box.
+        """
+        if self.process is None:
+            values, doubt = self.around.predict(points), self.around.model.error
+        else:
+            both = np.vstack([self.solution, points])
+            values, doubt = self.process.predict(both) if deviations else (self.process(both), 0 * both[:, :1])
+            values, doubt = self.around.values + values[1:] - values[0], doubt[1:]
+        return self._with_unmodelled(self._limits + self._signs * values + deviations * doubt, points)
+
+    @cached_property
+    def process(self) -> GaussianProcess | None:
+        return self.around.landscape.affordable_process(self.around.row)
+
+    def _with_unmodelled(self, modelled: Floats, points: Floats) -> Floats:
+        return np.hstack([modelled, self.around.barriers.clearance(points) - 0.5, self.space.margins(points)])
 
     def gradients(self, points: Floats, columns: Rows) -> Floats:
         """The gradient of one margin at each point."""

@@ -25,9 +25,9 @@ class Region:
     tolerance: Floats
     """How much of each objective a good design may lose."""
     status: tuple[str, ...]
-    """Per variable: fixed, derived, free, at lower limit, at upper limit, tight or loose."""
+    """Per variable: fixed, derived, free, at lower limit, at upper limit, unexplored, tight or loose."""
     lower_stop: tuple[str, ...]
-    """Per variable: the objective or constraint that stops the bound, by the local models."""
+    """Per variable: what first goes wrong beyond the bound, by the models; empty if they are not sure of anything."""
     upper_stop: tuple[str, ...]
     objective_lower: Floats
     """The range that each objective took in the test."""

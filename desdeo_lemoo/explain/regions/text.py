@@ -44,6 +44,8 @@ def region_blocks(
     if logs := [space.names[j] for j in space.free if space.variables[j].log and shares[j] > 0]:
         subject = joined(logs) if len(logs) <= MOST_SHOWN else f"{len(logs)} variables"
         notes.append(f"Shares are of designs drawn on a log scale in {subject}.")
+    if "unexplored" in region.status:
+        notes.append("Nothing is known to stop an unexplored variable on one side, so its range may be far wider.")
     if important is not None and len(shown) > MOST_SHOWN:
         shown = np.sort(np.lexsort((shares, ~np.isin(space.names, important)))[:MOST_SHOWN])
         hidden = np.delete(shares, shown)
@@ -58,6 +60,8 @@ def region_blocks(
             ends = [range_text(region, j), ""]
         rows.append([titles[j], values[j], *ends, region.status[j], region.lower_stop[j], region.upper_stop[j]])
     header = ["Variable", "Value", "From", "To", "Status", "Stopped below by", "Stopped above by"]
+    if set(region.lower_stop + region.upper_stop) - {"", "its bound"}:
+        notes.insert(0, "What stops each side is by the models.")
     return [f"{good} {_claim(region, rule)}", Table(header, rows), *([" ".join(notes)] if notes else [])]
 
 

@@ -13,7 +13,8 @@ from desdeo_lemoo.explain.design import Design
 from desdeo_lemoo.explain.wording.numbers import number
 from desdeo_lemoo.runs.run import Run
 from desdeo_lemoo.search.front.ranges import changed_objectives, scale_from_archive
-from desdeo_lemoo.search.loop import Ending
+from desdeo_lemoo.search.loop import Ending, Searched
+from desdeo_lemoo.search.outlook import RECENT_GAIN, is_best_overall
 from desdeo_lemoo.tables.problem import LookUp
 
 
@@ -46,6 +47,16 @@ def completed(answer: Answer, run: Run, problem: Problem, **fields: Any) -> Answ
     if isinstance(problem.model, LookUp):  # every row was known, so nothing was searched for
         answer = replace(answer, given=len(archive), found_at=None, ended_by=Ending.BUDGET)
     return replace(answer, **fields)
+
+
+def with_outlook(answer: Answer, searched: Searched, rng: np.random.Generator) -> Answer:
+    """A search that has stopped gaining speaks only for the place where it is. The models must speak for the rest."""
+    search, row = searched.search, answer.design.row
+    if searched.ended_by == Ending.EXHAUSTION or is_best_overall(search, row, rng):
+        return replace(answer, improving=False, converged=True)
+    if searched.may_improve or search.goal.gain(search.best, row) > RECENT_GAIN:
+        return replace(answer, improving=True)
+    return replace(answer, converged=True)
 
 
 def _change_note(shown: Scale | None, scale: Scale) -> list[str]:

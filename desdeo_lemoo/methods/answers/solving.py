@@ -10,6 +10,7 @@ from desdeo_lemoo.core.scale import Scale
 from desdeo_lemoo.evaluation.evaluator import Evaluating, Evaluator, Result
 from desdeo_lemoo.explain.answer import Answer
 from desdeo_lemoo.methods.answers.answering import Answering
+from desdeo_lemoo.methods.answers.completion import with_outlook
 from desdeo_lemoo.methods.answers.noise import noise_free_choice, search_share, stop_for_search
 from desdeo_lemoo.preferences.goal import Goal
 from desdeo_lemoo.search.front.corners import CornerSearch
@@ -43,7 +44,8 @@ def solve(
     answer = yield from answering.explain(searched.search.goal, searched, solution)
     found_at = solver.evaluations_until(answer.design.row)
     scale = replace(answer.scale, estimation_cost=answer.scale.estimation_cost + solver.spent_on_ranges)
-    return replace(answer, scale=scale, found_at=found_at, improving=searched.may_improve if solution is None else None)
+    answer = replace(answer, scale=scale, found_at=found_at)
+    return with_outlook(answer, searched, answering.rng) if solution is None else answer
 
 
 class _Solver:

@@ -92,6 +92,7 @@ class StoredAnswer(Record):
     failures: StoredFailures = StoredFailures()
     found_at: int | None = None
     improving: bool | None = None
+    converged: bool = False
     notes: tuple[str, ...] = ()
     stated: StoredStatedPreference | None = None
     unmet: tuple[str, ...] = ()

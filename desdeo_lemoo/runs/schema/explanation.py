@@ -116,6 +116,7 @@ class StoredHint(Record):
     reference: Floats
     variables: Floats
     uncertainty: float
+    limited: bool = False
 
 
 class StoredEffects(Record):

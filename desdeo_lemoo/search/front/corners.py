@@ -8,7 +8,7 @@ import numpy as np
 
 from desdeo_lemoo.core.scale import Scale
 from desdeo_lemoo.evaluation.evaluator import Evaluating, Evaluator
-from desdeo_lemoo.models.landscape import Landscape
+from desdeo_lemoo.models.landscape import MOST_AXES, Landscape
 from desdeo_lemoo.models.trends import pushed_up
 from desdeo_lemoo.preferences.fitness import Fitness, WeightedSum
 from desdeo_lemoo.preferences.goal import Goal
@@ -19,8 +19,8 @@ from desdeo_lemoo.search.front.ranges import (
     predicted_corners,
     scale_from_archive,
     scale_if_right,
+    spread_out,
 )
-from desdeo_lemoo.search.learning import MOST_AXES
 from desdeo_lemoo.search.loop import run_search
 from desdeo_lemoo.search.parts import SearchParts
 from desdeo_lemoo.search.sampling import first_sample_size, space_filling
@@ -70,7 +70,8 @@ class CornerSearch:
         return scale
 
     def refine(self, evaluator: Evaluator, scale: Scale) -> Evaluating[Scale]:
-        return (yield from self._visit(evaluator, scale, corner_fitnesses(len(scale.names)), is_second=True))
+        fitnesses = corner_fitnesses(scale, spread_out(evaluator.archive))
+        return (yield from self._visit(evaluator, scale, fitnesses, is_second=True))
 
     def follow_models(self, evaluator: Evaluator, goal: Goal) -> Evaluating[None]:
         """Evaluate the corners that the models predict, if they would change the ranges.

@@ -20,6 +20,8 @@ from desdeo_lemoo.search.sampling import first_sample_size
 
 TIE_BREAK, NEXT_TIE_BREAK = 1e-3, 2e-3
 """Ties in one objective go to the others, and most to the next: the same corner twice would hide part of the front."""
+LEAST_USUAL = 1e-6
+"""Of its range. Ties must still be broken in an objective that most designs have at its best."""
 FAR_OUT, LEFT_OUT_WEIGHT = 1e3, 0.05  # tuned
 STEEPEST_TRADE_OFF, LEAST_SHARE_OF_FRONT = 0.02, 0.5  # tuned
 PLACE = 0.2
@@ -30,9 +32,12 @@ CHANGED = 0.05
 """An end that moves by less than this share of its range is not worth a remark, or a new search."""
 
 
-def corner_fitnesses(count: int) -> list[Fitness]:
-    """What each corner is the best design for: first those of the payoff table."""
-    single = np.eye(count) + TIE_BREAK + NEXT_TIE_BREAK * np.roll(np.eye(count), 1, axis=1)
+def corner_fitnesses(scale: Scale, seen: Floats) -> list[Fitness]:
+    """What each corner is the best design for: first those of the payoff table. `seen` is from `spread_out`."""
+    count = len(scale.names)
+    # An objective that spans decades has nearly all of its values in a sliver of its range, and those are no ties.
+    usual = np.clip(2 * np.median(np.abs(scale.normalise(seen)), axis=0), LEAST_USUAL, 1)
+    single = np.eye(count) + usual[:, None] * (TIE_BREAK + NEXT_TIE_BREAK * np.roll(np.eye(count), 1, axis=1))
     # By the worst of the others, as in NSGA-III. Their sum would be as low at another corner, and stay there.
     all_but_one = [Achievement(FAR_OUT * axis, rho=LEFT_OUT_WEIGHT) for axis in np.eye(count) if count > 2]
     return [*map(WeightedSum, single), *all_but_one]
@@ -47,7 +52,7 @@ def scale_from_archive(archive: Archive, scale: Scale, on_front: Rows = NO_ROWS)
     if stated.complete:
         return scale
     worked = archive.rows[archive.succeeded(archive.rows)]
-    seen, feasible = _spread_out(archive), worked[archive.feasible(worked)]
+    seen, feasible = spread_out(archive), worked[archive.feasible(worked)]
     if len(feasible) == 0:  # nothing is known of the front yet
         return stated.completed(seen, _least(archive.objectives[worked], stated))
     offered = archive.objectives[feasible]
@@ -62,7 +67,7 @@ def estimated_scale(archive: Archive, scale: Scale, rng: np.random.Generator) ->
     worked = archive.rows[archive.succeeded(archive.rows)]
     if not found.estimated or archive.space.dimension == 0 or len(worked) < first_sample_size(archive.space):
         return found
-    count, landscape = len(scale.names), Landscape(Goal(archive, found, corner_fitnesses(len(scale.names))[0]))
+    count, landscape = len(scale.names), Landscape(Goal(archive, found, WeightedSum(np.ones(len(scale.names)))))
     corners = predicted_corners(found, landscape, rng)
     predicted, deviation = landscape.posterior().predict(corners)
     # A prediction is believed as far as it is sure, and a corner that may be infeasible not at all.
@@ -72,7 +77,8 @@ def estimated_scale(archive: Archive, scale: Scale, rng: np.random.Generator) ->
 
 def predicted_corners(scale: Scale, landscape: Landscape, rng: np.random.Generator) -> Floats:
     """The points at which the landscape's Gaussian processes expect the corners."""
-    goals = (Goal(landscape.archive, scale, fitness) for fitness in corner_fitnesses(len(scale.names)))
+    archive = landscape.archive
+    goals = (Goal(archive, scale, fitness) for fitness in corner_fitnesses(scale, spread_out(archive)))
     return np.array([predicted_best(goal, rng, Landscape(goal, landscape), anywhere=True) for goal in goals])
 
 
@@ -81,7 +87,7 @@ def scale_if_right(archive: Archive, scale: Scale, predicted: Floats) -> Scale:
     offered = np.vstack([archive.objectives[archive.feasible(archive.rows)], predicted])
     if len(offered) == 0:
         return scale
-    return replace(_from_corners(scale.stated, _spread_out(archive), offered, offered[:0]), payoff=scale.payoff)
+    return replace(_from_corners(scale.stated, spread_out(archive), offered, offered[:0]), payoff=scale.payoff)
 
 
 def changed_objectives(old: Scale, new: Scale, least: float = CHANGED) -> Rows:
@@ -97,12 +103,12 @@ def _from_corners(stated: Scale, seen: Floats, offered: Floats, on_front: Floats
     proper = front[nondominated(normalised + STEEPEST_TRADE_OFF * normalised.sum(axis=1, keepdims=True))]
     floor = ideal + LEAST_SHARE_OF_FRONT * (proper - ideal)
     for _ in range(RESCALINGS):
-        corners = front[[fitness(scale.normalise(front)).argmin() for fitness in corner_fitnesses(count)]]
+        corners = front[[fitness(scale.normalise(front)).argmin() for fitness in corner_fitnesses(scale, seen)]]
         scale = stated.completed(seen, np.vstack([corners, on_front, ideal, floor]))
     return replace(scale, payoff=corners[:count])
 
 
-def _spread_out(archive: Archive) -> Floats:
+def spread_out(archive: Archive) -> Floats:
     """The objectives of one design in each place. The crowd around the best design would hide how much they vary."""
     worked = archive.rows[archive.succeeded(archive.rows)]
     places = np.column_stack([np.floor(archive.points[worked] / PLACE), np.zeros(len(worked))])

@@ -7,7 +7,7 @@ from desdeo_lemoo.core.box import Box
 from desdeo_lemoo.evaluation.evaluator import Evaluating, Evaluator
 from desdeo_lemoo.models.landscape import Landscape
 from desdeo_lemoo.preferences.goal import Goal
-from desdeo_lemoo.search.front.ranges import corner_fitnesses
+from desdeo_lemoo.search.front.ranges import corner_fitnesses, spread_out
 from desdeo_lemoo.search.surrogate import Surrogate
 
 # All tuned.
@@ -21,7 +21,7 @@ def recombine_corners(
 ) -> Evaluating[None]:
     """Evaluate the blend and the crossover of the corners that the models like best; without models, their mean."""
     archive, space = goal.archive, goal.archive.space
-    goals = (Goal(archive, goal.scale, fitness) for fitness in corner_fitnesses(len(goal.scale.names)))
+    goals = (Goal(archive, goal.scale, fitness) for fitness in corner_fitnesses(goal.scale, spread_out(archive)))
     corners = archive.points[np.unique([corner.best() for corner in goals])]
     if len(corners) < 2:
         return

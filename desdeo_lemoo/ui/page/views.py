@@ -8,8 +8,7 @@ from desdeo_lemoo.core.scale import Scale
 from desdeo_lemoo.core.space import Space
 from desdeo_lemoo.core.variables import Choice, Levels
 from desdeo_lemoo.explain.advice.comparison import compare
-from desdeo_lemoo.explain.advice.trade_offs import best_trade_off
-from desdeo_lemoo.explain.answer import Answer
+from desdeo_lemoo.explain.answer import Answer, trade_offs
 from desdeo_lemoo.explain.design import Design, printed_value
 from desdeo_lemoo.explain.wording.document import Block, Table, as_html
 from desdeo_lemoo.preferences.bounds import Bounds
@@ -148,7 +147,6 @@ def _summary(answer: Answer) -> schemas.AnswerSummary:
 
 
 def _trade_offs(snapshot: Snapshot, answer: Answer) -> list[schemas.TradeOff]:
-    hints = [best_trade_off(snapshot.archive, answer.scale, answer.design, i) for i in range(len(answer.scale.names))]
     noisy = snapshot.archive.noisy
     return [
         schemas.TradeOff(
@@ -157,5 +155,5 @@ def _trade_offs(snapshot: Snapshot, answer: Answer) -> list[schemas.TradeOff]:
             reference=None if hint.reference is None else hint.reference.tolist(),
             variables=hint.variables.tolist(),
         )
-        for hint in hints
+        for hint in trade_offs(answer, snapshot.archive)
     ]
