@@ -27,6 +27,8 @@ class NamedResults:
     failure: str | None = None
     unusable: bool = False
     """Whether it failed for the name or the form of an output, which another design would not mend."""
+    partial: bool = False
+    """Whether some outputs are still to come."""
 
 
 Model = Callable[[Floats], Any]

@@ -5,7 +5,6 @@ from dataclasses import replace
 from functools import wraps
 from typing import Annotated, Any, Literal, TypeVar
 
-import joblib
 import numpy as np
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, ValidationError, field_validator
 from pydantic.dataclasses import dataclass
@@ -81,6 +80,7 @@ class Settings:
     n_jobs: Annotated[int, Field(ge=-1024, le=100_000), BeforeValidator(_whole)] = 1
     batch_size: Annotated[int, Field(ge=1, le=100_000), BeforeValidator(_whole)] | None = None
     timeout: Positive | None = None
+    resolution: Annotated[float, Field(ge=0, le=0.2)] = 0.0
 
     preset: Literal["default", "paper", "tree_paper"] = "default"
     darwinian: bool = True
@@ -152,8 +152,13 @@ class Settings:
 
     @property
     def batch(self) -> int:
-        """The number of designs to propose at a time."""
-        return self.batch_size or (1 if self.n_jobs == 1 else 2 * joblib.effective_n_jobs(self.n_jobs))
+        """The least number of designs to propose at a time."""
+        return self.batch_size or 1
+
+    @property
+    def in_rounds(self) -> bool:
+        """Whether each batch waits for all results of the last, as the published methods' generations do."""
+        return self.batch_size is not None or self.preset != "default"
 
     def divided(self, parts: int) -> "Settings":
         """The settings for one of several steps that share the budget."""

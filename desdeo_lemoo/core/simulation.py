@@ -45,7 +45,8 @@ class Outputs:
         sides = (equality_names(c.text) if self._has_two_sides(c) else [c.text] for c in self.constraints)
         return unique_names(name for names in sides for name in names)
 
-    def read(self, design: Floats, outputs: Any) -> NamedResults:
+    def read(self, design: Floats, outputs: Any, may_lack: bool = False) -> NamedResults:
+        """With `may_lack`, an output that is not named is still to come, and what follows from it is NaN."""
         if isinstance(outputs, pd.Series):
             outputs = outputs.to_dict()
         if outputs is None:
@@ -57,7 +58,9 @@ class Outputs:
         if lacking := [name for name in self.needed if name not in values]:
             if fault := next(filter(None, (_wrong_form(name, outputs) for name in lacking)), None):
                 return NamedResults(kept, failure=fault, unusable=True)
-            return self._incomplete(kept, lacking)
+            failed = self._incomplete(kept, lacking)
+            is_partial = may_lack and not failed.unusable and not kept.keys() & {*lacking}
+            return self._partial(kept, values, lacking) if is_partial else failed
         objectives = np.array([values[name] for name in self.objectives])
         return NamedResults(kept, objectives, np.array(self.margins(values), float))
 
@@ -92,6 +95,18 @@ class Outputs:
 
     def _has_two_sides(self, constraint: Comparison) -> bool:
         return constraint.relation == "==" and constraint not in self.space.constraints
+
+    def _partial(self, kept: dict[str, Any], values: dict[str, Any], lacking: list[str]) -> NamedResults:
+        objectives = np.array([np.nan if name in lacking else values[name] for name in self.objectives])
+        margins = [
+            [np.nan] * (1 + self._has_two_sides(c))
+            if {*c.names} & {*lacking}
+            else replace(self, constraints=(c,)).margins(values)
+            for c in self.constraints
+        ]
+        return NamedResults(
+            kept, objectives, np.array([margin for sides in margins for margin in sides], float), partial=True
+        )
 
     def _incomplete(self, kept: dict[str, Any], lacking: list[str]) -> NamedResults:
         name = lacking[0]

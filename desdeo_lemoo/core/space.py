@@ -219,10 +219,15 @@ class Space:
         held = ((self.lower <= designs) & (designs <= self.upper)).all(axis=1)
         for j in np.flatnonzero(self.discrete):
             held &= self._nearest_value(j, designs[:, j]) == designs[:, j]
-        if self.derived:
-            slack = AS_BUILT * (self.upper - self.lower) * ~self.discrete + ROUNDING
-            held &= (np.abs(self._elimination.solved(designs) - designs) <= slack).all(axis=1)
-        return held
+        return held & self.locates(designs) if self.derived else held
+
+    def locates(self, designs: Floats) -> Mask:
+        """Which designs are what their points stand for: each variable without an axis has the value that it must."""
+        is_fixed = self.lower == self.upper
+        slack = AS_BUILT * np.where(is_fixed, np.abs(self.lower), self.upper - self.lower) * ~self.discrete + ROUNDING
+        expected = np.where(is_fixed, self.lower, designs)
+        expected = self._elimination.solved(expected) if self.derived else expected
+        return (np.abs(expected - designs) <= slack).all(axis=1)
 
     # The user's own words
 

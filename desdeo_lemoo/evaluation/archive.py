@@ -1,4 +1,4 @@
-"""Every evaluation that a run has made or been given."""
+"""The results of a run's trials as a table of numbers, which is what the models and the goals read."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -38,7 +38,11 @@ class Failures:
 
 
 class Archive:
-    """A row per evaluation, in their order. A failed one has NaN results, and a repeated design has several rows."""
+    """A row per evaluation. A failed one has NaN results, and a repeated design has several rows.
+
+    Rows never move. One that is *set aside* has NaN results too, but is no failure: it was withdrawn, or it differs
+    from the problem in a variable that has no axis, so that the models would take it for another design.
+    """
 
     def __init__(
         self, space: Space, objective_count: int = 0, constraint_count: int | None = None, noisy: bool | None = None
@@ -50,15 +54,18 @@ class Archive:
         self.failures: dict[int, str] = {}
         self.outputs: dict[int, dict[str, Any]] = {}
         """A simulation's outputs by name."""
-        self.spent = 0
-        self.has_raised_in_batch = False
+        self.numbers: list[int] = []
+        """Each row's trial."""
+        self.partial: dict[int, Evaluation] = {}
+        """By trial, the results that lack some outputs. They have no row, and teach the models the other outputs."""
+        self.aside: dict[int, Evaluation] = {}
+        """The rows that are set aside, with their results."""
+        self.withdrawn: set[int] = set()
         self.edits = 0
-        """How often a row has been changed, so that a checkpoint knows when appending is not enough."""
+        """How often a row has been changed."""
         self._size = 0
         self._first_rows: dict[bytes, int] = {}
         self._replicates: dict[int, list[int]] = {}
-        self._asked: dict[int, Floats] = {}
-        self._retries: Counter[int] = Counter()
         self._designs = np.empty((0, len(space.names)))
         self._points = np.empty((0, space.dimension))
         self._objectives = np.empty((0, objective_count))
@@ -98,9 +105,14 @@ class Archive:
     def rows(self) -> Rows:
         return np.arange(len(self))
 
+    def counted(self, rows: Rows | None = None) -> Rows:
+        """Those of these rows, or of all, that are not set aside."""
+        rows = self.rows if rows is None else rows
+        return rows[~np.isin(rows, list(self.aside))] if self.aside else rows
+
     @property
     def any_succeeded(self) -> bool:
-        return len(self.failures) < len(self)
+        return len(self.failures) + len(self.aside) < len(self)
 
     def succeeded(self, rows: Rows | int) -> Mask:
         return np.isfinite(self._objectives[rows, :1]).any(axis=-1)
@@ -118,25 +130,27 @@ class Archive:
 
     def failure_summary(self) -> Failures:
         if not self.failures:
-            return Failures(0, len(self))
+            return Failures(0, len(self) - len(self.aside))
         commonest = Counter(map(kind_of_failure, self.failures.values())).most_common(1)[0][0]
         example = next(reason for reason in self.failures.values() if kind_of_failure(reason) == commonest)
-        return Failures(len(self.failures), len(self), example)
+        return Failures(len(self.failures), len(self) - len(self.aside), example)
 
     # Replicates
 
     def replicates(self, row: int) -> Rows:
         """Every row of this row's design."""
-        first = self._first_rows[self._designs[row].tobytes()]
+        first = row if row in self.aside else self._first_rows[self._designs[row].tobytes()]
         return np.array(self._replicates.get(first, [first]))
 
     @property
     def repeats(self) -> int:
         """The number of evaluations that repeated a design."""
-        return len(self) - len(self._first_rows)
+        return len(self) - len(self.aside) - len(self._first_rows)
 
     def mean_objectives(self, row: int) -> Floats:
-        return self._mean(self._objectives, row)
+        """Also of a row that is set aside, since an answer or a ranking may have shown it."""
+        is_aside = row in self.aside and self.aside[row].failure is None
+        return self.aside[row].objectives.copy() if is_aside else self._mean(self._objectives, row)
 
     def mean_constraints(self, row: int) -> Floats:
         return self._mean(self._constraints, row)
@@ -158,18 +172,18 @@ class Archive:
 
     @property
     def noise(self) -> Floats:
-        """Each objective's standard deviation between runs of one design, from the replicates; 0 without any."""
-        return self._measured_noise()[0][: self.objective_count]
+        """Each objective's standard deviation between runs of one design, from the replicates; 0 without noise."""
+        return self.noisy * self._measured_noise()[0][: self.objective_count]
 
     @property
     def constraint_noise(self) -> Floats:
-        return self._measured_noise()[0][self.objective_count :]
+        return self.noisy * self._measured_noise()[0][self.objective_count :]
 
     # Changes
 
     def check(self, evaluation: Evaluation) -> None:
         """Refuse a result with other numbers of outputs than the rest."""
-        if evaluation.failure is not None:
+        if evaluation.failure is not None or evaluation.is_partial:
             return
         check_limit(len(evaluation.objectives), MAX_OBJECTIVES, "objectives")
         for what, values, count in (
@@ -179,29 +193,41 @@ class Archive:
             if count is not None and len(values) != count:
                 raise InputError(f"Expected {count} {what} for each design, but got {len(values)}.")
 
-    def add(self, evaluations: Iterable[Evaluation]) -> Rows:
-        """Append the evaluations, and give their rows."""
-        start = len(self)
-        try:
-            for evaluation in evaluations:
-                self._append(evaluation)
-        finally:
-            added = slice(start, len(self))
-            self._points[added] = self._encoded(self._designs[added])
-            self._outside[added] = ~self.space.holds(self._designs[added])
-            self._derive(start)
+    def add(self, evaluations: Iterable[Evaluation], numbers: Iterable[int] | None = None) -> Rows:
+        """Append the evaluations of these trials, and give their rows."""
+        start, evaluations = len(self), list(evaluations)
+        if (missing := start + len(evaluations) - len(self._designs)) > 0:
+            for name in _COLUMNS:
+                array = getattr(self, name)
+                more = np.zeros((missing + start // 2 + 64, *array.shape[1:]), array.dtype)
+                setattr(self, name, np.concatenate([array, more]))
+        self.numbers += range(start + 1, start + len(evaluations) + 1) if numbers is None else numbers
+        self._set(start, evaluations)
         return np.arange(start, len(self))
 
     def replace(self, row: int, evaluation: Evaluation) -> None:
-        """Give a row another result. Both have been paid for."""
-        self.check(evaluation)
-        self._set_results(row, evaluation)
-        self._costs[row] += evaluation.cost
-        self._retries[row] += evaluation.cost
-        self.spent += evaluation.cost
-        self.edits += 1
-        self._tolerances = None
+        self.withdraw(row)
+        self.withdrawn.remove(row)
+        self._set(row, [evaluation])
+
+    def withdraw(self, row: int) -> None:
+        evaluation = self.evaluation(row)
+        if row not in self.aside:
+            others, key = (
+                [other for other in self.replicates(row).tolist() if other != row],
+                self._designs[row].tobytes(),
+            )
+            self._replicates.pop(self._first_rows.pop(key), None)
+            self._index(key, others)
+        self.failures.pop(row, None)
+        self.outputs.pop(row, None)
+        self._objectives[row] = self._given_constraints[row] = np.nan
+        self.withdrawn.add(row)
+        self.aside[row], self._outside[row], self._tolerances, self.edits = evaluation, True, None, self.edits + 1
         self._derive(row)
+
+    def emptied(self) -> "Archive":
+        return Archive(self.space, self.objective_count, self.constraint_count, self.declared_noisy)
 
     def rescale(self, space: Space) -> None:
         """Take the same variables on other scales."""
@@ -209,52 +235,45 @@ class Archive:
             self.space, self.edits = space, self.edits + 1
             self._points[: len(self)] = self._encoded(self.designs)
 
-    def truncate(self, size: int) -> list[Evaluation]:
-        """Remove and return everything after the first `size` rows."""
-        removed = [self.evaluation(row) for row in range(size, len(self))]
-        for row in reversed(range(size, len(self))):
-            first = self._first_rows[key := self._designs[row].tobytes()]
-            if first == row:
-                del self._first_rows[key]
-            elif len(self._replicates[first]) > 2:
-                self._replicates[first].pop()
-            else:
-                del self._replicates[first]
-            for by_row in (self.failures, self.outputs, self._asked, self._retries):
-                by_row.pop(row, None)
-        if removed:
-            self._size, self._tolerances = size, None
-            self.spent = int(self.costs.sum())
-            self.has_raised_in_batch = any(self.costs[r] - self._retries[r] > 1 for r in self.rows[self.costs > 1])
-            self._derive(size)
-        return removed
-
     # Views
 
     def evaluation(self, row: int) -> Evaluation:
         results = () if row in self.failures else (self._objectives[row].copy(), self._given_constraints[row].copy())
-        return Evaluation(
+        return self.aside.get(row) or Evaluation(
             self._designs[row].copy(),
             *results,  # type: ignore[misc]
             failure=self.failures.get(row),
             cost=int(self._costs[row]),
             outputs=self.outputs.get(row, {}),
-            asked=self._asked.get(row),
-            retries=self._retries[row],
         )
 
+    def partial_results(self) -> tuple[Floats, Floats]:
+        """Their points, and their objectives and constraints."""
+        count, width = self.objective_count, self.objective_count + (self.constraint_count or 0)
+        designs = np.reshape([result.design for result in self.partial.values()], (-1, len(self.space.names)))
+        values = np.full((len(designs), width), np.nan)
+        for row, result in zip(values, self.partial.values(), strict=True):
+            known = result.values if len(result.values) == width else result.objectives[:count]
+            row[: len(known)] = known
+        is_located = self.space.locates(designs)
+        return self._encoded(designs[is_located]), values[is_located]
+
     def to_dataframe(self, objective_names: Iterable[str], constraint_names: Iterable[str]) -> pd.DataFrame:
-        objectives = pd.DataFrame(self.objectives.copy(), columns=list(objective_names))
+        """It is indexed by row, and leaves out those that were withdrawn."""
+        results, failures = np.hstack([self.objectives, self._given_constraints[: len(self)]]), dict(self.failures)
+        for row, evaluation in self.aside.items():
+            if evaluation.failure is not None:
+                failures[row] = evaluation.failure
+            else:
+                results[row] = evaluation.values
+        objectives = pd.DataFrame(results[:, : self.objective_count], columns=list(objective_names))
         outputs = pd.DataFrame([self.outputs.get(row, {}) for row in range(len(self))] if self.outputs else None)
         for name in outputs.columns.intersection(objectives.columns):  # a run that failed may still have given some
             objectives[name] = objectives[name].fillna(pd.to_numeric(outputs.pop(name), errors="coerce"))
-        constraints = pd.DataFrame(self._given_constraints[: len(self)].copy(), columns=list(constraint_names))
-        verdicts = {
-            "feasible": self.feasible(self.rows),
-            "failure": [self.failures.get(r, "") for r in range(len(self))],
-        }
+        constraints = pd.DataFrame(results[:, self.objective_count :], columns=list(constraint_names))
+        verdicts = {"feasible": self.feasible(self.rows), "failure": [failures.get(r, "") for r in range(len(self))]}
         parts = [self.space.to_dataframe(self.designs), objectives, constraints, pd.DataFrame(verdicts), outputs]
-        table = pd.concat(parts, axis=1)
+        table = pd.concat(parts, axis=1).drop(index=list(self.withdrawn))
         return table.set_axis(list(unique_names(table.columns)), axis=1)
 
     def constraint_names(self, given: tuple[str, ...] | None) -> tuple[str, ...]:
@@ -262,41 +281,50 @@ class Archive:
 
     # Internals
 
-    def _append(self, evaluation: Evaluation) -> None:
-        self.check(evaluation)
-        row = len(self)
-        if row == len(self._designs):
-            for name in _COLUMNS:
-                array = getattr(self, name)
-                setattr(self, name, np.concatenate([array, np.zeros((row // 2 + 64, *array.shape[1:]), array.dtype)]))
-        self._designs[row], self._costs[row] = evaluation.design, evaluation.cost
-        self._set_results(row, evaluation)
-        if evaluation.asked is not None:
-            self._asked[row] = evaluation.asked
-        if evaluation.retries:
-            self._retries[row] = evaluation.retries
-        self.spent += evaluation.cost
-        self.has_raised_in_batch |= evaluation.cost - evaluation.retries > 1
-        if (first := self._first_rows.setdefault(evaluation.design.tobytes(), row)) != row:
-            self._replicates.setdefault(first, [first]).append(row)
-        self._size += 1
+    def _set(self, start: int, evaluations: list[Evaluation]) -> None:
+        rows = slice(start, start + len(evaluations))
+        designs = np.reshape([evaluation.design for evaluation in evaluations], (-1, len(self.space.names)))
+        self._designs[rows], self._costs[rows] = designs, [evaluation.cost for evaluation in evaluations]
+        self._points[rows], self._outside[rows] = self._encoded(designs), ~self.space.holds(designs)
+        is_located = self.space.locates(designs) if self._outside[rows].any() else ~self._outside[rows]
+        for row, evaluation in enumerate(evaluations, start):
+            self.check(evaluation)
+            if (
+                evaluation.failure is None and not self.any_succeeded
+            ):  # the first result shows how many outputs there are
+                self.objective_count, self.constraint_count = len(evaluation.objectives), len(evaluation.constraints)
+                self._objectives = np.full((len(self._designs), self.objective_count), np.nan)
+                self._given_constraints, self._constraints = np.full(
+                    (2, len(self._designs), self.constraint_count), np.nan
+                )
+            self._size = max(self._size, row + 1)
+            self._set_results(row, evaluation, is_located[row - start])
+        self._derive(start)
 
     def _encoded(self, designs: Floats) -> Floats:
         return np.clip(self.space.encode(designs), -FARTHEST_POINT, FARTHEST_POINT)
 
-    def _set_results(self, row: int, evaluation: Evaluation) -> None:
-        if evaluation.outputs or row in self.outputs:
+    def _set_results(self, row: int, evaluation: Evaluation, is_located: bool) -> None:
+        self._objectives[row] = self._given_constraints[row] = np.nan
+        if evaluation.outputs:
             self.outputs[row] = evaluation.outputs
-        if evaluation.failure is not None:
-            self._objectives[row] = self._given_constraints[row] = np.nan
-            self.failures[row] = evaluation.failure
+        if not is_located:
+            self.aside[row] = evaluation
             return
-        if not self.any_succeeded:  # the first result shows how many outputs there are
-            self.objective_count, self.constraint_count = len(evaluation.objectives), len(evaluation.constraints)
-            self._objectives = np.full((len(self._designs), self.objective_count), np.nan)
-            self._given_constraints, self._constraints = np.full((2, len(self._designs), self.constraint_count), np.nan)
-        self._objectives[row], self._given_constraints[row] = evaluation.objectives, evaluation.constraints
-        self.failures.pop(row, None)
+        self.aside.pop(row, None)
+        if evaluation.failure is not None:
+            self.failures[row] = evaluation.failure
+        else:
+            self._objectives[row], self._given_constraints[row] = evaluation.objectives, evaluation.constraints
+        first = self._first_rows.get(key := evaluation.design.tobytes())
+        self._index(key, [row] if first is None else sorted([*self._replicates.pop(first, [first]), row]))
+
+    def _index(self, key: bytes, rows: list[int]) -> None:
+        """Note all rows of one design."""
+        if rows:
+            self._first_rows[key] = rows[0]
+        if len(rows) > 1:
+            self._replicates[rows[0]] = rows
 
     def _derive(self, start: int) -> None:
         """Bring all that follows from the results up to date, after a change from this row on."""

@@ -1,20 +1,18 @@
-"""The only way to an evaluation: it keeps the budget and fills the archive.
+"""The only way to an evaluation: a share of a step's budget, with which some work asks for designs.
 
-Code that needs evaluations is a generator. It yields a `Batch` and is sent the results, so the same
-search serves a direct call, parallel workers, ask/tell and the replay of a checkpoint.
+`evaluate` waits for its results. `start` and `alongside` wait only until a worker is free, which with one worker is the
+same. So one piece of code serves a direct call, workers, ask/tell and a replay.
 """
 
-from collections.abc import Generator
-from dataclasses import dataclass
-from typing import TypeVar
+from collections.abc import Callable, Iterable
 
 import numpy as np
 
-from desdeo_lemoo.core.arrays import NO_ROWS, Floats, Rows
+from desdeo_lemoo.core.arrays import Floats, Rows
 from desdeo_lemoo.core.errors import InputError
 from desdeo_lemoo.evaluation.archive import Archive
-from desdeo_lemoo.evaluation.failures import PROBES, OutageOver, OutageWatch, check_first_failures
-from desdeo_lemoo.evaluation.result import Evaluation
+from desdeo_lemoo.evaluation.ledger import Evaluating, Ledger, Request
+from desdeo_lemoo.evaluation.trials import Log, Purpose
 
 MOST_REPEATS = 2
 """Of a run, to find out whether its results are random."""
@@ -22,82 +20,62 @@ FIRST_REPEAT_AFTER = 12
 """Evaluations, and two more per variable. Until then the models are too rough for noise to mislead them."""
 
 
-@dataclass(frozen=True, eq=False)
-class Batch:
-    designs: Floats
-    together: bool
-    """Whether they may share one call. If that raises they are sent again, which the budget must cover."""
-
-
-Result = TypeVar("Result")
-Evaluating = Generator[Batch, list[Evaluation], Result]
-
-
 class Evaluator:
-    def __init__(
-        self,
-        archive: Archive,
-        budget: int,
-        spent: int = 0,
-        watch: OutageWatch | None = None,
-        notices_noise: bool = False,
-    ) -> None:
-        self.archive = archive
-        self.budget = budget
-        self._spent_before = archive.spent - spent
-        self._watch = watch
-        self._notices_noise = notices_noise
-        self._whole = self
+    def __init__(self, ledger: Ledger, budget: int | None = None, purpose: Purpose = Purpose.SEARCH) -> None:
+        """Without a `budget` it has the ledger's whole. All that the step spends from now on counts against a share."""
+        self.ledger, self.log, self.archive, self.purpose = ledger, ledger.log, ledger.log.archive, purpose
+        self.budget, self._start = (ledger.budget, 0) if budget is None else (budget, ledger.committed)
+
+    @classmethod
+    def without_budget(cls, archive: Archive) -> "Evaluator":
+        return cls(Ledger(Log(archive), 0))
 
     @property
     def spent(self) -> int:
-        return self.archive.spent - self._spent_before
+        """With the designs that are under way."""
+        return self.ledger.committed - self._start
+
+    @property
+    def finished(self) -> int:
+        return max(self.spent - len(self.log.under_way) - len(self.ledger.queue), 0)
 
     @property
     def remaining(self) -> int:
-        own = max(self.budget - self.spent, 0)
-        if self._whole is self:
-            return own
         # Until a design works, nothing that the other shares are for can be done.
-        is_stuck = self.archive.failures and not self.archive.any_succeeded
-        return self._whole.remaining if is_stuck else min(own, self._whole.remaining)
+        if not self.archive.any_succeeded and (self.archive.failures or self.log.under_way):
+            return self.ledger.remaining
+        return min(max(self.budget - self.spent, 0), self.ledger.remaining)
 
-    def share(self, budget: int) -> "Evaluator":
+    @property
+    def pending(self) -> Floats:
+        """The points that are under way."""
+        return self.archive.space.encode(self.ledger.pending)
+
+    def share(self, budget: int, purpose: Purpose | None = None) -> "Evaluator":
         """An evaluator for part of what remains."""
-        part = Evaluator(self.archive, min(budget, self.remaining), 0, self._watch, self._notices_noise)
-        part._whole = self._whole
-        return part
+        return Evaluator(self.ledger, min(budget, self.remaining), purpose or self.purpose)
+
+    # Asking for designs
 
     def evaluate(self, points: Floats) -> Evaluating[Rows]:
         """The archive rows of points in the unit cube, for as many as the budget covers."""
-        return (yield from self.evaluate_designs(self.archive.space.designs_near(points)))
+        return self.evaluate_designs(self.archive.space.designs_near(points))
 
     def evaluate_designs(self, designs: Floats) -> Evaluating[Rows]:
-        """The same in the user's units. A design that the archive has costs nothing, unless results are noisy."""
-        archive, remaining, noisy = self.archive, self.remaining, self.archive.noisy
-        new: list[Floats] = []
-        planned: dict[bytes, int] = {}
-        rows = []
-        for design in archive.space.made_allowed(designs):
-            row = planned.get(design.tobytes(), archive.find(design))
-            if row is None or (noisy and row not in archive.failures):
-                if len(new) >= remaining:
-                    break
-                planned[design.tobytes()] = row = len(archive) + len(new)
-                new.append(design)
-            rows.append(row)
-        if new:
-            known, added = len(archive), (yield from self._run(np.array(new)))
-            rows = [row if row < known else added[row - known] for row in rows]
-            if archive.repeats == 0 and len(archive) >= FIRST_REPEAT_AFTER + 2 * archive.space.dimension:
-                yield from self.look_for_noise(rows[-1])
-        return np.array(rows, dtype=int)
+        """The same in the user's units."""
+        requests = self.submit(designs)
+        yield from self.wait(requests)
+        return (yield from self._after_a_first_repeat(requests))
+
+    def start(self, designs: Floats) -> Evaluating[Rows]:
+        """The rows of those designs that have finished by the time that a worker is free."""
+        requests = self.submit(designs)
+        yield from self.until_a_worker_is_free()
+        return (yield from self._after_a_first_repeat(requests))
 
     def repeat(self, row: int, count: int) -> Evaluating[Rows]:
         """Evaluate a design again, as many of `count` times as the budget covers."""
-        if (count := min(count, self.remaining)) <= 0:
-            return NO_ROWS
-        return (yield from self._run(np.tile(self.archive.designs[row], (count, 1))))
+        return self.wait(self.submit_repeats(row, count))
 
     def evaluate_own(self, design: Floats) -> Evaluating[int]:
         """The row of a user's own design, exactly as given. One that failed is tried again, as that may have passed."""
@@ -106,45 +84,118 @@ class Evaluator:
             return row
         if self.remaining <= 0:
             raise InputError("The run has spent its total budget, so this design cannot be evaluated.")
-        evaluations = yield Batch(design[None], together=False)
-        if row is None or row not in archive.failures:
-            return int(archive.add(evaluations)[0])
-        archive.replace(row, evaluations[0])
-        return row
+        (new,) = yield from self.wait([self._enqueue(design, Purpose.OWN)])
+        if row in archive.failures:
+            self.log.withdraw(archive.numbers[row])
+        return int(new)
+
+    def submit(self, designs: Floats, purpose: Purpose | None = None) -> list[Request]:
+        """Queue as many as the budget covers. One that is known or under way costs nothing, unless there is noise."""
+        archive, remaining, noisy = self.archive, self.remaining, self.archive.noisy
+        requests, new = list[Request](), list[Request]()
+        for design in archive.space.made_allowed(designs):
+            row = archive.find(design)
+            if row is not None and (not noisy or row in archive.failures):
+                requests.append(Request(design, self.purpose, number=archive.numbers[row]))
+            elif not noisy and (pending := self.ledger.pending_request(design)) is not None:
+                requests.append(pending)
+            elif len(new) < remaining:
+                new.append(self._enqueue(design, purpose or self.purpose))
+                requests.append(new[-1])
+            else:
+                break
+        for request in new:
+            request.together = 2 * len(new) <= remaining
+        return requests
+
+    def submit_repeats(self, row: int, count: int) -> list[Request]:
+        return [
+            self._enqueue(self.archive.designs[row].copy(), Purpose.CHECK) for _ in range(min(count, self.remaining))
+        ]
+
+    def rows_of(self, requests: Iterable[Request], as_asked: bool = False) -> Rows:
+        """Of those that have results. With `as_asked`, one that was made differently has none."""
+        found = ((self.log.rows.get(request.number or 0), request.design) for request in requests)
+        designs = self.archive.designs
+        return np.array([r for r, x in found if r is not None and (not as_asked or (designs[r] == x).all())], int)
+
+    # Waiting
+
+    def wait(self, requests: list[Request], meanwhile: Callable[[], object] = lambda: None) -> Evaluating[Rows]:
+        """Their rows. `meanwhile` is called for each worker that comes free before then, and may submit a design."""
+        yield from self.until_a_worker_is_free()
+        while any(map(self.ledger.is_pending, requests)):
+            meanwhile()
+            yield
+        return self.rows_of(requests)
+
+    def until_a_worker_is_free(self) -> Evaluating[None]:
+        if self.ledger.queue:
+            yield
+
+    def until_quiet(self) -> Evaluating[None]:
+        """Until every result of the step is in."""
+        yield from self.until_a_worker_is_free()
+        while not self.ledger.is_quiet:
+            yield
+
+    def alongside(self, work: Evaluating[object]) -> Evaluating[None]:
+        """Begin some work. It goes on beside the caller, and has the first claim on a free worker."""
+        for _ in work:
+            self.ledger.suspended.append(work)
+            break
+        yield from self.until_a_worker_is_free()
+
+    def reserve_for(self, count: int, work: Callable[["Evaluator"], Evaluating[object]]) -> Evaluating[None]:
+        """Like `alongside`, for work that takes many turns. Its evaluations are kept from the caller until it ends."""
+
+        def releasing(reservation: _Reservation) -> Evaluating[None]:
+            yield from work(reservation)
+            self.ledger.reserved -= reservation.budget
+
+        return self.alongside(releasing(_Reservation(self.ledger, min(count, self.remaining), self.purpose)))
+
+    # Noise
+
+    @property
+    def repeats(self) -> int:
+        return max(self.archive.repeats, self.log.checks + sum(r.purpose is Purpose.CHECK for r in self.ledger.queue))
 
     @property
     def may_look_for_noise(self) -> bool:
         archive = self.archive
         is_open = archive.declared_noisy is None and not archive.noisy
-        return self._notices_noise and is_open and archive.repeats < MOST_REPEATS
+        return self.ledger.notices_noise and is_open and self.repeats < MOST_REPEATS
 
     def look_for_noise(self, row: int) -> Evaluating[None]:
         """Repeat a design, if it is still unknown whether results are random."""
         if self.may_look_for_noise and self.archive.succeeded(row) and not self.archive.outside(row):
-            yield from self.repeat(row, 1)
+            self.submit_repeats(row, 1)
+            yield from self.until_a_worker_is_free()
 
-    def _run(self, designs: Floats) -> Evaluating[Rows]:
-        archive = self.archive
-        yield from self._retry_doubtful(self._whole.remaining - len(designs))
-        evaluations = yield Batch(designs, not archive.has_raised_in_batch and 2 * len(designs) <= self.remaining)
-        rows = archive.add(evaluations)
-        if not archive.any_succeeded:
-            check_first_failures(archive, evaluations[0], is_last=self.remaining <= 0)
-        elif self._watch is not None and (witness := self._watch.witness()) is not None:
-            for _ in range(min(self._watch.tries, self._whole.remaining)):
-                if archive.succeeded(archive.add((yield Batch(archive.designs[[witness]], together=False))))[0]:
-                    break
-            else:
-                self._watch.report(witness)
+    def _after_a_first_repeat(self, requests: list[Request]) -> Evaluating[Rows]:
+        archive, rows = self.archive, self.rows_of(requests)
+        is_due = len(archive) >= FIRST_REPEAT_AFTER + 2 * archive.space.dimension and self.repeats == 0
+        if is_due and len(rows) and archive.numbers[rows.max()] > self.log.before_step:
+            yield from self.look_for_noise(rows[-1])
         return rows
 
-    def _retry_doubtful(self, spare: int) -> Evaluating[None]:
-        """If one of the last two works now they were an outage, and the others are tried too."""
-        archive, watch = self.archive, self._watch
-        if watch is None or len(watch.doubtful) == 0 or spare <= 0:
-            return
-        rows, watch.doubtful = watch.doubtful[::-1][:spare], NO_ROWS
-        if archive.succeeded(archive.add((yield Batch(archive.designs[rows[:PROBES]], together=False)))).any():
-            if len(rows) > PROBES:
-                archive.add((yield Batch(archive.designs[rows[PROBES:]], together=False)))
-            raise OutageOver(rows)
+    def _enqueue(self, design: Floats, purpose: Purpose) -> Request:
+        return self.ledger.enqueue(Request(design, purpose))
+
+
+class _Reservation(Evaluator):
+    """Its budget is what it has left, which nothing else can spend."""
+
+    def __init__(self, ledger: Ledger, budget: int, purpose: Purpose) -> None:
+        super().__init__(ledger, budget, purpose)
+        ledger.reserved += budget
+
+    @property
+    def remaining(self) -> int:
+        ledger = self.ledger
+        return 0 if ledger.is_closed else max(min(self.budget, ledger.budget - ledger.spent - len(ledger.queue)), 0)
+
+    def _enqueue(self, design: Floats, purpose: Purpose) -> Request:
+        self.budget, self.ledger.reserved = self.budget - 1, self.ledger.reserved - 1
+        return super()._enqueue(design, purpose)

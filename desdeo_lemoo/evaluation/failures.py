@@ -1,13 +1,17 @@
 """Tell a function that is broken, and a simulator that is down, from designs that are bad."""
 
 from collections import Counter
+from itertools import takewhile
 
 import numpy as np
 
-from desdeo_lemoo.core.arrays import NO_ROWS, Rows
+from desdeo_lemoo.core.arrays import Rows
 from desdeo_lemoo.core.errors import EvaluationError
 from desdeo_lemoo.evaluation.archive import Archive
-from desdeo_lemoo.evaluation.result import Crash, Evaluation, kind_of_failure
+from desdeo_lemoo.evaluation.evaluator import Evaluator
+from desdeo_lemoo.evaluation.ledger import Evaluating
+from desdeo_lemoo.evaluation.result import Crash, kind_of_failure
+from desdeo_lemoo.evaluation.trials import Log, Purpose
 
 FIRST_DESIGNS = 150
 """A problem that works on 5% of its space fails on this many random designs once in 2,000 runs."""
@@ -26,76 +30,101 @@ WELL_KNOWN, MOST_KINDS = 12, 4  # tuned
 
 
 class Outage(EvaluationError):
-    """The rows from `first_row` on failed for no fault of their own."""
+    """These trials failed for no fault of their own."""
 
-    def __init__(self, message: str, first_row: int = 0) -> None:
+    def __init__(self, message: str, trials: list[int] | None = None) -> None:
         super().__init__(message)
-        self.first_row = first_row
+        self.trials = trials or []
 
 
-class OutageOver(Exception):
-    """Designs that failed in an earlier step work now. The archive's last rows are new results for these `rows`."""
-
-    def __init__(self, rows: Rows) -> None:
-        self.rows = rows
-
-
-def check_first_failures(archive: Archive, example: Evaluation, is_last: bool) -> None:
-    """Nothing has worked so far. Stop if the fault is likely to be in the function."""
-    buggy = all(reason.partition(":")[0] in _BUGS for reason in archive.failures.values())
-    if is_last or len(archive) >= (FIRST_DESIGNS_WITH_A_BUG if buggy else FIRST_DESIGNS):
-        detail = example.trace if isinstance(example, Crash) else example.failure
-        design = archive.space.values(example.design)
-        raise EvaluationError(f"All of the first {len(archive)} designs failed. For {design}:\n{detail}")
+def nothing_works(log: Log) -> EvaluationError:
+    archive = log.archive
+    if not archive.failures:
+        return EvaluationError("The step has ended without a single result, so there is nothing to answer from.")
+    row = max(archive.failures)
+    example = log.trials[archive.numbers[row]].result
+    detail = example.trace if isinstance(example, Crash) else archive.failures[row]
+    design = archive.space.values(archive.designs[row])
+    return EvaluationError(f"All of the first {len(archive.failures)} designs failed. For {design}:\n{detail}")
 
 
-class OutageWatch:
+class FailureWatch:
     """After a suspicious streak of failures, a design that once worked shows whether the simulator is down."""
 
-    def __init__(self, archive: Archive, doubtful: Rows = NO_ROWS) -> None:
-        self.archive = archive
-        self.doubtful = doubtful
-        """The failures that an earlier step ended with, until this one has tried them again."""
-        self._start = self._streak_start = len(archive)
+    def __init__(self, evaluator: Evaluator, for_outages: bool) -> None:
+        self.evaluator, self.log, self.archive = evaluator, evaluator.log, evaluator.archive
+        self._for_outages = self._has_doubts = for_outages
+        self._start = self._seen = len(self.archive)
         self._alarms: Counter[str] = Counter()
 
-    def witness(self) -> int | None:
-        """The row to evaluate again, if it is time to."""
+    def __call__(self) -> Evaluating[None]:
         archive = self.archive
-        if len(streak := last_failures(archive, self._start)) == 0:
-            return None
-        self._streak_start, kind = int(streak[0]), kind_of_failure(archive.failures[streak[-1]])
+        if self._has_doubts and archive.any_succeeded:
+            yield from self._retry_last_failures()
+        self._has_doubts = False
+        if len(archive) > self._seen and archive.failures:
+            if not archive.any_succeeded:
+                self._check_for_a_bug()
+            elif self._for_outages:
+                yield from self._check_for_an_outage()
+        self._seen = len(archive)
+
+    def _check_for_a_bug(self) -> None:
+        reasons = self.archive.failures.values()
+        buggy = all(reason.partition(":")[0] in _BUGS for reason in reasons)
+        is_enough = len(reasons) >= (FIRST_DESIGNS_WITH_A_BUG if buggy else FIRST_DESIGNS)
+        # A person who has asked for more designs than that gets to tell the rest.
+        if is_enough and not self.evaluator.ledger.is_replaying and (self._for_outages or not self.log.under_way):
+            raise nothing_works(self.log)
+
+    def _check_for_an_outage(self) -> Evaluating[None]:
+        archive = self.archive
+        if len(streak := last_failures(archive, archive.rows[self._start :])) == 0:
+            return
+        kind = kind_of_failure(archive.failures[streak[-1]])
         if len(streak) >= min(FIRST_STREAK * 2 ** self._alarms[kind], LONGEST_STREAK):
             self._alarms[kind] += 1
         elif not is_surprising(archive, streak):
-            return None
+            return
         worked = archive.rows[archive.succeeded(archive.rows) & ~archive.outside(archive.rows)]
         worked = worked[archive.space.allows(archive.points[worked])]
-        return int(worked[-1]) if len(worked) else None
-
-    @property
-    def tries(self) -> int:
-        """For the witness, since a failure could be chance. A short streak needs more."""
-        return PROBES + max(FIRST_STREAK - (len(self.archive) - self._streak_start), 0)
-
-    def report(self, witness: int) -> None:
-        """Stop the step, if the witness was tried and failed."""
-        archive, last = self.archive, len(self.archive) - 1
-        if archive.find(archive.designs[last]) == archive.find(archive.designs[witness]):
+        # A failure of the witness could be chance, so a short streak needs more of them.
+        tries = min(PROBES + max(FIRST_STREAK - len(streak), 0), self.evaluator.remaining) * (len(worked) > 0)
+        for _ in range(tries):
+            if archive.succeeded(rows := (yield from self.evaluator.repeat(worked[-1], 1))).all():
+                return
+        if tries and not self.evaluator.ledger.is_replaying:
+            failed = [row for row in archive.failures if row >= streak[0]]
             raise Outage(
-                f"The simulator seems to be down: the last {len(archive) - self._streak_start} evaluations failed, "
-                f"also for a design that worked before. The reason: {archive.failures[last]}\n"
+                f"The simulator seems to be down: the last {len(failed)} evaluations failed, "
+                f"also for a design that worked before. The reason: {archive.failures[rows[0]]}\n"
                 "The results so far are kept. Resume when it works again, and those designs will be tried anew.",
-                self._streak_start,
+                [archive.numbers[row] for row in failed],
             )
 
+    def _retry_last_failures(self) -> Evaluating[None]:
+        """Those that earlier steps ended with. If one of the last two works now, all were an outage."""
+        archive, evaluator = self.archive, self.evaluator
+        ours = (
+            row for row in archive.counted()[::-1] if self.log.trials[archive.numbers[row]].purpose is not Purpose.OWN
+        )
+        doubtful = np.array(list(takewhile(archive.failures.__contains__, ours)), int)[
+            : max(evaluator.remaining - 1, 0)
+        ]
 
-def last_failures(archive: Archive, start: int) -> Rows:
-    """The rows from `start` on that no success has followed."""
-    row = len(archive)
-    while row > start and row - 1 in archive.failures:
-        row -= 1
-    return np.arange(row, len(archive))
+        def retried(rows: Rows) -> Evaluating[Rows]:
+            return evaluator.wait([request for row in rows for request in evaluator.submit_repeats(row, 1)])
+
+        if archive.succeeded((yield from retried(doubtful[:PROBES]))).any():
+            yield from retried(doubtful[PROBES:])
+            for row in doubtful:
+                if archive.replicates(row)[-1] != row:
+                    self.log.withdraw(archive.numbers[row])
+
+
+def last_failures(archive: Archive, rows: Rows) -> Rows:
+    """Those of the rows that no success has followed."""
+    return np.array(list(takewhile(archive.failures.__contains__, archive.counted(rows)[::-1]))[::-1], int)
 
 
 def is_surprising(archive: Archive, streak: Rows) -> bool:

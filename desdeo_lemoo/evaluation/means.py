@@ -7,6 +7,7 @@ import pandas as pd
 
 from desdeo_lemoo.core.arrays import Floats, Mask, Rows
 from desdeo_lemoo.evaluation.archive import Archive
+from desdeo_lemoo.evaluation.noise import usual_deviation
 from desdeo_lemoo.evaluation.result import Evaluation
 
 
@@ -23,21 +24,28 @@ class DesignMeans:
     feasible: Mask
     standard_error: Floats
     """Of each objective's mean, for a design with the usual number of runs."""
+    usual_error: Floats
+    """The same, without the runs that went wrong."""
 
     @classmethod
     def of(cls, archive: Archive) -> "DesignMeans":
-        firsts = np.array([archive.find(design) for design in archive.designs], dtype=int)
-        rows = pd.Series(archive.succeeded(archive.rows).astype(int)).groupby(firsts).idxmax().to_numpy(int)
-        results = pd.DataFrame(np.hstack([archive.objectives, archive.constraints])).groupby(firsts).mean()
+        runs = archive.counted()
+        firsts = np.array([archive.find(design) for design in archive.designs[runs]], dtype=int)
+        rows = pd.Series(archive.succeeded(runs).astype(int), runs).groupby(firsts).idxmax().to_numpy(int)
+        results = pd.DataFrame(np.hstack([archive.objectives, archive.constraints])[runs]).groupby(firsts).mean()
         objectives, constraints = np.split(results.to_numpy(), [archive.objective_count], axis=1)
         succeeded = archive.succeeded(rows)
         feasible = succeeded & ~archive.outside(rows) & (constraints >= 0).all(axis=1)
-        error = archive.noisy * archive.noise / np.sqrt(len(archive) / len(rows))
-        return cls(rows, archive.designs[rows], objectives, constraints, succeeded, feasible, error)
+        groups = [
+            archive.objectives[own[archive.succeeded(own)]] for own in map(archive.replicates, rows) if len(own) > 1
+        ]
+        noise = np.array([archive.noise, usual_deviation(groups, archive.objective_count) * (archive.noise > 0)])
+        errors = noise / np.sqrt(max(len(runs), 1) / max(len(rows), 1))
+        return cls(rows, archive.designs[rows], objectives, constraints, succeeded, feasible, *errors)
 
     def as_archive(self, archive: Archive) -> Archive:
         """With a row per design, in the same order. `archive` is the one that these are the means of."""
-        if archive.repeats == 0:
+        if len(self.rows) == len(archive):
             return archive
         means = Archive(archive.space, archive.objective_count, archive.constraint_count, noisy=False)
         means.add(

@@ -10,6 +10,9 @@ NEGLIGIBLE = 1e-4
 """Of an output's spread. Below this, runs differ only as a parallel sum or a rounded file makes them."""
 SPREAD_SAMPLE = 50
 """The first results set an output's spread: later ones crowd around the best design."""
+LOWER_QUARTILE = 0.4506
+"""Of the distance between two draws of a standard normal, as in Rousseeuw and Croux's Qn."""
+LEAST_PAIRS, MOST_COMPARED = 3, 20
 
 
 def pooled_deviation(groups: Sequence[Floats], columns: int) -> Floats:
@@ -17,6 +20,20 @@ def pooled_deviation(groups: Sequence[Floats], columns: int) -> Floats:
     groups = [group - group[0] for group in groups if len(group) > 1]
     squares = sum((((group - group.mean(axis=0)) ** 2).sum(axis=0) for group in groups), np.zeros(columns))
     return np.sqrt(squares / max(sum(len(group) - 1 for group in groups), 1))
+
+
+def usual_deviation(groups: Sequence[Floats], columns: int) -> Floats:
+    """The same by the smaller differences between runs, so that one run that went wrong does not count.
+
+    It is 0 while there are too few to tell such a run from noise.
+    """
+    pairs = [run - group[:i][-MOST_COMPARED:] for group in groups for i, run in enumerate(group)]
+    differences = np.abs(np.vstack([np.empty((0, columns)), *pairs]))
+    return (
+        np.quantile(differences, 0.25, axis=0) / LOWER_QUARTILE
+        if len(differences) >= LEAST_PAIRS
+        else np.zeros(columns)
+    )
 
 
 def matters(deviation: Floats, results: Floats) -> bool:

@@ -11,9 +11,9 @@ import pickle
 import sys
 import threading
 import time
-from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Any
 
 import joblib
 from joblib.externals import loky
@@ -47,31 +47,14 @@ def pickled(model: Model) -> bytes:
 
 
 class _Worker:
-    """A process, and the call that it was given. It loads the function first, which no time limit covers."""
-
     def __init__(self, surroundings: "_Surroundings") -> None:
         self.surroundings, self.used = surroundings, False
         self.executor = loky.ProcessPoolExecutor(
             1, timeout=IDLE_SECONDS, initializer=end_with, initargs=(os.getpid(),), env=surroundings.environment
         )
 
-    def load(self, model: bytes, designs: Floats) -> None:
-        self.designs, self.loading, self.deadline = designs, True, math.inf
-        self._submit(_load, model)
-
-    def start(self, model: bytes, vectorized: bool, timeout: float | None) -> None:
-        self.loading, self.used, self.deadline = False, True, time.monotonic() + (timeout or math.inf)
-        self._submit(_call, model, self.designs, vectorized)
-
     def kill(self) -> None:
         self.executor.shutdown(kill_workers=True)
-
-    def _submit(self, *call: object) -> None:
-        try:
-            self.future = self.executor.submit(*call)
-        except BrokenProcessPool as error:
-            self.future = concurrent.futures.Future()
-            self.future.set_exception(error)
 
 
 @dataclass(frozen=True)
@@ -104,52 +87,65 @@ def _free_worker(surroundings: _Surroundings) -> _Worker:
     return _Worker(surroundings)
 
 
-def run_in_processes(
-    model: Model, calls: Sequence[Floats], vectorized: bool, workers: int, timeout: float | None
-) -> Iterator[list[Evaluation]]:
-    """Yield each call's results as it finishes. Whatever still runs when this ends is killed."""
-    if multiprocessing.current_process().daemon:
-        raise InputError(
-            "A timeout or workers need child processes, which a daemonic process cannot have. With Dask, call "
-            "dask.config.set({'distributed.worker.daemon': False}) before you start the cluster. In place of "
-            "multiprocessing.Pool, use concurrent.futures.ProcessPoolExecutor."
-        )
-    code, surroundings, check_interrupt = pickled(model), _Surroundings.now(workers), interrupt_check()
-    waiting, busy = deque((designs, 1) for designs in calls), dict[_Worker, int]()
-    try:
-        while waiting or busy:
-            while waiting and len(busy) < workers:
-                worker, (designs, cost) = _free_worker(surroundings), waiting.popleft()
-                busy[worker] = cost
-                worker.load(code, designs)
-            patience = min(POLL_SECONDS, *(worker.deadline - time.monotonic() for worker in busy))
-            concurrent.futures.wait([w.future for w in busy], max(patience, 0), concurrent.futures.FIRST_COMPLETED)
-            check_interrupt()
-            for worker in [w for w in busy if w.future.done() or time.monotonic() >= w.deadline]:
-                designs, cost, finished = worker.designs, busy[worker], worker.future.done()
-                if finished and not isinstance(worker.future.exception(), BrokenProcessPool):
-                    results = worker.future.result()
-                    if worker.loading:
-                        worker.start(code, vectorized, timeout)
-                        continue
-                    del busy[worker]
-                    _idle.append(worker)
-                    yield results if cost == 1 else [replace(result, cost=cost) for result in results]
-                    continue
-                worker.kill()
-                del busy[worker]
-                if worker.loading and not worker.used:
-                    raise InputError(f"A worker process died while it loaded the function. {_REMEDY}")
-                if worker.loading:  # it died while idle, which is no fault of these designs
-                    waiting.appendleft((designs, cost))
-                elif len(designs) > 1:
-                    waiting.extend((design[None], 2) for design in designs)
-                else:
-                    failure = "its process died" if finished else f"timed out after {timeout:g} s"
-                    yield [Evaluation(designs[0], failure=failure, cost=cost)]
-    finally:
-        for worker in busy:
+class Processes:
+    """Runs calls for any number of threads at once, each call in a worker process of its own."""
+
+    def __init__(self, model: Model, vectorized: bool, timeout: float | None, workers: int) -> None:
+        if multiprocessing.current_process().daemon:
+            raise InputError(
+                "A timeout or workers need child processes, which a daemonic process cannot have. With Dask, call "
+                "dask.config.set({'distributed.worker.daemon': False}) before you start the cluster. In place of "
+                "multiprocessing.Pool, use concurrent.futures.ProcessPoolExecutor."
+            )
+        self._code, self._vectorized, self._timeout = pickled(model), vectorized, timeout
+        self._surroundings, self._check_interrupt = _Surroundings.now(workers), interrupt_check()
+        self._is_killed = False
+
+    def kill(self) -> None:
+        """End the calls that still run."""
+        self._is_killed = True
+
+    def run(self, designs: Floats) -> list[Evaluation]:
+        try:
+            return self._on(self._loaded_worker(), self._timeout, _call, self._code, designs, self._vectorized)
+        except BrokenProcessPool:
+            if len(designs) > 1:
+                return [replace(self.run(design[None])[0], cost=2) for design in designs]
+            return [Evaluation(designs[0], failure="its process died")]
+        except _TimedOut:
+            return [Evaluation(design, failure=f"timed out after {self._timeout:g} s") for design in designs]
+
+    def _loaded_worker(self) -> _Worker:
+        """No time limit covers the loading. A worker that died while idle is no fault of the next design."""
+        while True:
+            worker = _free_worker(self._surroundings)
+            try:
+                self._on(worker, None, _load, self._code)
+                return worker
+            except BrokenProcessPool:
+                if not worker.used:
+                    raise InputError(f"A worker process died while it loaded the function. {_REMEDY}") from None
+
+    def _on(self, worker: _Worker, timeout: float | None, function: Callable[..., Any], *arguments: Any) -> Any:
+        deadline = time.monotonic() + (timeout or math.inf)
+        try:
+            call = worker.executor.submit(function, *arguments)
+            while not concurrent.futures.wait([call], max(min(POLL_SECONDS, deadline - time.monotonic()), 0)).done:
+                self._check_interrupt()
+                if self._is_killed or time.monotonic() >= deadline:
+                    raise concurrent.futures.CancelledError if self._is_killed else _TimedOut
+            result = call.result()
+        except BaseException:
             worker.kill()
+            raise
+        if function is _call:
+            worker.used = True
+            _idle.append(worker)
+        return result
+
+
+class _TimedOut(Exception):
+    pass
 
 
 def _load(model: bytes) -> None:

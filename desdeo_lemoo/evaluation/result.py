@@ -1,5 +1,6 @@
 """One design's result, and the call that makes it."""
 
+import math
 import re
 import traceback
 from dataclasses import dataclass, field, replace
@@ -14,13 +15,14 @@ from desdeo_lemoo.core.inputs import has_underscore
 from desdeo_lemoo.core.problem import Model, NamedResults
 from desdeo_lemoo.evaluation.constraints import refuse_truth_values
 
+MARKED_AS_FAILED = "marked as failed"
 TOO_LARGE = 1e100
 """Programs return the largest float to say that they failed, and arithmetic on it overflows."""
 
 
 @dataclass(frozen=True, eq=False)
 class Evaluation:
-    """In the user's units and signs. A failed design has a `failure` and no results."""
+    """In the user's units and signs. A failed design has a `failure` and no results. NaN is a result still to come."""
 
     design: Floats
     objectives: Floats = field(default_factory=lambda: np.empty(0))
@@ -30,14 +32,19 @@ class Evaluation:
     """2 for a design that was sent again alone after its batch raised; 0 for one from an earlier run."""
     outputs: dict[str, Any] = field(default_factory=dict)
     """A simulation's outputs by name, which a failed run may have some of."""
-    asked: Floats | None = None
-    """For a result that was told: the design that was asked for, from which what was made may differ."""
-    retries: int = 0
-    """The part of the cost that went on trying a failed design again."""
 
     def __post_init__(self) -> None:
         if self.failure is not None:
             object.__setattr__(self, "failure", _storable(self.failure))
+
+    @property
+    def values(self) -> Floats:
+        """The objectives, and then the constraints."""
+        return np.concatenate([self.objectives, self.constraints])
+
+    @property
+    def is_partial(self) -> bool:
+        return self.failure is None and math.isnan(sum(self.objectives.tolist()) + sum(self.constraints.tolist()))
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,6 +72,8 @@ def evaluation_of(design: Floats, results: NamedResults) -> Evaluation:
     outputs = _storable(results.outputs)
     if results.failure is not None:
         return (Unusable if results.unusable else Evaluation)(design, failure=results.failure, outputs=outputs)
+    if results.partial:
+        return Evaluation(design, results.objectives, results.constraints, outputs=outputs)  # type: ignore[arg-type]
     return replace(evaluations_from(design[None], results.objectives, results.constraints)[0], outputs=outputs)
 
 

@@ -1,44 +1,141 @@
-"""Run a batch of designs: in this process, in worker processes, or on the joblib back end that the user chose."""
+"""Where designs are run: in this process, in worker processes, or on the user's executor."""
 
-from collections.abc import Iterator, Sequence
+import concurrent.futures
+from collections.abc import Callable, Iterator
+from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import Any
+from uuid import uuid4
 
 import joblib
 import numpy as np
-from joblib.parallel import LokyBackend, MultiprocessingBackend, get_active_backend
+from joblib.externals.loky import wrap_non_picklable_objects
+from joblib.parallel import LokyBackend, MultiprocessingBackend, ThreadingBackend, get_active_backend
 
 from desdeo_lemoo.core.arrays import Floats
-from desdeo_lemoo.core.errors import InputError
+from desdeo_lemoo.core.errors import EvaluationError, InputError
 from desdeo_lemoo.core.problem import Model, Problem
-from desdeo_lemoo.evaluation.evaluator import Batch
-from desdeo_lemoo.evaluation.processes import pickled, run_in_processes
+from desdeo_lemoo.evaluation.processes import Processes, pickled
 from desdeo_lemoo.evaluation.result import Evaluation, call_model
-from desdeo_lemoo.system.interrupts import interruptible
+from desdeo_lemoo.evaluation.trials import Trial
+from desdeo_lemoo.system.interrupts import POLL_SECONDS, interrupt_check, interruptible
 from desdeo_lemoo.system.offspring import ending_with_us
 
-
-def run_batch(problem: Problem, batch: Batch, n_jobs: int, timeout: float | None) -> Iterator[list[Evaluation]]:
-    """Yield the results as they finish, in any order."""
-    model, designs, vectorized = problem.model, batch.designs, problem.vectorized
-    if model is None:
-        raise InputError("This problem has no objective function: evaluate its designs with ask() and tell().")
-    workers = 1 if n_jobs == 1 else joblib.effective_n_jobs(n_jobs)
-    together = batch.together and vectorized and timeout is None
-    calls = np.array_split(designs, min(workers, len(designs)) if together else len(designs))
-    if workers == 1 and timeout is None:
-        yield from (_run_call(model, call, vectorized, None) for call in calls)
-    # Our own processes stand in for joblib's, which outlive a killed parent and fail together.
-    elif workers == 1 or isinstance(get_active_backend()[0], LokyBackend | MultiprocessingBackend):
-        yield from run_in_processes(model, calls, vectorized, workers, timeout)
-    else:
-        yield from _run_on_backend(model, calls, vectorized, n_jobs, timeout)
+Submit = Callable[[Floats], "Future[list[Evaluation]]"]
 
 
-def _run_call(model: Model, designs: Floats, vectorized: bool, timeout: float | None) -> list[Evaluation]:
+class Workers:
+    """Each of `count` workers has one call at a time, of one design or of a vectorised batch."""
+
+    def __init__(self, count: int, submit: Submit, model: Model) -> None:
+        self.count, self._submit, self._model = count, submit, model
+        self.calls: dict[Future[list[Evaluation]], list[Trial]] = {}
+        self._check_interrupt = interrupt_check()
+
+    @property
+    def are_free(self) -> bool:
+        return len(self.calls) < self.count
+
+    def start(self, trials: list[Trial]) -> None:
+        self.calls[self._submit(np.array([trial.design for trial in trials]))] = trials
+
+    def finished(self, wait: bool = True) -> Iterator[tuple[list[Trial], list[Evaluation]]]:
+        """The calls that have ended. With `wait`, at least one."""
+        while wait and self.calls and not any(call.done() for call in self.calls):
+            concurrent.futures.wait(self.calls, POLL_SECONDS, concurrent.futures.FIRST_COMPLETED)
+            self._check_interrupt()
+        # An error must not take with it the results that came at the same time.
+        for call in sorted((call for call in self.calls if call.done()), key=_has_raised):
+            trials = self.calls.pop(call)
+            yield trials, self._results(call, trials)
+
+    def _results(self, call: "Future[list[Evaluation]]", trials: list[Trial]) -> list[Evaluation]:
+        try:
+            return call.result()
+        except (BrokenExecutor, concurrent.futures.CancelledError):
+            raise
+        except Exception as error:
+            if type(error).__name__ == "KilledWorker":  # named, so that Dask stays optional
+                return [Evaluation(trial.design, failure="its process died") for trial in trials]
+            if not isinstance(error, InputError):
+                pickled(self._model)  # this names the remedy, if that was the cause
+            raise
+
+
+@contextmanager
+def workers_for(problem: Problem, n_jobs: int, timeout: float | None, executor: Executor | None) -> Iterator[Workers]:
+    """When the block ends, our own processes are killed if they still run, and other calls are cancelled."""
+    model, vectorized = problem.model, problem.vectorized
+    assert model is not None
+    count = 1 if n_jobs == 1 else joblib.effective_n_jobs(n_jobs)
+    submit: Submit
+    with ExitStack() as stack:
+        if executor is None and count > 1:
+            executor = _of_joblib(count, stack)
+        if executor is not None:
+            # An executor that pickles gets a copy that lambdas survive; one of threads gets the function itself.
+            sent = wrap_non_picklable_objects(model, keep_wrapper=False)
+            submit = partial(_submit, executor, sent, vectorized, timeout)
+        elif count > 1 or timeout is not None:
+            threads = stack.enter_context(ThreadPoolExecutor(count))
+            processes = Processes(model, vectorized, timeout, count)
+            stack.callback(processes.kill)
+            submit = lambda designs: threads.submit(processes.run, designs)  # noqa: E731
+        else:
+            submit = partial(_at_once, model, vectorized)
+        workers = Workers(count, submit, model)
+        try:
+            yield workers
+        except (BrokenExecutor, concurrent.futures.CancelledError) as error:
+            raise EvaluationError(
+                f"The executor has stopped working: {error!r}. The results so far are kept. Resume with another, and "
+                "the designs that were running will be tried anew."
+            ) from error
+        finally:
+            for call in workers.calls:
+                call.cancel()
+
+
+def _of_joblib(count: int, stack: ExitStack) -> Executor | None:
+    """None for joblib's processes. Ours stand in for those, which outlive a killed parent and fail together."""
+    backend = get_active_backend()[0]
+    if isinstance(backend, LokyBackend | MultiprocessingBackend):
+        return None
+    if isinstance(backend, ThreadingBackend):
+        threads = ThreadPoolExecutor(count)
+        stack.callback(threads.shutdown, wait=False)
+        return threads
+    if not hasattr(getattr(backend, "client", None), "get_executor"):
+        raise InputError(
+            f"joblib's {type(backend).__name__} cannot hand back results one by one. Use the default back end, "
+            "'threading' or 'dask', or pass executor= to the method."
+        )
+    return backend.client.get_executor()
+
+
+def _submit(
+    executor: Executor, model: Model, vectorized: bool, timeout: float | None, designs: Floats
+) -> "Future[list[Evaluation]]":
+    try:
+        return executor.submit(_run_call, model, vectorized, timeout, designs, uuid4().hex)
+    except RuntimeError as error:  # it has been shut down
+        raise BrokenExecutor(str(error)) from error
+
+
+def _at_once(model: Model, vectorized: bool, designs: Floats) -> "Future[list[Evaluation]]":
+    call: Future[list[Evaluation]] = Future()
+    call.set_result(_run_call(model, vectorized, None, designs))
+    return call
+
+
+def _run_call(
+    model: Model, vectorized: bool, timeout: float | None, designs: Floats, key: str = ""
+) -> list[Evaluation]:
+    """The `key` differs from call to call, since Dask would run equal calls only once."""
     if timeout is None:
         return call_model(partial(_call_interruptibly, model), designs, vectorized)
-    return [result for results in run_in_processes(model, [designs], vectorized, 1, timeout) for result in results]
+    return Processes(model, vectorized, timeout, 1).run(designs)
 
 
 def _call_interruptibly(model: Model, designs: Floats) -> Any:
@@ -46,31 +143,5 @@ def _call_interruptibly(model: Model, designs: Floats) -> Any:
         return model(designs)
 
 
-def _run_numbered(number: int, *call: Any) -> tuple[int, list[Evaluation]]:
-    return number, _run_call(*call)
-
-
-def _run_on_backend(
-    model: Model, calls: Sequence[Floats], vectorized: bool, n_jobs: int, timeout: float | None
-) -> Iterator[list[Evaluation]]:
-    backend = get_active_backend()[0]
-    if not backend.supports_return_generator:
-        raise InputError(
-            f"joblib's {type(backend).__name__} cannot hand back results one by one, so a crash would lose a whole "
-            "batch. Use the default back end, 'threading' or 'dask'."
-        )
-    if not getattr(backend, "uses_threads", False):
-        pickled(model)
-    unfinished = dict(enumerate(calls))
-    parallel = joblib.Parallel(n_jobs, return_as="generator_unordered", batch_size=1, max_nbytes=None)
-    tasks = (joblib.delayed(_run_numbered)(i, model, call, vectorized, timeout) for i, call in enumerate(calls))
-    try:
-        for number, results in parallel(tasks):
-            del unfinished[number]
-            yield results
-    except Exception as error:
-        # Dask's KilledWorker is named here so that Dask stays optional.
-        if type(error).__name__ != "KilledWorker":
-            raise
-        # A design keeps taking the cluster's workers down. In a process of its own, it harms no other.
-        yield from run_in_processes(model, list(unfinished.values()), vectorized, 1, timeout)
+def _has_raised(call: Future[Any]) -> bool:
+    return call.cancelled() or call.exception() is not None

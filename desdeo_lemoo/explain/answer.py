@@ -27,6 +27,7 @@ _ENDINGS = {
     "time": " The search stopped at the time limit.",
     "request": " The search was stopped early.",
     "exhaustion": " The search ran out of new designs to try.",
+    "no search": " No evaluation was left for a search.",
 }
 _OUTLOOKS = {
     None: ".",

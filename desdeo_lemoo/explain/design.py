@@ -29,14 +29,21 @@ class Design:
     objectives: Floats
     constraints: Floats
     feasible: bool
-    failure: str | None = None
+    failure: str | None
+    number: int
+    """Of its trial."""
 
     @classmethod
     def at(cls, archive: Archive, row: int) -> "Design":
         """With noise, its results are the means of its runs."""
         x, f, g = archive.designs[row].copy(), archive.mean_objectives(row), archive.mean_constraints(row)
         feasible = archive.succeeded(row) and not archive.outside(row) and (g >= 0).all()
-        return cls(int(row), x, f, g, bool(feasible), archive.failures.get(row))
+        return cls(int(row), x, f, g, bool(feasible), archive.failures.get(row), archive.numbers[row])
+
+    def is_current(self, archive: Archive) -> bool:
+        """Whether the archive still has these results for it."""
+        now = Design.at(archive, self.row)
+        return np.array_equal(now.objectives, self.objectives, equal_nan=True) and now.feasible == self.feasible
 
 
 def objective_table(scale: Scale, columns: Mapping[str, Floats]) -> Table:

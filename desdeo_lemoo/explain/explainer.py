@@ -1,6 +1,7 @@
 """The order of work in explaining a solution: probe, try out, test, and put the findings together."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -12,12 +13,13 @@ from desdeo_lemoo.explain.advice.probing import NOISY_RUNS, REACHES, probe_trade
 from desdeo_lemoo.explain.advice.trade_offs import best_trade_off
 from desdeo_lemoo.explain.effort import Effort
 from desdeo_lemoo.explain.explanation import RuleSetExplanation
+from desdeo_lemoo.explain.goodness import Goodness
 from desdeo_lemoo.explain.obstacles import obstacles
 from desdeo_lemoo.explain.ranges import FROM_POPULATION, Ranges
 from desdeo_lemoo.explain.regions.binomial import ERROR_ALLOWANCE, LEAST_PRECISION, fewest_samples
 from desdeo_lemoo.explain.regions.box_finder import POOR_SHARE, BoxFinder, swaps
 from desdeo_lemoo.explain.regions.certify import LEVEL_WITH_RETRY, Certifier, try_out
-from desdeo_lemoo.explain.regions.claims import Claim, Examiner
+from desdeo_lemoo.explain.regions.claims import Claim, Evidence, Examiner
 from desdeo_lemoo.explain.regions.coupled import coupled_claim
 from desdeo_lemoo.explain.regions.cut_box import CutBox
 from desdeo_lemoo.explain.regions.describe import describe_region
@@ -69,14 +71,14 @@ class Explainer:
             return
         probes = evaluator.share(effort.probes)
         if probes.remaining:
-            yield from probes.evaluate(self.finder.idle_ends())
+            yield from probes.start(self.space.designs_near(self.finder.idle_ends()))
         if others := swaps(solution.goodness, solution.row)[: probes.remaining // 2]:
-            yield from probes.evaluate_designs(np.array(others))
-        yield from probe_trade_offs(solution, probes, self.rng)
+            yield from probes.start(np.array(others))
+        yield from evaluator.reserve_for(probes.remaining, lambda share: probe_trade_offs(solution, share, self.rng))
         certifier.follow_solution()
         if effort.exploring and not self.archive.noisy:  # a few noisy runs cannot guide a descent
-            region, share = self.finder.shape(POOR_SHARE), evaluator.share(effort.exploring)
-            yield from families.look_for_families(solution.goodness, region, learner, share, self.rng)
+            look = partial(families.look_for_families, solution.goodness, self.finder.shape(POOR_SHARE), learner)
+            yield from evaluator.reserve_for(effort.exploring, lambda share: look(share, self.rng))
             certifier.follow_solution()
         spare = int(needs_checking(self.finder.fit()) and effort.trials > 0)
         yield from try_out(self.finder, self.examiner, effort.trials - spare, solution)
@@ -93,12 +95,19 @@ class Explainer:
         """`untested` says why the region had no test, if it had none."""
         solution, archive, space = self.solution, self.archive, self.space
         evaluator = self.examiner.evaluator if may_evaluate else None
+        yield from self.examiner.evaluator.until_quiet()
+        self.certifier.follow_solution()
         claim, reason = yield from self._region_claim(untested, evaluator)
         margins = self.finder.fit() if self.finder.is_fitted else None
         printed = yield from shortened(solution, claim.box, margins, evaluator)
-        if solution.update():  # the rounded design is the better one
+        yield from self.examiner.evaluator.until_quiet()
+        if solution.update():  # the rounded design is the better one, or else one that nobody asked for
+            if not solution.is_served_by(claim, MOST_DRIFT):
+                return (yield from self.explanation(population, untested, may_evaluate=False))
             printed = solution.variables.copy()
-        coupled = [c for c in [self._coupled] if c and solution.is_near(c) and c.precision >= LEAST_PRECISION]
+        coupled = [
+            c for c in [self._coupled] if c and c.stands and solution.is_near(c) and c.precision >= LEAST_PRECISION
+        ]
         others = (yield from self._other_families([c.box for c in (claim, *coupled)])) if self.has_region else []
         goodness = solution.goodness
         for each in (claim, *coupled, *(c for _, c in others if c is not None)):
@@ -127,23 +136,30 @@ class Explainer:
             allowance=self.examiner.allowance.left,
         )
 
-    def retested(self, old: RuleSetExplanation, effort: Effort) -> Evaluating[RuleSetExplanation]:
-        """The explanation with the best region that more tests give. All else in it stays as it is."""
-        solution, region, certifier = self.solution, old.region, self.certifier
-        if not self.has_region:
-            return old
-        own = [rule for rule in old.rules[:1] if rule.evidence != "archive"]
+    def go_on_from(self, old: RuleSetExplanation, goodness: Goodness) -> None:
+        """Take over an explanation's region, and what its test showed of the designs that were then called good."""
+        region = old.region
         if (region.lower < region.upper).any():
             self.finder.box = region.cut_box.cube
         if old.allowance is not None and region.lower_bound is not None:
-            good, evidence = round((region.share_good or 0) * region.samples), own[0].evidence if own else "samples"
-            certifier.claims = [
-                Claim(region.cut_box, solution.goodness, region.lower_bound, evidence, region.samples, good)
+            evidence: Evidence = "all" if any(rule.evidence == "all" for rule in old.rules[:1]) else "samples"
+            good = round((region.share_good or 0) * region.samples)
+            self.certifier.claims = [
+                Claim(region.cut_box, goodness, region.lower_bound, evidence, region.samples, good)
             ]
+
+    def retested(self, old: RuleSetExplanation, effort: Effort) -> Evaluating[RuleSetExplanation]:
+        """The explanation with the best region that more tests give. All else in it stays as it is."""
+        solution, certifier = self.solution, self.certifier
+        if not self.has_region:
+            return old
+        own = [rule for rule in old.rules[:1] if rule.evidence != "archive"]
+        self.go_on_from(old, solution.goodness)
         before = certifier.best
         spare = int(needs_checking(self.finder.fit()) and effort.trials > 0)
         yield from try_out(self.finder, self.examiner, effort.trials - spare)
         yield from certifier.test_until_spent(spare)
+        yield from self.examiner.evaluator.until_quiet()
         claim, left = certifier.best, self.examiner.allowance.left
         if claim is None or claim is before or (own and claim.precision < LEAST_PRECISION):
             return replace(old, allowance=None if claim is None and old.allowance is None else left)
@@ -184,7 +200,7 @@ class Explainer:
         if estimate.precision < LEAST_PRECISION and claim.box.contains(solution.variables):
             return claim, reason
         moved = "a test found a better design, beside which they were shaped again"
-        return estimate, moved if is_strong else "wider ranges failed their test"
+        return estimate, moved if is_strong else reason if claim.altered else "wider ranges failed their test"
 
     def _further_rules(self, effort: Effort, region: CutBox, spare: int) -> Evaluating[None]:
         examiner, solution = self.examiner, self.solution
@@ -212,7 +228,7 @@ class Explainer:
         found: list[tuple[int, Claim | None]] = []
         for row, claim in self._families:
             still = goodness(np.array([row]))[0] and families.far_from(own[:1], archive.points[[row]])[0]
-            if still and self.solution.is_near(claim) and claim.precision >= LEAST_PRECISION:
+            if still and claim.stands and self.solution.is_near(claim) and claim.precision >= LEAST_PRECISION:
                 found.append((row, claim))
                 known.append((row, claim.box))
         while len(found) < families.MOST_FAMILIES and not archive.noisy:
@@ -227,6 +243,8 @@ class Explainer:
 def _shortfall(claim: Claim) -> str:
     if claim.certified:
         return ""
+    if claim.altered and claim.good == claim.samples:
+        return f"{claim.altered} designs of the test were made differently from what was asked, and so are no samples"
     if claim.good < claim.samples:
         return f"{claim.samples - claim.good} of {claim.samples} designs from it were not good"
     return f"that takes a test of {fewest_samples(ERROR_ALLOWANCE)} runs or more, which certify() can buy"

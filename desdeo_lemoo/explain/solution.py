@@ -36,7 +36,7 @@ class Solution:
     may_move: bool
 
     def __post_init__(self) -> None:
-        self.archive = self.goal.archive
+        self.archive, self._is_as_shown = self.goal.archive, False
         self._take(self.row)
 
     @classmethod
@@ -44,7 +44,7 @@ class Solution:
         """That of an answer. What was good then is good now, whatever later runs say of the noise."""
         goodness = Goodness(archive, scale, design.objectives, tolerance)
         solution = cls(goodness.goal, design.row, tolerance, may_move=False)
-        solution.design, solution.goodness = design, goodness
+        solution.design, solution.goodness, solution._is_as_shown = design, goodness, True
         return solution
 
     @property
@@ -59,8 +59,13 @@ class Solution:
         return self.goal.limits if isinstance(self.goal, LimitedGoal) else ()
 
     def update(self) -> bool:
-        """Move to the best design, and say whether that was another. With noise, a better run may be luck."""
-        if not self.may_move or self.archive.noisy or (best := best_design(self.goal)) == self.row:
+        """Move to the best design, and say whether that or its result is new. With noise, a better run may be luck."""
+        archive = self.archive
+        if self._is_as_shown:
+            return False
+        stays = (not self.may_move or archive.noisy) and archive.succeeded(self.row)
+        best = self.row if stays else best_design(self.goal)
+        if best == self.row and self.design.is_current(archive):
             return False
         self._take(best)
         return True

@@ -1,5 +1,6 @@
 """Help with the next step, for any answer of either method."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -10,6 +11,7 @@ from desdeo_lemoo.core.inputs import named_vector
 from desdeo_lemoo.core.limits import MAX_BUDGET
 from desdeo_lemoo.core.scale import Scale
 from desdeo_lemoo.evaluation.evaluator import Evaluating, Evaluator
+from desdeo_lemoo.evaluation.trials import Purpose
 from desdeo_lemoo.explain.advice.counterfactual import Counterfactual, find_counterfactual
 from desdeo_lemoo.explain.advice.front import FrontExplanation, explore_front
 from desdeo_lemoo.explain.advice.trade_offs import TradeOff
@@ -20,13 +22,13 @@ from desdeo_lemoo.explain.goodness import Goodness
 from desdeo_lemoo.explain.regions.binomial import ERROR_ALLOWANCE, LEAST_PRECISION, Allowance, fewest_samples
 from desdeo_lemoo.explain.regions.claims import Examiner
 from desdeo_lemoo.explain.solution import Solution
-from desdeo_lemoo.methods.answers.budget import Budget
-from desdeo_lemoo.methods.base import PAYOFF_BUDGET, BaseMethod
+from desdeo_lemoo.methods.answers import budget
+from desdeo_lemoo.methods.answers.revision import BEATEN, with_note
+from desdeo_lemoo.methods.base import BaseMethod
 from desdeo_lemoo.runs.run import Task
-from desdeo_lemoo.runs.step import Stop
+from desdeo_lemoo.runs.step import Plan, Stop
 
 LEAST_TEST = fewest_samples(ERROR_ALLOWANCE, LEAST_PRECISION)
-_BEATEN = "A later evaluation found a design that is better than this one. The next search goes on from it."
 
 
 class AdvisingMethod(BaseMethod):
@@ -34,11 +36,11 @@ class AdvisingMethod(BaseMethod):
 
     def evaluate(self, x: Any, answer: Any = None) -> WhatIf:
         """Evaluate the decision maker's own design, and set it beside the best. It joins the archive."""
-        design, archive = self.problem.space.design(x), self.run.archive
-
-        row = self._complete(
-            Task("evaluate", tuple(design.tolist())), lambda *_: self._evaluator().evaluate_own(design)
+        design = self.problem.space.design(x)
+        row = self._aside(
+            Task("evaluate", tuple(design.tolist())), lambda evaluator, *_: evaluator.evaluate_own(design)
         )
+        archive = self.run.archive
         scale = self.run.scale or Scale.declared(self.problem, count=max(archive.objective_count, 1))
         assert scale is not None
         if answer is None and not self.run.answers:
@@ -61,50 +63,61 @@ class AdvisingMethod(BaseMethod):
             raise InputError(f"certify() takes a whole number of evaluations, not {evaluations!r}.")
         if not LEAST_TEST <= evaluations <= MAX_BUDGET:
             raise InputError(f"certify() takes from {LEAST_TEST} to {MAX_BUDGET:,} evaluations, not {evaluations:,}.")
-        run, answer = self.run, self.run.answer()
-        if not answer.feasible:
+        if not self.run.answer().feasible:
             raise InputError("The latest answer is not feasible, so it has no region to test.")
+        self._complete(self._plan_to_certify(int(evaluations)))
+        return self._request()
 
-        def work(rng: np.random.Generator, stop: Stop) -> Evaluating[None]:
-            evaluator, old = self._step_evaluator(int(evaluations)), answer.explanation
+    def _unfinished_plan(self) -> Plan | None:
+        task = self.run.task
+        return self._plan_to_certify(int(task.values[1])) if task and task.kind == "certify" else None
+
+    def _plan_to_certify(self, evaluations: int) -> Plan:
+        run, answer = self.run, self.run.answer()
+
+        def work(whole: Evaluator, rng: np.random.Generator, stop: Stop) -> Evaluating[None]:
+            evaluator, old = whole.share(whole.remaining, Purpose.EXPLANATION), answer.explanation
             allowance = Allowance() if old.allowance is None else Allowance(old.allowance)
             solution = Solution.as_shown(run.archive, answer.scale, answer.design, old.region.tolerance)
             outputs = (*answer.scale.names, *run.archive.constraint_names(run.constraint_names))
             explainer = Explainer(solution, Examiner(evaluator, rng, self.settings.batch, stop, allowance), outputs)
-            new = yield from explainer.retested(old, Budget().effort(evaluator.remaining, 0, allowance.left))
+            new = yield from explainer.retested(old, budget.effort(evaluator.remaining, 0, allowance.left))
             new = replace(new, hints=tuple(h for h in trade_offs(answer, run.archive) if h.reference is not None))
             losses = solution.goodness.losses(run.archive.rows[run.archive.feasible(run.archive.rows)])
             beaten = not run.archive.noisy and ((losses <= 0).all(axis=1) & (losses < 0).any(axis=1)).any()
-            notes = (*answer.notes, _BEATEN) if beaten and _BEATEN not in answer.notes else answer.notes
-            spent, improving = answer.evaluations + evaluator.spent, bool(beaten) or answer.improving
-            run.answers[-1] = replace(answer, explanation=new, evaluations=spent, notes=notes, improving=improving)
-            run.archive.edits += 1  # a checkpoint must be written anew, since one of its answers has changed
+            notes = with_note(answer, BEATEN).notes if beaten else answer.notes
+            run.answers[-1] = replace(
+                answer,
+                explanation=new,
+                evaluations=answer.evaluations + whole.spent,
+                failed=answer.failed + sum(result.failure is not None for result in whole.ledger.results()),
+                failures=run.archive.failure_summary(),
+                notes=notes,
+                improving=bool(beaten) or answer.improving,
+            )
 
-        self._complete(Task("certify", (answer.number, int(evaluations))), work)
-        return self._request()
+        return Plan(Task("certify", (answer.number, evaluations)), work, evaluations)
 
     def counterfactual(self, objective: str | int, value: float, answer: Any = None) -> Counterfactual:
         """The smallest change to the design that makes an objective `value` or better."""
         row, column = self.run.answer(answer).design.row, self.scale.index(objective)
         target = float(named_vector([value], [self.scale.names[column]], "target")[0])
 
-        def work(rng: np.random.Generator, stop: Stop) -> Evaluating[Counterfactual]:
-            return find_counterfactual(
-                self._evaluator(), self.scale, row, column, target, self._parts().auxiliary, rng, stop
-            )
+        def work(evaluator: Evaluator, rng: np.random.Generator, stop: Stop) -> Evaluating[Counterfactual]:
+            return find_counterfactual(evaluator, self.scale, row, column, target, self._parts().auxiliary, rng, stop)
 
-        return self._complete(Task("counterfactual", (row, column, target)), work)
+        return self._aside(Task("counterfactual", (row, column, target)), work)
 
     def explore_front(self) -> FrontExplanation:
         """Spend one budget on the whole Pareto front, and say what its designs share."""
         if not self._scale_known:
             self.start()
-        return self._complete(
-            Task("front"),
-            lambda rng, stop: explore_front(
-                self._evaluator(), self.scale, self.settings, self._parts().auxiliary, rng, stop
-            ),
-        )
 
-    def _evaluator(self) -> Evaluator:
-        return self._step_evaluator(self.settings.budget or PAYOFF_BUDGET)
+        def work(evaluator: Evaluator, rng: np.random.Generator, stop: Stop) -> Evaluating[FrontExplanation]:
+            return explore_front(evaluator, self.scale, self.settings, self._parts().auxiliary, rng, stop)
+
+        return self._aside(Task("front"), work)
+
+    def _aside(self, task: Task, work: Callable[..., Evaluating[Any]]) -> Any:
+        """A step beside the answers."""
+        return self._complete(Plan(task, work, self.settings.budget or budget.SIDE_BUDGET))

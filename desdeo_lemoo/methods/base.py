@@ -9,29 +9,34 @@ from typing import Any
 import numpy as np
 
 from desdeo_lemoo.core.errors import InputError
-from desdeo_lemoo.core.limits import MAX_BUDGET
 from desdeo_lemoo.core.scale import Scale
 from desdeo_lemoo.core.settings import Settings
-from desdeo_lemoo.evaluation.evaluator import Evaluating, Evaluator
-from desdeo_lemoo.evaluation.failures import OutageWatch, is_surprising, last_failures
-from desdeo_lemoo.evaluation.workers import run_batch
+from desdeo_lemoo.evaluation.evaluator import Evaluator
+from desdeo_lemoo.evaluation.failures import is_surprising, last_failures
+from desdeo_lemoo.evaluation.ledger import Evaluating
+from desdeo_lemoo.evaluation.trials import Purpose
+from desdeo_lemoo.evaluation.workers import workers_for
 from desdeo_lemoo.explain.answer import Answer
+from desdeo_lemoo.methods.answers import budget
 from desdeo_lemoo.methods.answers.answering import Answering
 from desdeo_lemoo.methods.answers.completion import completed
+from desdeo_lemoo.methods.answers.following import Following
 from desdeo_lemoo.methods.keeper import RunKeeper
 from desdeo_lemoo.methods.parts import Parts
 from desdeo_lemoo.methods.protocol.evolver import EvolverManners, Unpacking, unpacked
 from desdeo_lemoo.methods.protocol.requests import FinalSolution, Satisfied, read_satisfied
+from desdeo_lemoo.preferences.kinds import KINDS
+from desdeo_lemoo.preferences.preference import StatedPreference
 from desdeo_lemoo.runs.locking import locked
 from desdeo_lemoo.runs.run import Decision, Task
-from desdeo_lemoo.runs.step import Progress, Step, Stop, Work
+from desdeo_lemoo.runs.step import Plan, Progress, Step, Stop
 from desdeo_lemoo.search.front.corners import CornerSearch
+from desdeo_lemoo.search.front.ranges import scale_from_archive
 from desdeo_lemoo.search.log_scales import with_fitting_scales
+from desdeo_lemoo.tables.problem import LookUp
 
-PAYOFF_BUDGET = 2000
-"""For a task beside the answers, when the settings have no budget."""
-ESTIMATE_SHARE = 0.4
-"""Of the first answer's budget, which `start()` may spend on an unknown ideal and nadir."""
+SOLUTIONS_TO_PICK_FROM = 30
+"""For a preference that points at solutions, unless the settings say how many."""
 _MAYBE_AN_OUTAGE = (
     "The budget ended on a new kind of failure, so the simulator may have been down. The step after this answer tries "
     "those designs again, and certify() can test the region anew."
@@ -47,7 +52,7 @@ class BaseMethod(RunKeeper, EvolverManners):
     def start(self) -> Any:
         """The pending request. An unknown ideal or nadir is estimated first, out of the first answer's budget."""
         while (preparation := self._preparation()) is not None:
-            self._complete(*preparation)
+            self._complete(preparation)
         return self._pending()
 
     def iterate(self, request: Any = None) -> Any:
@@ -57,7 +62,7 @@ class BaseMethod(RunKeeper, EvolverManners):
         plan = satisfied or self._plan(response)
         if isinstance(plan, Satisfied):
             return self._finish(plan, unpacked(request))
-        self._complete(*plan)
+        self._complete(plan)
         return self._pending()
 
     def choose(self, answer: Any = None, alternative: int = 0) -> FinalSolution:
@@ -83,7 +88,7 @@ class BaseMethod(RunKeeper, EvolverManners):
         """The request that the run's state calls for."""
         raise NotImplementedError
 
-    def _plan(self, response: Any) -> tuple[Task, Work] | Satisfied:
+    def _plan(self, response: Any) -> Plan | Satisfied:
         """Check a response, and say what to do about it. None resumes or continues the last step."""
         raise NotImplementedError
 
@@ -91,35 +96,45 @@ class BaseMethod(RunKeeper, EvolverManners):
         request = unpacked(request)
         return request.response if hasattr(request, "request_type") else request
 
-    def _unfinished_plan(self) -> tuple[Task, Work] | None:
+    def _unfinished_plan(self) -> Plan | None:
         """The interrupted step, if this kind of method can resume it."""
         raise NotImplementedError
 
-    def _preparation(self) -> tuple[Task, Work] | None:
+    def _preparation(self) -> Plan | None:
         """The step that must be done before there is a request to show."""
-        # A first answer that was interrupted is estimating them already.
-        return None if self._scale_known else self._unfinished_plan() or (Task("estimate"), self._estimate)
+        if self._scale_known:
+            return None
+        estimate = Plan(
+            Task("estimate"), self._estimate, self.settings.budget, expected=budget.for_estimate(self.settings)
+        )
+        return self._unfinished_plan() or estimate  # a first answer that was interrupted is estimating them already
 
     def _parts(self, settings: Settings | None = None) -> Parts:
-        return Parts.chosen(settings or self.settings, self.problem.space)
+        parts, model = Parts.chosen(settings or self.settings, self.problem.space), self.problem.model
+        return replace(parts, checks_imports=model is not None and not isinstance(model, LookUp))
 
-    def _step_evaluator(self, budget: int, spent: int = 0) -> Evaluator:
-        """The evaluator of a step that has just begun, and has `spent` some of its budget beforehand."""
-        run, spent = self.run, spent + self.run.spent_before_restart
-        left = (self.settings.total_budget or MAX_BUDGET + run.archive.spent) - run.archive.spent
-        doubtful = run.doubtful[~run.archive.succeeded(run.doubtful)]
-        watch = OutageWatch(run.archive, doubtful) if self._watches_for_outage else None
-        return Evaluator(run.archive, min(budget, spent + max(left, 0)), spent, watch, self._parts().notices_noise)
+    def _answering(
+        self,
+        evaluator: Evaluator,
+        rng: np.random.Generator,
+        stop: Stop,
+        settings: Settings,
+        stated: StatedPreference | None = None,
+    ) -> Answering:
+        common = evaluator, self._parts(settings), self.run.constraint_names, rng, stop
+        if stated is None:
+            return Answering(*common)
+        kind = KINDS[stated.kind]
+        solutions = settings.solutions or (SOLUTIONS_TO_PICK_FROM if kind.picks_solutions else None)
+        if not solutions and not kind.has_limits:
+            return Answering(*common)
+        return Following(*common, aim_for=partial(kind.aim, stated.rows), solutions=solutions, limited=kind.has_limits)
 
-    def _answering(self, rng: np.random.Generator, stop: Stop, settings: Settings, spent: int = 0) -> Answering:
-        evaluator = self._step_evaluator(settings.budget or MAX_BUDGET, spent)
-        return Answering(evaluator, self._parts(settings), self.run.constraint_names, rng, stop)
-
-    def _spent_on_estimate(self, settings: Settings) -> int:
+    @property
+    def _spent_on_estimate(self) -> int:
         """What `start()` has taken from the budget of the step that comes first."""
         run = self.run
-        is_first = run.scale is not None and not run.answers and run.question is None
-        return min(run.scale.estimation_cost, settings.budget or MAX_BUDGET) if run.scale and is_first else 0
+        return run.scale.estimation_cost if run.scale and not run.answers and run.question is None else 0
 
     def _declared_scale(self) -> Scale:
         """What is stated of the objectives, once a result has shown how many there are."""
@@ -130,7 +145,7 @@ class BaseMethod(RunKeeper, EvolverManners):
     def _from_baseline(self, evaluator: Evaluator) -> Evaluating[None]:
         """A run's first evaluations: the baseline, or the probes that choose the scales of plain bounds."""
         run, is_plain = self.run, self.problem.outputs is None and self.problem.space.table is None
-        has_begun = run.answers or run.question or run.spent_before_restart or (run.scale and run.scale.estimation_cost)
+        has_begun = run.answers or run.question or (run.scale and run.scale.estimation_cost)
         if is_plain and self._parts().chooses_scales and not has_begun:
             rng = np.random.default_rng(self.seed)
             run.archive.rescale(
@@ -138,67 +153,55 @@ class BaseMethod(RunKeeper, EvolverManners):
             )
             self.problem = self.problem.changed(space=run.archive.space)
         if self.problem.baseline is not None and self.run.archive.find(self.problem.baseline) is None:
-            yield from evaluator.evaluate_designs(self.problem.baseline[None])
+            yield from evaluator.start(self.problem.baseline[None])
 
-    def _estimate(self, rng: np.random.Generator, stop: Stop) -> Evaluating[None]:
-        whole = self._step_evaluator(self.settings.budget or MAX_BUDGET)
-        evaluator = whole.share(self._estimate_budget() - whole.spent)
+    def _estimate(self, whole: Evaluator, rng: np.random.Generator, stop: Stop) -> Evaluating[None]:
+        evaluator = whole.share(budget.for_estimate(self.settings) - whole.spent, Purpose.RANGES)
         yield from self._from_baseline(evaluator)
         corners = CornerSearch(self._parts().auxiliary, rng, stop)
         first = evaluator.share(evaluator.remaining - evaluator.remaining // 3)
         scale = yield from corners.refine(evaluator, (yield from corners.explore(first, self._declared_scale)))
+        if not whole.ledger.is_quiet:
+            yield from whole.until_quiet()
+            scale = scale_from_archive(self.run.archive, scale)
         self.run.scale = replace(scale, estimation_cost=whole.spent)
 
-    def _estimate_budget(self) -> int:
-        limits = (self.settings.budget, self.settings.total_budget, PAYOFF_BUDGET / ESTIMATE_SHARE)
-        return max(int(ESTIMATE_SHARE * min(filter(None, limits))), 1)
-
     def _record(self, answer: Answer, **fields: Any) -> None:
-        run = self.run
-        last = last_failures(run.archive, run.rows_before_step)
-        if self._watches_for_outage and is_surprising(run.archive, last):
+        run, archive = self.run, self.run.archive
+        last = last_failures(archive, archive.rows)
+        is_new = len(last) and archive.numbers[last[-1]] > run.log.before_step
+        if self.problem.model is not None and is_new and is_surprising(archive, last):
             answer = replace(answer, notes=(*answer.notes, _MAYBE_AN_OUTAGE))
         run.answers.append(completed(answer, run, self.problem, **fields))
         run.scale, run.finished = run.answers[-1].scale, False
 
-    def _begin(self, task: Task, work: Work) -> Step:
+    def _begin(self, plan: Plan, is_told: bool) -> Step:
         run, cap = self.run, self.settings.total_budget
-        if cap is not None and run.spent >= cap and not run.archive.any_succeeded:
+        if cap is not None and run.spent >= cap and not run.log.whole_archive().any_succeeded:
             raise InputError(f"The run has spent its total budget of {cap:,} evaluations.")
-        left = None if cap is None else max(cap - run.spent + (run.spent_in_step if task == run.task else 0), 0)
-        own = self.settings.budget and self.settings.budget - self._spent_on_estimate(self.settings)
-        own = self._estimate_budget() if task.kind == "estimate" else own
-        budget = min((limit for limit in (own, left) if limit is not None), default=None)
-        return Step(run, task, partial(self._noting_doubts, work), self._checkpoint, budget)
-
-    def _complete(self, task: Task, work: Work) -> Any:
-        """Run a step to its end on the problem's own functions."""
-        if self.problem.model is None and self.run.task not in (None, task):
-            raise InputError("Designs still wait for their results: go on with ask() and tell().")
-        if self.problem.model is not None:
-            self.run.waiting = None
         self._step = None
+        return Step(run, plan, self._checkpoint, self._parts().notices_noise, is_told)
+
+    def _complete(self, plan: Plan) -> Any:
+        """Run a step to its end on the problem's own functions."""
+        problem, settings = self.problem, self.settings
+        if problem.model is None and self.run.task not in (None, plan.task):
+            raise InputError("Designs still wait for their results: go on with ask() and tell().")
         with nullcontext() if self.checkpoint is None else locked(self.checkpoint):
-            step = self._begin(task, work)
-            while (batch := step.waiting()) is not None:
-                for evaluations in run_batch(self.problem, batch, self.settings.n_jobs, self.settings.timeout):
-                    step.deliver(evaluations)
-                    if self.progress is not None and self.progress(step.progress):
-                        step.stop.requested = True
-        return step.result
+            step = self._begin(plan, is_told=problem.model is None)
+            if problem.model is None:
+                step.advance()
+            else:
+                with workers_for(problem, settings.n_jobs, settings.timeout, self.executor) as workers:
+                    step.run_on(workers, problem.vectorized, lambda state: self.progress and self.progress(state))
+            if not step.is_done:
+                if self._unfinished_plan() is None and not self.run.log.under_way:
+                    self.run.end_step()
+                    self._store()
+                raise InputError("This problem has no objective function: evaluate its designs with ask() and tell().")
+        return step.proposer.result
 
     # Internals
-
-    @property
-    def _watches_for_outage(self) -> bool:
-        """A person sees one themselves, in a laboratory or when they try a design of their own."""
-        return self.problem.model is not None and getattr(self.run.task, "kind", None) != "evaluate"
-
-    def _noting_doubts(self, work: Work, rng: np.random.Generator, stop: Stop) -> Evaluating[Any]:
-        result = yield from work(rng, stop)
-        if self._watches_for_outage:
-            self.run.update_doubts()
-        return result
 
     @property
     def _scale_known(self) -> bool:
@@ -219,7 +222,6 @@ class BaseMethod(RunKeeper, EvolverManners):
         self._check_writable()
         self._step = None
         self.run.end_step()
-        self.run.waiting = None
         self.run.decision, self.run.finished = decision, True
         self._store()
         return self._pending()

@@ -2,6 +2,8 @@
 
 import copy
 import os
+from collections.abc import Mapping
+from concurrent.futures import Executor
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -14,11 +16,13 @@ from desdeo_lemoo.core.problem import Problem
 from desdeo_lemoo.core.scale import Scale
 from desdeo_lemoo.core.settings import Settings
 from desdeo_lemoo.ecosystem.convert import as_problem
+from desdeo_lemoo.evaluation.trials import Log, Purpose
 from desdeo_lemoo.explain.answer import Answer
 from desdeo_lemoo.methods.laboratory import exchange
 from desdeo_lemoo.methods.protocol.requests import FinalSolution
 from desdeo_lemoo.runs import checkpoint as files
 from desdeo_lemoo.runs import storage
+from desdeo_lemoo.runs.changes import carried_over
 from desdeo_lemoo.runs.checkpoint import Checkpoint
 from desdeo_lemoo.runs.matching import matched
 from desdeo_lemoo.runs.run import Run, empty_archive
@@ -33,6 +37,8 @@ PathLike = str | os.PathLike[str]
 
 class RunKeeper:
     presets: tuple[str, ...] = ("default", "paper")
+    executor: Executor | None = None
+    """Runs the designs, `Settings.n_jobs` at a time. It belongs to its process, and is not saved."""
     _step: Step | None = None
     """The step that waits for `tell`."""
 
@@ -45,8 +51,10 @@ class RunKeeper:
         settings: Settings | None = None,
         seed: int | None = None,
         checkpoint: PathLike | None = None,
+        executor: Executor | None = None,
     ) -> None:
         self.problem: Problem = as_problem(problem)
+        self.executor = _checked_executor(executor)
         settings = self._checked(Settings() if settings is None else settings)
         if seed is None:
             seed = int(np.random.default_rng().integers(2**32))
@@ -55,12 +63,13 @@ class RunKeeper:
         if ideal is getattr(problem, "ideal", None) and nadir is getattr(problem, "nadir", None):
             ideal = nadir = None  # the web API passes the problem's own, which may be running values
         own, scale = self.problem, Scale.declared(self.problem, ideal, nadir)
-        archive = empty_archive(own.space, scale, own.constraint_names, own.noisy)
-        self.run = Run(int(seed), settings, archive, scale, own.constraint_names, own.label, own.source_digest)
+        log = Log(empty_archive(own.space, scale, own.constraint_names, own.noisy))
+        self.run = Run(int(seed), settings, log, scale, own.constraint_names, own.label, own.source_digest)
         if scale is not None:
             self.settings.allowed_loss(scale)  # a tolerance that names no objective is refused now
         if isinstance(own.model, LookUp):  # a table's results are there already
-            archive.add(own.model.evaluations)
+            for result in own.model.evaluations:
+                log.open(result.design, Purpose.OWN, result)
             self.run.end_step()
         self._checkpoint = None if checkpoint is None else Checkpoint.new(Path(checkpoint), self.run)
 
@@ -83,8 +92,8 @@ class RunKeeper:
 
     @property
     def answers(self) -> tuple[Answer, ...]:
-        """Every answer so far."""
-        return tuple(self.run.answers)
+        """Every answer so far, with those from before a change of the problem."""
+        return (*self.run.earlier_answers, *self.run.answers)
 
     @property
     def chosen(self) -> FinalSolution | None:
@@ -100,6 +109,11 @@ class RunKeeper:
     def archive(self) -> pd.DataFrame:
         """A row per evaluation."""
         return self.run.evaluations()
+
+    @property
+    def trials(self) -> pd.DataFrame:
+        """A row per trial, by its number: the design, its outputs so far, its purpose and its state."""
+        return self.run.trials()
 
     @property
     def history(self) -> pd.DataFrame:
@@ -128,25 +142,45 @@ class RunKeeper:
         *,
         settings: Settings | None = None,
         as_checkpoint: bool = False,
+        executor: Executor | None = None,
     ) -> Method:
         """Open a saved run, or a checkpoint, which goes on being written. `settings` replace the stored ones."""
-        checkpoint, opened = Checkpoint(Path(path)), storage.read(Path(path))
+        checkpoint, opened = Checkpoint(Path(path)), _opened(path, settings)
         converted = matched(as_problem(problem), opened.run, path)
-        if settings is not None:
-            opened.run.settings = settings
-        elif opened.own_code:
-            own = " and ".join(opened.own_code)
-            raise RunFileError(f"{path} was run with your own {own}, which a file cannot hold. Pass settings= again.")
         opened.run.source_digest = converted.source_digest or opened.run.source_digest
         opened.run.archive.declared_noisy = converted.noisy
-        return cls._around(converted, opened.run, checkpoint if opened.is_checkpoint or as_checkpoint else None)
+        return cls._around(
+            converted, opened.run, checkpoint if opened.is_checkpoint or as_checkpoint else None, executor
+        )
 
     @classmethod
-    def continuing(cls: type[Method], other: "RunKeeper", *, settings: Settings | None = None) -> Method:
-        """A method of this kind that takes over the other's archive, answers and checkpoint."""
-        run = copy.deepcopy(other.run)
-        run.settings, run.finished = settings or run.settings, False
-        return cls._around(other.problem, run, copy.copy(other._checkpoint))
+    def continuing(
+        cls: type[Method],
+        other: "RunKeeper | PathLike",
+        *,
+        problem: Problem | object | None = None,
+        earlier: Mapping[str, Any] | None = None,
+        settings: Settings | None = None,
+        checkpoint: PathLike | None = None,
+    ) -> Method:
+        """A method of this kind that takes over the trials and answers of another, or of a saved run.
+
+        The `problem` may have other bounds, levels, constraints and objectives, and new variables, whose values in the
+        old trials `earlier` gives. A method's checkpoint is taken over too, unless a new one is named. A file that is
+        given by its path stays as it is.
+        """
+        if problem is None and (earlier or not isinstance(other, RunKeeper)):
+            raise InputError("A saved run and `earlier` need the problem to go on with: pass problem=.")
+        if isinstance(other, RunKeeper):
+            run, kept, executor = copy.deepcopy(other.run), copy.copy(other._checkpoint), other.executor
+        else:
+            run, kept, executor = _opened(other, settings).run, None, None
+        own = other.problem if isinstance(other, RunKeeper) and problem is None else as_problem(problem)
+        run = run if problem is None else carried_over(run, own, earlier or {})
+        run.settings, run.finished = cls._checked(settings or run.settings), False
+        if run.scale is not None:
+            run.settings.allowed_loss(run.scale)
+        return cls._around(own, run, kept if checkpoint is None else Checkpoint.new(Path(checkpoint), run), executor)
 
     def amend(self, settings: Settings, source_digest: str | None = None) -> None:
         """Go on with other settings, or with a problem file whose change has not touched the results."""
@@ -162,16 +196,19 @@ class RunKeeper:
         self._export(path, exchange.answers_table(self.run))
 
     def __getstate__(self) -> dict[str, Any]:
-        # A step in progress is rebuilt from its evaluations; a callback belongs to its process.
-        return {name: value for name, value in vars(self).items() if name not in ("_step", "progress")}
+        # A step in progress is rebuilt from the log; a callback and an executor belong to their process.
+        return {name: value for name, value in vars(self).items() if name not in ("_step", "progress", "executor")}
 
     # Internals
 
     @classmethod
-    def _around(cls: type[Method], problem: Problem, run: Run, checkpoint: Checkpoint | None) -> Method:
+    def _around(
+        cls: type[Method], problem: Problem, run: Run, checkpoint: Checkpoint | None, executor: Executor | None
+    ) -> Method:
         method = cls.__new__(cls)
         cls._checked(run.settings)
         method.problem, method.run, method._checkpoint = problem, run, checkpoint
+        method.executor = _checked_executor(executor)
         return method
 
     @classmethod
@@ -198,3 +235,20 @@ class RunKeeper:
     def _store(self) -> None:
         if self._checkpoint is not None:
             self._checkpoint.commit(self.run)
+
+
+def _opened(path: PathLike, settings: Settings | None) -> storage.Opened:
+    opened = storage.read(Path(path))
+    if settings is not None:
+        opened.run.settings = settings
+    elif opened.own_code:
+        own = " and ".join(opened.own_code)
+        raise RunFileError(f"{path} was run with your own {own}, which a file cannot hold. Pass settings= again.")
+    return opened
+
+
+def _checked_executor(executor: Any) -> Executor | None:
+    if executor is not None and not isinstance(executor, Executor):
+        remedy = " For a Dask client, pass client.get_executor()." * hasattr(executor, "get_executor")
+        raise InputError(f"`executor` must be a concurrent.futures.Executor, not a {type(executor).__name__}.{remedy}")
+    return executor

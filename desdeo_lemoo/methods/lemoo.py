@@ -9,10 +9,11 @@ import numpy as np
 from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.core.errors import InputError
 from desdeo_lemoo.core.scale import Scale
-from desdeo_lemoo.evaluation.evaluator import Evaluating
+from desdeo_lemoo.core.settings import Settings
+from desdeo_lemoo.evaluation.evaluator import Evaluating, Evaluator
 from desdeo_lemoo.explain.answer import Steering
 from desdeo_lemoo.methods.advice import AdvisingMethod
-from desdeo_lemoo.methods.answers.following import Following
+from desdeo_lemoo.methods.answers.following import goal_of
 from desdeo_lemoo.methods.answers.solving import solve
 from desdeo_lemoo.methods.laboratory.ask_tell import AskTellMethod
 from desdeo_lemoo.methods.protocol.evolver import unpacked
@@ -24,18 +25,13 @@ from desdeo_lemoo.methods.protocol.requests import (
     read_satisfied,
 )
 from desdeo_lemoo.methods.protocol.responses import checked, preference_in, size_of
-from desdeo_lemoo.preferences.fitness import UserFitness
 from desdeo_lemoo.preferences.goal import Goal
 from desdeo_lemoo.preferences.kinds import INTERACTION_TYPES, KINDS
-from desdeo_lemoo.preferences.limits import LimitedGoal
 from desdeo_lemoo.preferences.preference import Preference, Situation, StatedPreference
 from desdeo_lemoo.preferences.reference_point import ReferencePoint
 from desdeo_lemoo.preferences.whole_front import WholeFront
 from desdeo_lemoo.runs.run import Task
-from desdeo_lemoo.runs.step import Stop, Work
-
-SOLUTIONS_TO_PICK_FROM = 30
-"""For a preference that points at solutions, unless the settings say how many."""
+from desdeo_lemoo.runs.step import Plan, Stop
 
 
 class LEMOOMethod(AdvisingMethod, AskTellMethod):
@@ -60,7 +56,7 @@ class LEMOOMethod(AdvisingMethod, AskTellMethod):
         plan = self._plan(self._response_to(request), int(steps))
         if isinstance(plan, Satisfied):
             raise InputError("To finish, pass the response to iterate().")
-        self._complete(*plan)
+        self._complete(plan)
         return self._pending()
 
     def has_answered(self, reference: Any) -> bool:
@@ -96,12 +92,12 @@ class LEMOOMethod(AdvisingMethod, AskTellMethod):
         request = unpacked(request)
         return request.meaning if isinstance(request, ReferencePointRequest) else super()._response_to(request)
 
-    def _preparation(self) -> tuple[Task, Work] | None:
+    def _preparation(self) -> Plan | None:
         if self._scale_known and self._expected.needs_answer and not self.run.answers and not self.run.finished:
             return self._unfinished_plan() or self._plan_for(WholeFront(), 0)
         return super()._preparation()
 
-    def _plan(self, response: Any, steps: int = 0) -> tuple[Task, Work] | Satisfied:
+    def _plan(self, response: Any, steps: int = 0) -> Plan | Satisfied:
         answers = self.run.answers
         if satisfied := read_satisfied(response, len(answers[-1].solutions) if answers else 0):
             return satisfied
@@ -112,11 +108,16 @@ class LEMOOMethod(AdvisingMethod, AskTellMethod):
                 raise InputError("Give a reference point first: set the request's response.")
         return self._plan_for(preference, steps)
 
-    def _plan_for(self, preference: Preference | StatedPreference, steps: int) -> tuple[Task, Work]:
+    def _plan_for(self, preference: Preference | StatedPreference, steps: int) -> Plan:
         stated = checked(preference, self._situation(self._scale_to_read(preference)))
         if self.settings.fitness is not None and KINDS[stated.kind].reference(stated.rows) is None:
             raise InputError(f"Settings.fitness needs a reference point, and this preference ({stated.kind}) has none.")
-        return Task(stated.kind, (steps, *stated.flattened())), partial(self._search, stated, steps)
+        return self._plan_to_search(stated, steps)
+
+    def _plan_to_search(self, stated: StatedPreference, steps: int) -> Plan:
+        settings = self.settings.divided(steps) if steps else self.settings
+        task, work = Task(stated.kind, (steps, *stated.flattened())), partial(self._search, stated, steps, settings)
+        return Plan(task, work, settings.budget, self._spent_on_estimate)
 
     def _scale_to_read(self, preference: Preference | StatedPreference) -> Scale:
         """A plain function has not shown yet how many objectives it has. A reference point says; others must wait."""
@@ -140,9 +141,9 @@ class LEMOOMethod(AdvisingMethod, AskTellMethod):
         count = len(task.values) - 1 if task.kind == ReferencePoint.kind else len(self._declared_scale().names)
         return StatedPreference.unflattened(task.kind, task.values[1:], count)
 
-    def _unfinished_plan(self) -> tuple[Task, Work] | None:
+    def _unfinished_plan(self) -> Plan | None:
         task, stated = self.run.task, self._unfinished_preference()
-        return (task, partial(self._search, stated, int(task.values[0]))) if task and stated else None
+        return self._plan_to_search(stated, int(task.values[0])) if task and stated else super()._unfinished_plan()
 
     def _last_preference(self) -> StatedPreference | None:
         return next((a.stated for a in reversed(self.run.answers) if a.stated is not None), None)
@@ -150,32 +151,29 @@ class LEMOOMethod(AdvisingMethod, AskTellMethod):
     def _last_reference(self) -> Floats | None:
         return next((a.reference for a in reversed(self.run.answers) if a.reference is not None), None)
 
-    def _search(self, stated: StatedPreference, steps: int, rng: np.random.Generator, stop: Stop) -> Evaluating[None]:
-        settings = self.settings.divided(steps) if steps else self.settings
+    def _search(
+        self,
+        stated: StatedPreference,
+        steps: int,
+        settings: Settings,
+        evaluator: Evaluator,
+        rng: np.random.Generator,
+        stop: Stop,
+    ) -> Evaluating[None]:
         steering = self._steering(self.scale, steps) if steps else None
-        kind, rows = KINDS[stated.kind], stated.rows
-        reference = kind.reference(rows)
 
         def goal_for(scale: Scale) -> Goal:
             settings.allowed_loss(scale)  # refuse a wrong tolerance before the search, not after it
-            scale.point(np.nan_to_num(rows[0]))  # only now may it be known how many objectives there are
-            aim = kind.aim(rows, scale)
-            fitness = aim.fitness
-            if settings.fitness is not None and reference is not None:
-                fitness = UserFitness(settings.fitness, reference, scale)
-            goal = (self.run.archive, scale, fitness, scale.normalise(steering.waypoint) if steering else None)
-            return LimitedGoal(*goal, limits=aim.limits) if aim.limits else Goal(*goal)
+            scale.point(np.nan_to_num(stated.rows[0]))  # only now may it be known how many objectives there are
+            return goal_of(stated, evaluator.archive, scale, settings, steering)
 
-        answering = self._answering(rng, stop, settings, self._spent_on_estimate(settings))
-        solutions = settings.solutions or (SOLUTIONS_TO_PICK_FROM if kind.picks_solutions else None)
-        if solutions or kind.has_limits:
-            answering = Following(answering, partial(kind.aim, rows), solutions, kind.has_limits)
-        yield from self._from_baseline(answering.for_search)
+        answering = self._answering(evaluator, rng, stop, settings, stated)
+        yield from self._from_baseline(answering.budget.for_search(confirms=False))
         last = self._last_preference()
         goes_on = not answering.parts.restarts or last is None or last.flattened() == stated.flattened()
         answer = yield from solve(answering, self._declared_scale, goal_for, reuse_archive=goes_on)
         moved = steering and steering.toward(answer.design.objectives)
-        self._record(answer, stated=stated, reference=reference, steering=moved)
+        self._record(answer, stated=stated, reference=KINDS[stated.kind].reference(stated.rows), steering=moved)
 
     def _steering(self, scale: Scale, steps: int) -> Steering:
         last = self.run.answers[-1].steering if self.run.answers else None

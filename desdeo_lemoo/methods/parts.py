@@ -29,6 +29,8 @@ class Parts:
     """The H-group and the L-group, if the rules are to describe them."""
     notices_noise: bool = False
     """Whether designs are repeated to see if results are random. The published methods never repeat one."""
+    checks_imports: bool = False
+    """Whether the problem has a function that an imported result can be checked on."""
     chooses_scales: bool = False
     """Whether plain bounds may get a log scale. Published operators are built for the bounds as they are."""
 
@@ -46,7 +48,7 @@ class Parts:
                 notices_noise=True,
                 chooses_scales=not has_operators,
             )
-        auxiliary = SearchParts(Settings(batch_size=settings.batch))
+        auxiliary = SearchParts(Settings(batch_size=settings.batch_size))
         if settings.preset == "paper":
             return cls(replace(search, learning=InstantiationMode), auxiliary, restarts=True, groups=high_and_low)
         tree = PairwiseTree if settings.tree == "pairwise" else RegressionTree

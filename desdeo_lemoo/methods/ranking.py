@@ -8,24 +8,24 @@ import numpy as np
 
 from desdeo_lemoo.core.arrays import distinct
 from desdeo_lemoo.core.errors import InputError
-from desdeo_lemoo.evaluation.evaluator import Evaluating
+from desdeo_lemoo.evaluation.evaluator import Evaluating, Evaluator
 from desdeo_lemoo.explain.design import Design
+from desdeo_lemoo.explain.goodness import WorstLoss
 from desdeo_lemoo.explain.preference import LearntPreference, describe_preference
 from desdeo_lemoo.methods.advice import AdvisingMethod
+from desdeo_lemoo.methods.answers import budget
 from desdeo_lemoo.methods.laboratory.ask_tell import AskTellMethod
 from desdeo_lemoo.methods.protocol.evolver import unpacked
 from desdeo_lemoo.methods.protocol.ranking_requests import RankingRequest, RankingResponse, read_ranking
 from desdeo_lemoo.methods.protocol.requests import Satisfied
-from desdeo_lemoo.preferences.fitness import Achievement, WeightedSum
+from desdeo_lemoo.preferences.fitness import WeightedSum
 from desdeo_lemoo.preferences.goal import Goal
 from desdeo_lemoo.preferences.rankings import PreferenceModel, Ranking
 from desdeo_lemoo.runs.run import Task
-from desdeo_lemoo.runs.step import Stop, Work
+from desdeo_lemoo.runs.step import Plan, Stop
 from desdeo_lemoo.search.front.questions import on_offer
 from desdeo_lemoo.search.front.ranges import scale_from_archive
 
-FIRST_QUESTION_SHARE = 0.25
-"""Of a total budget, so that the rankings have something left to steer."""
 DESCRIBED_RANKINGS, DESCRIBED_DESIGNS = 4, 70
 """The learnt preference is summarised on pairs of so many designs, those of the latest rankings first."""
 
@@ -43,7 +43,7 @@ class RankingMethod(AdvisingMethod, AskTellMethod):
         self.start()
         if not self.run.rankings:
             raise InputError("Give a ranking first: set the request's response.")
-        self._complete(Task("conclude"), partial(self._answer_with, (), True))
+        self._complete(self._plan_to_follow(Task("conclude")))
         return self._pending()
 
     def preference_model(self) -> PreferenceModel:
@@ -60,9 +60,10 @@ class RankingMethod(AdvisingMethod, AskTellMethod):
             return RankingResponse(run.answers[-1], candidates)
         return RankingRequest(self.scale, run.archive.failure_summary(), candidates)
 
-    def _preparation(self) -> tuple[Task, Work] | None:
+    def _preparation(self) -> Plan | None:
         if self._scale_known and self.run.question is None and not self.run.finished:
-            return Task("question"), self._first_question
+            spent = self._spent_on_estimate
+            return Plan(Task("question"), self._first_question, budget.for_first_question(self.settings, spent), spent)
         return super()._preparation()
 
     def _response_to(self, request: Any) -> Any:
@@ -74,7 +75,7 @@ class RankingMethod(AdvisingMethod, AskTellMethod):
                 raise InputError("That request has been answered already. Rank the candidates of the latest one.")
         return response
 
-    def _plan(self, response: Any) -> tuple[Task, Work] | Satisfied:
+    def _plan(self, response: Any) -> Plan | Satisfied:
         if self.run.question is None:
             raise InputError(
                 "There are no candidates to rank yet: call start() to see them, or ask() until it gives no designs."
@@ -86,45 +87,51 @@ class RankingMethod(AdvisingMethod, AskTellMethod):
             return unfinished
         if levels is None and not self.run.rankings:
             raise InputError("Give a ranking first: set the request's response.")
-        return Task("ranking", levels or ()), partial(self._answer_with, levels or (), False)
+        return self._plan_to_follow(Task("ranking", levels or ()))
 
-    def _unfinished_plan(self) -> tuple[Task, Work] | None:
+    def _unfinished_plan(self) -> Plan | None:
         task = self.run.task
-        if task is None or task.kind not in ("ranking", "conclude"):
-            return None
-        return task, partial(self._answer_with, tuple(map(int, task.values)), task.kind == "conclude")
+        is_own = task is not None and task.kind in ("ranking", "conclude")
+        return self._plan_to_follow(task) if task and is_own else super()._unfinished_plan()
 
-    def _first_question(self, rng: np.random.Generator, stop: Stop) -> Evaluating[None]:
+    def _plan_to_follow(self, task: Task) -> Plan:
+        work = partial(self._answer_with, tuple(map(int, task.values)), task.kind == "conclude")
+        return Plan(task, work, self.settings.budget)
+
+    def _first_question(self, evaluator: Evaluator, rng: np.random.Generator, stop: Stop) -> Evaluating[None]:
         run, settings = self.run, replace(self.settings, certify=False)
-        if settings.total_budget is not None:
-            most = max(int(FIRST_QUESTION_SHARE * settings.total_budget), 1) + self._spent_on_estimate(settings)
-            settings = replace(settings, budget=min(settings.budget or most, most))
-        answering = self._answering(rng, stop, settings, self._spent_on_estimate(settings))
-        yield from self._from_baseline(answering.for_search)
+        answering = self._answering(evaluator, rng, stop, settings)
+        yield from self._from_baseline(answering.budget.for_search(confirms=False))
         learn = partial(self._learn, run.rankings)
         run.question = yield from answering.parts.ranker.first_question(answering, run, self._goal(), learn)
         run.scale = scale_from_archive(run.archive, self.scale)
 
     def _answer_with(
-        self, levels: tuple[int, ...], is_last: bool, rng: np.random.Generator, stop: Stop
+        self, levels: tuple[int, ...], is_last: bool, evaluator: Evaluator, rng: np.random.Generator, stop: Stop
     ) -> Evaluating[None]:
         run, settings = self.run, self.settings
         assert run.question is not None
         rankings = [*run.rankings, Ranking(run.question.rows, np.array(levels))] if levels else run.rankings
         settings.allowed_loss(self.scale)  # refuse a wrong tolerance before the search, not after it
-        model, answering, goal = self._learn(rankings), self._answering(rng, stop, settings), self._goal()
+        model, answering, goal = self._learn(rankings), self._answering(evaluator, rng, stop, settings), self._goal()
         ranker = answering.parts.ranker
         favourite, question, searched = yield from ranker.follow(answering, run, goal, model, is_last)
 
-        beside = replace(goal, fitness=Achievement(goal.scale.normalise(run.archive.mean_objectives(favourite))))
-        answer = yield from answering.explain(beside, searched, favourite)
+        # A design that is no worse in any objective takes the favourite's place, if the explanation finds one.
+        values = goal.scale.normalise(run.archive.mean_objectives(favourite))
+        stays = run.archive.noisy or not ranker.respects_dominance
+        beside = replace(goal, fitness=WorstLoss(values, np.ones(len(values))))
+        answer = yield from answering.explain(beside, searched, favourite if stays else None)
+        question = replace(
+            question, rows=distinct(np.where(question.rows == favourite, answer.design.row, question.rows))
+        )
         preference = LearntPreference.none(len(rankings))
         if any(np.ptp(ranking.levels) for ranking in rankings):  # ties alone leave only the model's prior
             recent = [ranking.rows for ranking in rankings[-DESCRIBED_RANKINGS:]]
             compared = distinct(np.concatenate([*recent, question.rows, rng.permutation(on_offer(goal))]))
             objectives = goal.objectives(compared[:DESCRIBED_DESIGNS])
             preference = describe_preference(model, objectives, self.scale, len(rankings), ranker.respects_dominance)
-        others = tuple(Design.at(run.archive, row) for row in question.rows if row != favourite)
+        others = tuple(Design.at(run.archive, row) for row in question.rows if row != answer.design.row)
         self._record(answer, preference=preference, alternatives=others)
         run.rankings, run.question = rankings, question
 
@@ -133,4 +140,6 @@ class RankingMethod(AdvisingMethod, AskTellMethod):
 
     def _learn(self, rankings: list[Ranking]) -> PreferenceModel:
         goal, rng = self._goal(), np.random.default_rng([self.seed, len(rankings), 1])
-        return self._parts().ranker.learn([(goal.objectives(r.rows), r.levels) for r in rankings], goal, rng)
+        shown = (np.array([self.run.archive.mean_objectives(row) for row in ranking.rows]) for ranking in rankings)
+        ranked = [(self.scale.normalise(values), r.levels) for values, r in zip(shown, rankings, strict=True)]
+        return self._parts().ranker.learn(ranked, goal, rng)

@@ -22,6 +22,7 @@ MOST_DESIGNS = 200
 MOST_AXES, MOST_OUTPUTS = 40, 40
 """Beyond these, Gaussian processes cost too much time, and the cheap local models work alone."""
 LEAST_DESIGNS = 3
+MOST_PARTIAL = 100
 MOST_COMPARED = 1500
 """Designs that are compared with each other to spread a selection out."""
 VOTE_POWER = 6  # tuned
@@ -123,7 +124,7 @@ class Landscape:
         """
         rows = self._representative() if rows is None else rows
         objectives, constraints = self.outputs.objectives(rows), self.outputs.constraints(rows)
-        return self._process(rows, objectives, constraints, np.ones(objectives.shape[1]), purpose)
+        return self._process(rows, objectives, constraints, np.ones(objectives.shape[1]), purpose, self.outputs.partial)
 
     def affordable_process(self, keep: int) -> GaussianProcess | None:
         """That of the whole space, unless it would cost too much time or the designs are too few."""
@@ -134,13 +135,12 @@ class Landscape:
     def posterior(self) -> GaussianProcess:
         """The Gaussian process of the whole space, for the archive's objectives and constraints in their own units."""
         rows, archive = self._representative(), self.archive
-        return self._process(
-            rows, archive.objectives[rows], archive.constraints[rows], self.outputs.scale.sign, "whole"
-        )
+        objectives, constraints = archive.objectives[rows], archive.constraints[rows]
+        return self._process(rows, objectives, constraints, self.outputs.scale.sign, "whole", archive.partial_results)
 
     def chance_to_work(self, points: Floats, rows: Rows, keep: int) -> Floats:
         """A rough chance that each point gives a trusted result, by a vote of these designs."""
-        trusted = self.trusted(rows, keep)
+        trusted = self.trusted(rows := self.archive.counted(rows), keep)
         if trusted.all():
             return np.ones(len(points))
         distance = cdist(self.features(points), self.features(self.archive.points[rows])) + 1e-12
@@ -179,12 +179,24 @@ class Landscape:
         return rows[taken]
 
     def _process(
-        self, rows: Rows, objectives: Floats, constraints: Floats, signs: Floats, purpose: str
+        self,
+        rows: Rows,
+        objectives: Floats,
+        constraints: Floats,
+        signs: Floats,
+        purpose: str,
+        partial: Callable[[], tuple[Floats, Floats]],
     ) -> GaussianProcess:
-        outputs = np.hstack([objectives, constraints])
-        noisy = self.archive.noisy & (np.arange(outputs.shape[1]) < len(signs))
+        """The `partial` results nearest to the first row come after the rows."""
+        archive, points, outputs = self.archive, self.archive.points[rows], np.hstack([objectives, constraints])
+        if archive.partial:
+            more, values = partial()
+            near = np.argsort(cdist(points[:1], more)[0], kind="stable")[:MOST_PARTIAL]
+            points, outputs = np.vstack([points, more[near]]), np.vstack([outputs, values[near]])
+            rows = np.append(rows, -1 - near)
+        noisy = archive.noisy & (np.arange(outputs.shape[1]) < len(signs))
         signs = np.append(signs, -np.ones(constraints.shape[1]))  # a constraint's long tail is its violations
-        return self._tunings[purpose].fit(self.archive, rows, outputs, signs, noisy)
+        return self._tunings[purpose].fit(archive.space, rows, points, outputs, signs, noisy)
 
     def _fitness_rises(self, centre: int, rows: Rows) -> Floats:
         fitness = self.outputs.scores(np.append(centre, rows))[1]

@@ -19,6 +19,9 @@ class Outputs(Protocol):
     def constraints(self, rows: Rows) -> Floats:
         """Each holds at zero or above."""
 
+    def partial(self) -> tuple[Floats, Floats]:
+        """The points that have only some results, and their objectives and constraints, with NaN for the others."""
+
     def scores(self, rows: Rows) -> tuple[Floats, Floats]:
         """Each design's total violation and fitness."""
 

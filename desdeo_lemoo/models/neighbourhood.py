@@ -47,7 +47,7 @@ class Neighbourhood:
         """The box's widths, with none zero."""
         self.centre = (box.lower + box.upper) / 2
 
-        among = self.archive.rows if among is None else among
+        among = self.archive.counted(among)
         offsets = self.in_widths(self.archive.points[among])
         count = 2 * max(neighbourhood_size(len(self.point)), MODEL_ROWS)
         near = among[neighbours(offsets, self.in_widths(self.centre), SPACING, count)]

@@ -34,17 +34,25 @@ class Goal:
         return self.objectives(NO_ROWS).shape[1]
 
     def constraints(self, rows: Rows) -> Floats:
-        constraints = self.archive.constraints[rows]
+        return self._with_own(self.archive.constraints[rows], self.archive.objectives[rows])
+
+    def partial(self) -> tuple[Floats, Floats]:
+        """The points that have only some results, and their objectives and constraints, with NaN for the others."""
+        points, values = self.archive.partial_results()
+        objectives, constraints = np.split(values, [len(self.scale.names)], axis=1)
+        return points, np.hstack([self.scale.normalise(objectives), self._with_own(constraints, objectives)])
+
+    def _with_own(self, constraints: Floats, objectives: Floats) -> Floats:
+        """The problem's constraints, and then the goal's."""
         if self.ceiling is None:
             return constraints
-        room = self.ceiling - self.scale.normalise(self.archive.objectives[rows])
-        return np.hstack([constraints, room[:, np.isfinite(self.ceiling)]])
+        return np.hstack([constraints, (self.ceiling - self.scale.normalise(objectives))[:, np.isfinite(self.ceiling)]])
 
     def scores(self, rows: Rows) -> tuple[Floats, Floats]:
         """Each design's total violation and fitness; both are infinite if it failed."""
         if self.fitness.depends_on_set:
             return self._score(rows)
-        if self._length != len(self.archive):
+        if self._length != len(self.archive) or self._version[0] != self.archive.edits:
             self._follow_archive()
         if len(new := rows[np.isnan(self._known[0, rows])]):
             self._known[:, new] = self._score(new)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from desdeo_lemoo.core.arrays import Floats, Rows
+from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.core.scale import Scale
 from desdeo_lemoo.preferences.fitness import Fitness
 from desdeo_lemoo.preferences.goal import Goal
@@ -49,8 +49,9 @@ class LimitedGoal(Goal):
 
     limits: tuple[Limit, ...] = ()
 
-    def constraints(self, rows: Rows) -> Floats:
-        return np.hstack([super().constraints(rows), margins(self.limits, self.objectives(rows))])
+    def _with_own(self, constraints: Floats, objectives: Floats) -> Floats:
+        own = margins(self.limits, self.scale.normalise(objectives))
+        return np.hstack([super()._with_own(constraints, objectives), own])
 
 
 @dataclass(frozen=True, eq=False)

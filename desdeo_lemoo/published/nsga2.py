@@ -9,6 +9,7 @@ from desdeo_lemoo.core.arrays import Floats, Rows, distinct
 from desdeo_lemoo.core.box import Box
 from desdeo_lemoo.core.pareto import front_ranks
 from desdeo_lemoo.evaluation.evaluator import Evaluating, Evaluator
+from desdeo_lemoo.evaluation.failures import nothing_works
 from desdeo_lemoo.preferences.goal import Goal
 from desdeo_lemoo.published.operators import PolynomialMutation, SimulatedBinaryCrossover, Variation
 
@@ -55,14 +56,29 @@ class NSGA2:
     ) -> Evaluating[Rows]:
         """The population after that many generations or the whole budget, best first."""
         archive = evaluator.archive
+        space, seen = archive.space, len(archive)
         if len(population) < self.size:
-            points = Box.unit(archive.space.dimension).latin_hypercube(self.size - len(population), rng)
-            population = distinct(np.append(population, (yield from evaluator.evaluate(points))))
+            points = Box.unit(space.dimension).latin_hypercube(self.size - len(population), rng)
+            requests = evaluator.submit(space.designs_near(points))
+            rows = yield from evaluator.wait(
+                requests, lambda: evaluator.submit(space.designs_near(space.sample(1, rng)))
+            )
+            population = distinct(np.append(population, rows))
+        if not archive.any_succeeded and evaluator.remaining <= 0:
+            raise nothing_works(evaluator.log)
         population = self.order(population)[: self.size]
-        for _ in range(generations if archive.space.dimension else 0):
+        for _ in range(generations if space.dimension else 0):
             if evaluator.remaining <= 0 or stop():
                 break
             winners = rng.integers(len(population), size=(self.size, 2)).min(axis=1)  # binary tournaments
-            children = yield from evaluator.evaluate(self.variation(archive.points[population[winners]], rng))
-            population = self.order(distinct(np.append(population, children)))[: self.size]
-        return population
+            children = yield from evaluator.start(
+                space.designs_near(self.variation(archive.points[population[winners]], rng))
+            )
+            rows, seen = np.concatenate([population, children, archive.counted(archive.rows[seen:])]), len(archive)
+            population = self.order(distinct(rows))[: self.size]
+        yield from evaluator.until_quiet()
+        return (
+            self.order(distinct(np.append(population, archive.rows[seen:])))[: self.size]
+            if seen < len(archive)
+            else population
+        )

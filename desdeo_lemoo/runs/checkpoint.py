@@ -3,12 +3,15 @@
 import json
 import os
 import uuid
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 from desdeo_lemoo.core.errors import RunFileError
-from desdeo_lemoo.evaluation.result import Evaluation
+from desdeo_lemoo.core.space import Space
+from desdeo_lemoo.evaluation.trials import Trial
+from desdeo_lemoo.explain.answer import Answer
 from desdeo_lemoo.runs import storage
 from desdeo_lemoo.runs.locking import writing
 from desdeo_lemoo.runs.run import Run
@@ -31,6 +34,25 @@ def holds_a_run(path: Path) -> bool:
     return storage.FORMAT.encode() in fingerprint(path)[0]
 
 
+@dataclass(frozen=True)
+class _Stored:
+    """What a file holds. Entries and answers never change, so their identities show whether appending is enough."""
+
+    space: Space
+    entries: int
+    last_entry: list[Trial]
+    answers: list[Answer]
+    states: int
+
+    @classmethod
+    def of(cls, run: Run, states: int) -> "_Stored":
+        return cls(run.archive.space, len(run.log.entries), run.log.entries[-1:], list(run.answers), states)
+
+    def is_start_of(self, run: Run) -> bool:
+        same_log = run.log.entries[max(self.entries - 1, 0) : self.entries] == self.last_entry
+        return same_log and run.archive.space is self.space and run.answers[: len(self.answers)] == self.answers
+
+
 class Checkpoint:
     """It appends what has changed, so a step costs the same however long the run is.
 
@@ -40,9 +62,8 @@ class Checkpoint:
     def __init__(self, path: Path) -> None:
         self.path = path.absolute()
         self._seen = fingerprint(self.path)
-        self._stored: tuple[int, int, int] | None = None
-        """The rows, answers and states in the file; None if the next write must be a whole one."""
-        self._edits = 0
+        self._stored: _Stored | None = None
+        """None if the next write must be a whole one."""
 
     @classmethod
     def new(cls, path: Path, run: Run) -> "Checkpoint":
@@ -60,40 +81,34 @@ class Checkpoint:
     def commit(self, run: Run) -> None:
         with self._changing() as stored:
             token = uuid.uuid4().hex
-            if stored is None or run.archive.edits != self._edits:
+            if stored is None or not stored.is_start_of(run):
                 states = 1
                 with replacing(self.path) as file:
                     file.writelines(storage.lines(run, token))
             else:
-                states = stored[2] + 1
+                states = stored.states + 1
                 with self.path.open("r+b") as file:
                     file.seek(0, os.SEEK_END)
-                    file.writelines(storage.change_lines(run, *stored[:2]))
+                    file.writelines(storage.change_lines(run, stored.entries, len(stored.answers)))
                     file.flush()
                     os.fsync(file.fileno())  # the header may promise only what is on the disk
                     file.seek(0)
                     file.write(storage.header(states, token))
-            self._stored, self._edits = (run.rows_before_step, len(run.answers), states), run.archive.edits
+            self._stored = _Stored.of(run, states)
 
-    def add_results(self, run: Run, evaluations: Iterable[Evaluation]) -> None:
-        """Results have just joined the run's journal."""
-        self._append(run, storage.evaluation_lines("result", evaluations))
-
-    def add_waiting(self, run: Run) -> None:
-        """Designs have just been handed out."""
-        self._append(run, [storage.waiting_line(run)])
-
-    def _append(self, run: Run, lines: Iterable[bytes]) -> None:
+    def add_trials(self, run: Run) -> None:
+        """Store what has joined the log. Nothing else in the run has changed."""
         with self._changing() as stored:
-            if stored is not None:
+            if is_enough := stored is not None and stored.is_start_of(run):
+                assert stored is not None
                 with self.path.open("ab") as file:
-                    file.writelines(lines)
-                self._stored = stored
-        if stored is None:
+                    file.writelines(storage.trial_lines(run.log.entries[stored.entries :]))
+                self._stored = _Stored.of(run, stored.states)
+        if not is_enough:
             self.commit(run)
 
     @contextmanager
-    def _changing(self) -> Iterator[tuple[int, int, int] | None]:
+    def _changing(self) -> Iterator[_Stored | None]:
         """A write that fails may leave a torn line, so nothing is appended after it."""
         with writing(self.path):
             self.check_unchanged()

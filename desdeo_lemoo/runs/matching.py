@@ -9,6 +9,8 @@ from desdeo_lemoo.core.problem import Problem
 from desdeo_lemoo.core.space import Space
 from desdeo_lemoo.runs.run import Run
 
+_WAY_ON = "To keep its trials for a changed problem, use continuing(..., problem=) or the command's --from."
+
 
 def matched(problem: Problem, run: Run, name: object) -> Problem:
     """The problem with the run's own variables, which keep the scales that its answers were made on."""
@@ -34,12 +36,13 @@ def matched(problem: Problem, run: Run, name: object) -> Problem:
         if old is not None and new is not None and not np.array_equal(old, new):
             old, new = (repr(np.asarray(values).tolist())[:300] for values in (old, new))
             raise RunFileError(
-                f"{name} is a run of a different problem. They differ in {what}: {old} there, {new} here."
+                f"{name} is a run of a different problem. They differ in {what}: {old} there, {new} here. {_WAY_ON}"
             )
-    if run.source_digest and problem.source_digest and run.source_digest != problem.source_digest:
+    digests = [set((digest or "").split()) for digest in (run.source_digest, problem.source_digest)]
+    if all(digests) and not digests[0] & digests[1]:
         raise RunFileError(
             f"The problem's file has changed since {name} was begun, so its results may be void. Start a new run, "
-            "or pass --same-results if the change does not touch them."
+            f"or pass --same-results if the change does not touch them. {_WAY_ON}"
         )
     return problem.changed(space=saved)
 

@@ -1,7 +1,7 @@
 """Turn the lines of an older file into the entries of the current version."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Any
 
@@ -12,10 +12,12 @@ from desdeo_lemoo.runs.schema.explanation import explanation_from_version_1
 Json = dict[str, Any]
 
 _EQUALITY_TOLERANCE_OF_VERSION_1 = 1e-4
+_NEVER_STORED = ("fitness", "crossover", "mutation")
+"""Versions 1 and 2 had these settings as null."""
 
 
 def from_version_1(header: Json, lines: Iterable[bytes]) -> Iterator[Json]:
-    """Version 1 had one line for the whole state, and then a line per evaluation."""
+    """To version 2. Version 1 had one line for the whole state, and then a line per evaluation."""
     lines = iter(lines)
     state = json.loads(next(lines, b""))
     header["checkpoint"] = state["is_checkpoint"]
@@ -57,7 +59,51 @@ def from_version_1(header: Json, lines: Iterable[bytes]) -> Iterator[Json]:
     }
 
 
-MIGRATIONS: dict[int, Callable[[Json, Iterable[bytes]], Iterator[Json]]] = {1: from_version_1}
+def from_version_2(header: Json, entries: Iterator[Json]) -> Iterator[Json]:
+    """Version 2 had the archive's rows, and beside them the results and waiting designs of an unfinished step."""
+    yield next(entries, {})
+    read: dict[str, list[Json]] = {"evaluation": [], "answer": []}
+    states, rows, answered, state = 0, 0, 0, Json()
+    for entry in entries:
+        ((kind, content),) = entry.items()
+        if kind == "state":
+            states, rows, answered, state = states + 1, len(read["evaluation"]), len(read["answer"]), content
+        elif kind == "result":
+            state["results"].append(content)
+            if (asked := content.get("asked") or content["design"]) in (state["waiting"] or ()):
+                state["waiting"].remove(asked)
+        elif kind == "waiting":
+            state["waiting"] = content
+        else:
+            read[kind].append(content)
+    if not state or states < header.get("states", 1):
+        raise ValueError("its end is missing")
+
+    # A step that had to start again had moved what it had paid for into the archive.
+    evaluations, owed = read["evaluation"][:rows] + state.pop("results"), state.pop("spent_before_restart")
+    while owed > 0 and rows > 0:
+        rows, owed = rows - 1, owed - evaluations[rows - 1].get("cost", 1)
+    for number, evaluation in enumerate(evaluations, 1):
+        yield from _trial_entries(number, evaluation, is_in_step=number > rows)
+    for number, design in enumerate(state.pop("waiting") or (), len(evaluations) + 1):
+        yield {"trial": {"number": number, "purpose": "search", "state": "waiting", "turn": number, "design": design}}
+    yield from ({"answer": answer} for answer in read["answer"][:answered])
+    header["states"] = 1
+    state.pop("doubtful", None)  # the log shows these failures
+    settings = {name: value for name, value in state["settings"].items() if name not in _NEVER_STORED}
+    yield {"state": state | {"settings": settings, "step_turn": rows + 1}}
+
+
+def _trial_entries(number: int, evaluation: Json, is_in_step: bool) -> Iterator[Json]:
+    """Its purpose was not stored. Each gets a turn of its own, which keeps the archive's order."""
+    is_ours = evaluation.get("cost", 1) > 0
+    design = evaluation.get("asked") or evaluation["design"]
+    trial = {"number": number, "purpose": "search" if is_ours else "own", "turn": number, "design": design}
+    if is_in_step and is_ours:
+        yield {"trial": trial | {"state": "waiting"}}
+    result = {name: value for name, value in evaluation.items() if name not in ("design", "asked", "retries")}
+    state = "done" if evaluation.get("failure") is None else "failed"
+    yield {"trial": trial | {"state": state, "result": result | {"made": evaluation["design"]}}}
 
 
 def _space(space: Json) -> Json:

@@ -1,6 +1,5 @@
 """Everything that a method remembers."""
 
-import copy
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -8,18 +7,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from desdeo_lemoo.core.arrays import NO_ROWS, Floats, Rows
+from desdeo_lemoo.core.arrays import NO_ROWS, Rows
 from desdeo_lemoo.core.errors import InputError
-from desdeo_lemoo.core.inputs import numbered
+from desdeo_lemoo.core.inputs import numbered, unique_names
+from desdeo_lemoo.core.limits import MAX_BUDGET
 from desdeo_lemoo.core.scale import Scale
 from desdeo_lemoo.core.settings import Settings
 from desdeo_lemoo.core.space import Space
 from desdeo_lemoo.evaluation.archive import Archive
-from desdeo_lemoo.evaluation.failures import last_failures
+from desdeo_lemoo.evaluation.trials import Log
 from desdeo_lemoo.explain.answer import Answer
 from desdeo_lemoo.explain.design import Design
 from desdeo_lemoo.preferences.rankings import Ranking
-from desdeo_lemoo.runs.journal import Journal
 from desdeo_lemoo.search.history import Generation
 
 
@@ -58,14 +57,11 @@ class Decision:
 
 @dataclass(eq=False)
 class Run:
-    """A step changes it whole or not at all; meanwhile `task` names the step, and its evaluations are kept.
-
-    Steps are deterministic, so an interrupted one is resumed by running it again on those evaluations.
-    """
+    """Until a step ends, it changes only the log, and `task` names it. An interrupted one is replayed from the log."""
 
     seed: int
     settings: Settings
-    archive: Archive
+    log: Log
     scale: Scale | None
     constraint_names: tuple[str, ...] | None = None
     """None for constraints without names."""
@@ -73,27 +69,30 @@ class Run:
     source_digest: str | None = None
     steps: int = 0
     answers: list[Answer] = field(default_factory=list)
+    earlier_answers: list[Answer] = field(default_factory=list)
+    """Those from before the problem was changed. They can be read, and nothing else."""
     rankings: list[Ranking] = field(default_factory=list)
     question: Question | None = None
     decision: Decision | None = None
     finished: bool = False
     """Whether the decision is the last thing that happened."""
     task: Task | None = None
-    rows_before_step: int = 0
-    spent_before_restart: int = 0
-    """What the unfinished step had spent before it had to start again."""
-    journal: Journal = field(default_factory=Journal)
-    waiting: Floats | None = None
-    """The designs that `ask` has handed out, and whose results have not been told."""
-    doubtful: Rows = field(default_factory=lambda: NO_ROWS)
-    """The failures that a step ended with. They may have been an outage, so the next step tries them again."""
     files_seen: dict[Path, tuple[bytes, int]] = field(default_factory=dict)
     """The fingerprints of the files that it was read from or saved to. They are not stored."""
 
     @property
+    def archive(self) -> Archive:
+        return self.log.archive
+
+    @property
     def spent(self) -> int:
         """Every evaluation that the run has paid for."""
-        return self.archive.spent + sum(evaluation.cost for evaluation in self.journal)
+        return self.log.spent
+
+    def affordable(self, budget: int | None, spent_before: int = 0) -> int:
+        """A step's budget, within what the run's total leaves. It has `spent_before` some of that."""
+        total, budget = self.settings.total_budget, budget or MAX_BUDGET
+        return budget if total is None else min(budget, spent_before + max(total - self.log.cost, 0))
 
     def generator(self) -> np.random.Generator:
         """The random stream of the next step."""
@@ -108,78 +107,64 @@ class Run:
             raise InputError("That is not an answer of this run.")
         return answer
 
+    def numbered(self, number: int) -> Answer | None:
+        """Answers are numbered from 1, with the earlier ones."""
+        index = number - 1 - len(self.earlier_answers)
+        return self.answers[index] if 0 <= index < len(self.answers) else None
+
+    @property
+    def next_number(self) -> int:
+        return len(self.earlier_answers) + len(self.answers) + 1
+
     def number_of(self, answer: Answer) -> int:
-        """An answer's number, from 1. It may be a copy, as the web API makes them."""
-        if answer.number > len(self.answers) or self.answers[answer.number - 1].design.row != answer.design.row:
+        """It may be a copy of the run's answer, as the web API makes them."""
+        if (own := self.numbered(answer.number)) is None or own.design.row != answer.design.row:
             raise InputError("That is not an answer of this run.")
         return answer.number
 
     def has(self, design: Design) -> bool:
         return design.row < len(self.archive) and np.array_equal(self.archive.designs[design.row], design.variables)
 
-    def begin_step(self, task: Task) -> None:
-        if task == self.task:
-            self._take_back()
-        else:
+    def begin_step(self, task: Task, abandons: bool) -> None:
+        """With `abandons`, nobody is running the designs that earlier steps left waiting."""
+        if task != self.task:
+            for trial in list(self.log.waiting.values()) if abandons else ():
+                if trial.result is None:
+                    self.log.withdraw(trial.number)
             self.end_step()
         self.task = task
 
     def end_step(self) -> None:
-        """Whatever the step paid for joins the archive."""
-        self.archive.add(self.journal)
-        self.journal, self.task, self.rows_before_step = Journal(), None, len(self.archive)
-        self.spent_before_restart = 0
-
-    def restart_step(self) -> None:
-        """The replay has taken another path. The step starts again with all that it has paid for, and owes it."""
-        task, spent = self.task, self.spent_in_step
-        self.end_step()
-        self.task, self.spent_before_restart = task, spent if task else 0
-
-    def forget_from(self, row: int) -> None:
-        """Drop the step's results from this row on, so that its designs are tried again when it is resumed."""
-        self.archive.truncate(max(row, self.rows_before_step))
-        self.journal = Journal()
-
-    def take_retries(self, rows: Rows) -> None:
-        """The step's last results take the place of these failures, and it starts again without having learnt those."""
-        retries = self.archive.truncate(len(self.archive) - len(rows))
-        for row, evaluation in zip(rows.tolist(), retries, strict=True):
-            self.archive.replace(row, evaluation)
-            self.spent_before_restart += evaluation.cost
-        self.doubtful = np.setdiff1d(self.doubtful, rows)
-        self.restart_step()
-
-    def update_doubts(self) -> None:
-        """At the end of a step. A design that failed again before another worked is a bad one."""
-        archive, earlier = self.archive, self.doubtful[~self.archive.succeeded(self.doubtful)]
-        own = last_failures(archive, self.rows_before_step)
-        if len(earlier) and self.rows_before_step <= archive.replicates(earlier[-1])[-1] < len(archive) - len(own):
-            earlier = NO_ROWS
-        self.doubtful = np.concatenate([earlier, own])
-
-    @property
-    def spent_in_step(self) -> int:
-        in_archive = int(self.archive.costs[self.rows_before_step :].sum())
-        return self.spent_before_restart + in_archive + sum(evaluation.cost for evaluation in self.journal)
-
-    def whole_archive(self) -> Archive:
-        """With the results of an unfinished step too."""
-        if not self.journal:
-            return self.archive
-        archive = copy.deepcopy(self.archive)
-        archive.add(self.journal)
-        return archive
+        self.task = None
+        self.log.next_step()
 
     def evaluations(self) -> pd.DataFrame:
-        archive = self.whole_archive()
-        names = numbered("f", archive.objective_count) if self.scale is None else self.scale.names
-        return archive.to_dataframe(names, archive.constraint_names(self.constraint_names))
+        archive = self.log.whole_archive()
+        return archive.to_dataframe(self._objective_names, archive.constraint_names(self.constraint_names))
+
+    def trials(self) -> pd.DataFrame:
+        trials, archive = sorted(self.log.trials.values(), key=lambda trial: trial.number), self.log.whole_archive()
+        names = (*self._objective_names, *archive.constraint_names(self.constraint_names))
+        results = [trial.result for trial in trials]
+        # A simulation has its outputs by name, from which its objectives and margins follow.
+        values = [(r and (r.outputs or dict(zip(names, r.values.tolist(), strict=False)))) or {} for r in results]
+        designs = np.reshape([(t.result or t).design for t in trials], (-1, len(archive.space.names)))
+        states = {"purpose": [t.purpose.value for t in trials], "state": [t.state.value for t in trials]}
+        failures = {"failure": [(r and r.failure) or "" for r in results]}
+        parts = [
+            archive.space.to_dataframe(designs),
+            pd.DataFrame(values),
+            pd.DataFrame(states),
+            pd.DataFrame(failures),
+        ]
+        table = pd.concat(parts, axis=1).set_axis(pd.Index([t.number for t in trials], name="trial"))
+        return table.set_axis(list(unique_names(table.columns)), axis=1)
 
     def history(self) -> pd.DataFrame:
-        rows = [(i + 1, *generation) for i, answer in enumerate(self.answers) for generation in answer.history]
+        rows = [(answer.number, *generation) for answer in self.answers for generation in answer.history]
         table = pd.DataFrame(rows, columns=["answer", *Generation._fields])
         return table.astype({"best_fitness": float, "mean_fitness": float})
 
-    def _take_back(self) -> None:
-        self.journal = Journal([*self.archive.truncate(self.rows_before_step), *self.journal])
+    @property
+    def _objective_names(self) -> tuple[str, ...]:
+        return numbered("f", self.log.whole_archive().objective_count) if self.scale is None else self.scale.names

@@ -1,21 +1,24 @@
-"""Drive one step of a run: hand out its batches, and take their results."""
+"""One step of a run: it hands out trials, takes their results, and keeps the checkpoint up to date."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
 
-from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.core.errors import EvaluationError, InputError
-from desdeo_lemoo.evaluation.archive import Archive
-from desdeo_lemoo.evaluation.constraints import TRUTH_VALUE_SAMPLE, flips_a_constant, refuse_zeros_and_ones
-from desdeo_lemoo.evaluation.evaluator import Batch, Evaluating
-from desdeo_lemoo.evaluation.failures import Outage, OutageOver
-from desdeo_lemoo.evaluation.result import Evaluation, Unusable
+from desdeo_lemoo.evaluation.checks import check_results
+from desdeo_lemoo.evaluation.evaluator import Evaluator
+from desdeo_lemoo.evaluation.failures import FailureWatch, Outage
+from desdeo_lemoo.evaluation.ledger import Evaluating, Ledger
+from desdeo_lemoo.evaluation.proposer import Proposer
+from desdeo_lemoo.evaluation.result import Evaluation
+from desdeo_lemoo.evaluation.trials import Purpose, Trial
+from desdeo_lemoo.evaluation.workers import Workers
 from desdeo_lemoo.runs.checkpoint import Checkpoint
-from desdeo_lemoo.runs.journal import Journal
 from desdeo_lemoo.runs.run import Run, Task
 from desdeo_lemoo.system.isolation import single_threaded_blas
 
@@ -36,8 +39,17 @@ class Stop:
         return "request" if self.requested else None
 
 
-Work = Callable[[np.random.Generator, Stop], Evaluating[Any]]
-"""It may change the run only after its last evaluation."""
+@dataclass(frozen=True)
+class Plan:
+    """What a step is to do. Its work may change the run only once every result is in."""
+
+    task: Task
+    work: Callable[[Evaluator, np.random.Generator, Stop], Evaluating[Any]]
+    budget: int | None
+    spent_before: int = 0
+    """The part of the budget that an earlier step took."""
+    expected: int | None = None
+    """What it is meant to spend, if that is less than it may."""
 
 
 @dataclass(frozen=True)
@@ -50,114 +62,118 @@ class Progress:
 
 
 class Step:
-    def __init__(self, run: Run, task: Task, work: Work, checkpoint: Checkpoint | None, budget: int | None) -> None:
-        self.run, self.checkpoint, self.budget = run, checkpoint, budget
+    def __init__(self, run: Run, plan: Plan, checkpoint: Checkpoint | None, notices_noise: bool, is_told: bool) -> None:
+        """A step that was interrupted is replayed. `is_told` says that someone else runs the designs."""
+        self.run, self.plan, self.checkpoint, self._is_told = run, plan, checkpoint, is_told
         if checkpoint is not None:
             checkpoint.check_unchanged()
-        run.begin_step(task)
+        run.begin_step(plan.task, abandons=not is_told)
+        self.stop, self._timed, whole = Stop(run.settings.time_limit), 0, run.log
+        entries = whole.entries[whole.step_start :]
+        run.log = whole.rewound() if entries else whole
+        self.ledger = Ledger(run.log, run.affordable(plan.budget, plan.spent_before), plan.spent_before, notices_noise)
+        evaluator = Evaluator(self.ledger)
+        # A person sees an outage themselves, in a laboratory or when they try a design of their own.
+        watch = FailureWatch(evaluator, for_outages=not is_told and plan.task.kind != "evaluate")
+        self.proposer = Proposer(self.ledger, self._work(evaluator), watch)
+        with self._guarded():
+            try:
+                self.proposer.replay(entries)
+            except BaseException:
+                run.log = whole
+                raise
         self._store()
-        self.stop = Stop(run.settings.time_limit)
-        self.result: Any = None
-        self._begin = lambda: work(run.generator(), self.stop)
-        self._work = self._begin()
-        self._batch: Batch | None = None
-        self._done = False
-        self._timed = 0
+
+    @property
+    def is_done(self) -> bool:
+        return self.run.task is None
 
     @property
     def progress(self) -> Progress:
-        run = self.run
-        done = run.spent_before_restart + len(run.archive) - run.rows_before_step + len(run.journal)
-        if self.budget is None or self._timed < TIMED_EVALUATIONS:
-            return Progress(done, self.budget)
+        log, plan = self.run.log, self.plan
+        done = log.cost_in_step - len(log.under_way)
+        is_limited = plan.budget is not None or self.run.settings.total_budget is not None
+        budget = plan.expected or (max(self.ledger.budget - plan.spent_before, 0) if is_limited else None)
+        if budget is None or self._timed < TIMED_EVALUATIONS:
+            return Progress(done, budget)
         pace = (time.monotonic() - self.stop.started) / self._timed
-        return Progress(done, self.budget, pace * max(self.budget - done, 0))
+        return Progress(done, budget, pace * max(budget - done, 0))
 
-    def waiting(self) -> Batch | None:
-        """The designs that need results, or None when the step is done."""
-        while not self._done:
-            journal = self.run.journal
-            if self._batch is None:
-                self._advance(self.run.archive.designs[:0])
-            elif len(missing := journal.missing(self._batch.designs)):
-                if len(journal) <= len(self._batch.designs) - len(missing):
-                    return Batch(missing, self._batch.together)
-                self.run.restart_step()  # results are left over that this path has not asked for
-                self._start_again()
-            else:
-                self._advance(self._batch.designs)
-        return None
+    def ask(self, count: int, in_rounds: bool) -> list[Trial]:
+        """Up to `count` new trials. If there are none and none waits, the step is done."""
+        self.ledger.is_closed |= self.stop.requested or (bool(self.stop()) and self.run.archive.any_succeeded)
+        with self._guarded():
+            trials = self.proposer.propose(count, in_rounds)
+        if self.proposer.is_done and not self.is_done:
+            self.run.end_step()
+            self.run.steps += 1
+            self._store()
+        return trials
 
-    def deliver(self, evaluations: list[Evaluation]) -> None:
-        check_results(self.run.archive, self.run.journal, evaluations)
-        self.run.journal.add(evaluations)
-        self._timed += len(evaluations)
+    def advance(self) -> None:
+        """End the step if it needs no more designs."""
+        with self._guarded():
+            self.proposer.has_design(in_rounds=True)
+        self.ask(0, in_rounds=True)
+
+    def tell(self, trials: list[Trial], results: list[Evaluation]) -> None:
+        check_results(self.run.log, results)
+        for trial, result in zip(trials, results, strict=True):
+            self.run.log.record(trial.number, result)
+        self._timed += len(results)
         if self.checkpoint is not None:
-            self.checkpoint.add_results(self.run, evaluations)
+            self.checkpoint.add_trials(self.run)
 
-    def _advance(self, designs: Floats) -> None:
-        run, known = self.run, len(self.run.archive)
-        results: Any = run.journal.results(designs) or None
+    def run_on(self, workers: Workers, vectorized: bool, report: Callable[[Progress], bool | None]) -> None:
+        """Keep the workers busy until the step is done. When `report` returns True, nothing new starts."""
+        in_rounds, interrupted = self.run.settings.in_rounds, self.run.log.under_way
+        while not self.is_done:
+            call = self._next_call(interrupted, workers, vectorized, in_rounds) if workers.are_free else []
+            if call:
+                workers.start(call)
+            for trials, results in workers.finished(wait=not call):
+                self.tell(trials, results)
+                self.stop.requested |= bool(report(self.progress))
+
+    def _next_call(self, interrupted: list[Trial], workers: Workers, vectorized: bool, in_rounds: bool) -> list[Trial]:
+        """A vectorised function gets its share of a queue in one call, if nothing else is proposed meanwhile."""
+        while interrupted and self.stop.requested:
+            self.run.log.withdraw(interrupted.pop().number)
+        if interrupted:
+            return [interrupted.pop(0)]
+        call, queue = self.ask(1, in_rounds), self.ledger.queue
+        if vectorized and (in_rounds or workers.count == 1) and not self.run.log.has_raised_in_batch:
+            others = sum(1 for _ in takewhile(lambda request: request.together, queue))
+            call += self.ask(others // (workers.count - len(workers.calls)), in_rounds) if others else []
+        return call
+
+    def _work(self, evaluator: Evaluator) -> Evaluating[Any]:
+        result = yield from self.plan.work(evaluator, self.run.generator(), self.stop)
+        yield from evaluator.until_quiet()
+        return result
+
+    @contextmanager
+    def _guarded(self) -> Iterator[None]:
+        """Around the proposer's turns. After an error, the step can only be begun anew."""
+        run = self.run
         try:
             with single_threaded_blas():
-                self._batch = self._work.send(results)
-        except StopIteration as finished:
-            run.journal.remove(designs)
-            self.result, self._done = finished.value, True
-            run.end_step()
-            run.steps += 1
-            self._store()
-        except OutageOver as over:
-            run.journal.remove(designs)
-            run.take_retries(over.rows)
-            self._start_again()
-        except EvaluationError as error:
+                yield
+        except (EvaluationError, InputError) as error:
             if isinstance(error, Outage):
-                run.forget_from(error.first_row)
-            elif results[0].asked is None:  # the function may be mended, and else other designs may have more luck
-                run.forget_from(0)
+                run.log = run.log.without(error.trials)
+            elif isinstance(error, EvaluationError) and not self._is_told:
+                # The function may be mended, and else other designs may have more luck.
+                run.log = run.log.without(n for n, t in run.log.trials.items() if t.purpose is not Purpose.OWN)
                 run.steps += 1
-            else:  # experiments that were told to have failed are results too
-                run.journal.remove(designs)
+            else:  # asking the same again would fail again, and experiments that failed are results too
                 run.end_step()
             self._store()
             raise
-        except BaseException as error:
-            # Even after Ctrl-C, each result is in the archive or in the journal, and only once.
-            run.journal.remove(designs[: len(run.archive) - known])
-            if isinstance(error, InputError):  # asking the same again would fail again
-                run.end_step()
-                self._store()
+        except BaseException:
+            run.log = run.log.without([])  # Ctrl-C may have come while the archive was being changed
             raise
-        else:
-            run.journal.remove(designs)
-
-    def _start_again(self) -> None:
-        self._store()
-        self._work, self._batch = self._begin(), None
 
     def _store(self) -> None:
         if self.checkpoint is not None:
             self.checkpoint.commit(self.run)
-
-
-def check_results(archive: Archive, journal: Journal, evaluations: list[Evaluation]) -> None:
-    """Refuse results that show a slip in the problem, before they are kept."""
-    for evaluation in evaluations:
-        archive.check(evaluation)
-    known = len(archive) - len(archive.failures)
-    if known >= TRUTH_VALUE_SAMPLE and not any(
-        flips_a_constant(archive.constraints, e.constraints) for e in evaluations
-    ):
-        return
-    worked = [archive.evaluation(row) for row in archive.rows[archive.succeeded(archive.rows)]]
-    worked += [e for e in (*journal, *evaluations) if e.failure is None]
-    if not worked and (unusable := next((e for e in evaluations if isinstance(e, Unusable)), None)):
-        raise InputError(f"The problem cannot be evaluated: {unusable.failure}")
-    if len({(len(e.objectives), len(e.constraints)) for e in worked}) > 1:
-        raise InputError("The numbers of objectives and constraints must be the same for every design.")
-    if len(worked) >= TRUTH_VALUE_SAMPLE and not worked[0].outputs:  # a simulation's constraints are formulas
-        space, designs = archive.space, np.array([e.design for e in worked])
-        refuse_zeros_and_ones(
-            np.array([e.constraints for e in worked]), designs[:, space.upper - space.lower == space.discrete]
-        )

@@ -9,16 +9,16 @@ from pathlib import Path
 from typing import BinaryIO
 
 from desdeo_lemoo.core.errors import RunFileError
-from desdeo_lemoo.evaluation.result import Evaluation
-from desdeo_lemoo.runs.migrations import MIGRATIONS, Json
+from desdeo_lemoo.evaluation.trials import Log, Trial
+from desdeo_lemoo.runs.migrations import Json, from_version_1, from_version_2
 from desdeo_lemoo.runs.run import Run, empty_archive
-from desdeo_lemoo.runs.schema.answer import StoredAnswer
-from desdeo_lemoo.runs.schema.problem import StoredEvaluation, StoredSpace
+from desdeo_lemoo.runs.schema.answer import StoredAnswer, StoredEarlierAnswer
+from desdeo_lemoo.runs.schema.problem import StoredSpace, StoredTrial
 from desdeo_lemoo.runs.schema.record import Record
 from desdeo_lemoo.runs.schema.state import StoredState
 
 FORMAT = "desdeo-lemoo-run"
-VERSION = 2
+VERSION = 3
 HEADER_BYTES = 160
 """The header is padded to this, so that a checkpoint can update it in place."""
 NO_FILE = (b"", -1)
@@ -42,22 +42,22 @@ def lines(run: Run, token: str | None = None) -> Iterator[bytes]:
     """A whole file."""
     yield header(1, token)
     yield _line("space", StoredSpace.store(run.archive.space))
+    yield from (_line("earlier", StoredEarlierAnswer.store(answer)) for answer in run.earlier_answers)
     yield from change_lines(run, 0, 0)
 
 
-def change_lines(run: Run, rows: int, answers: int) -> Iterator[bytes]:
-    """What a file that holds so many rows and answers lacks. None of it counts until its last line is whole."""
-    yield from evaluation_lines("evaluation", map(run.archive.evaluation, range(rows, run.rows_before_step)))
+def change_lines(run: Run, entries: int, answers: int) -> Iterator[bytes]:
+    """What a file that holds so many entries and answers lacks. Answers count once the last line is whole."""
+    log = run.log
+    # When a trial was handed out matters only for the replay of an unfinished step.
+    over = (e for e in log.entries[entries : log.step_start] if e.result is not None or log.trials[e.number] is e)
+    yield from trial_lines([*over, *log.entries[max(entries, log.step_start) :]])
     yield from (_line("answer", StoredAnswer.store(answer)) for answer in run.answers[answers:])
     yield _line("state", StoredState.store(run))
 
 
-def evaluation_lines(kind: str, evaluations: Iterable[Evaluation]) -> Iterator[bytes]:
-    return (_line(kind, StoredEvaluation.store(e), exclude_none=True) for e in evaluations)
-
-
-def waiting_line(run: Run) -> bytes:
-    return json.dumps({"waiting": None if run.waiting is None else run.waiting.tolist()}).encode() + b"\n"
+def trial_lines(entries: Iterable[Trial]) -> Iterator[bytes]:
+    return (_line("trial", StoredTrial.store(entry), exclude_none=True) for entry in entries)
 
 
 def _line(kind: str, record: Record, exclude_none: bool = False) -> bytes:
@@ -88,11 +88,12 @@ def parse(file: BinaryIO, name: str) -> Opened:
         raise RunFileError(f"{name} is not a saved run of desdeo_lemoo.")
     try:
         head = json.loads(first)
-        if (version := head["version"]) == VERSION:
-            # A kill can tear the last line of a checkpoint; what it held had not been stored yet.
-            return _assembled(head, (json.loads(line) for line in file if line.endswith(b"\n")))
-        if version in MIGRATIONS:
-            return _assembled(head, MIGRATIONS[version](head, file))
+        # A kill can tear the last line of a checkpoint; what it held had not been stored yet.
+        entries = (json.loads(line) for line in file if line.endswith(b"\n"))
+        if (version := head["version"]) in (1, 2):
+            return _assembled(head, from_version_2(head, from_version_1(head, file) if version == 1 else entries))
+        if version == VERSION:
+            return _assembled(head, entries)
     except (ValueError, TypeError, LookupError, AttributeError) as error:
         raise RunFileError(f"{name} is truncated or damaged: {str(error)[:300]}") from error
     raise RunFileError(
@@ -103,33 +104,32 @@ def parse(file: BinaryIO, name: str) -> Opened:
 
 def _assembled(head: Json, entries: Iterator[Json]) -> Opened:
     space = StoredSpace.model_validate(next(entries, {})["space"]).restore()
-    evaluations, answers, results = [], [], []
-    states, rows, answered = 0, 0, 0
+    trials, answers, earlier = [], [], []
+    states, answered = 0, 0
     last: Json = {}
     for entry in entries:
         ((kind, content),) = entry.items()
         match kind:
-            case "evaluation":
-                evaluations.append(StoredEvaluation.model_validate(content).restore(space))
+            case "trial":
+                trials.append(StoredTrial.model_validate(content).restore(space))
             case "answer":
                 answers.append(StoredAnswer.model_validate(content).restore(space))
-            case "result":
-                results.append(content)
-                if (answered_design := content.get("asked") or content["design"]) in (last["waiting"] or ()):
-                    last["waiting"].remove(answered_design)
-            case "waiting":
-                last["waiting"] = content
+            case "earlier":
+                earlier.append(StoredEarlierAnswer.model_validate(content).restore())
             case "state":
-                states, last, rows, answered, results = states + 1, content, len(evaluations), len(answers), []
+                states, last, answered = states + 1, content, len(answers)
             case _:
                 raise ValueError(f"it has an entry of the unknown kind {kind!r}")
-    if not last or states < head.get("states", 1):
+    if not last or states < head["states"]:
         raise ValueError("its end is missing")
 
-    state = StoredState.model_validate(last | {"results": last["results"] + results})
+    state = StoredState.model_validate(last)
     archive = empty_archive(space, state.scale.restore() if state.scale else None, state.constraint_names, state.noisy)
-    archive.add(evaluations[:rows])
-    run = state.restore(archive, answers[:answered])
+    in_step = [trial for trial in trials if state.task and trial.turn >= state.step_turn]
+    log = Log(archive, trials[: len(trials) - len(in_step)])
+    log.next_step()
+    log.extend(in_step)
+    run = state.restore(log, answers[:answered], earlier)
     if not all(run.has(answer.design) for answer in run.answers):
         raise ValueError("an answer's design is missing")
     return Opened(run, bool(head["checkpoint"]), state.own_code)

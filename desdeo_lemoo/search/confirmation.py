@@ -2,20 +2,14 @@
 
 import numpy as np
 
+from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.evaluation.evaluator import Evaluating, Evaluator
 from desdeo_lemoo.models.landscape import Landscape
 from desdeo_lemoo.preferences.goal import Goal
 from desdeo_lemoo.search.bayesian.proposals import predicted_best
 
-SHARE = 0.09  # tuned
-"""Of an answer's budget. Nine runs cut the error of the values shown to a third of the noise."""
-FEWEST_RUNS, MOST_RUNS = 3, 40
 ATTEMPTS = 4
 """Each design that turns out infeasible improves the models of the constraints for the next."""
-
-
-def confirming_runs(budget: int) -> int:
-    return int(np.clip(SHARE * budget, FEWEST_RUNS, MOST_RUNS))
 
 
 def confirmed_best(
@@ -24,13 +18,21 @@ def confirmed_best(
     """The row of the design. It is chosen before it is run, so luck does not flatter the mean of its runs."""
     landscape, before = Landscape(goal, landscape), evaluator.spent
     for _ in range(ATTEMPTS):
-        rows = yield from evaluator.evaluate(predicted_best(goal, rng, landscape)[None])
+        design = goal.archive.space.designs_near(predicted_best(goal, rng, landscape)[None])
+
+        def again(design: Floats = design) -> None:
+            if evaluator.spent - before < runs:
+                evaluator.submit(design)
+
+        rows = yield from evaluator.wait(evaluator.submit(design), meanwhile=again)
         if len(rows) and goal.scores(rows)[0][0] == 0:
             row = int(rows[0])
             break
     else:
         row = best_evaluated(goal, landscape)
-    yield from evaluator.repeat(row, max(runs - (evaluator.spent - before), runs // 2))
+    own = (goal.archive.designs[row] == evaluator.ledger.pending).all(axis=1).sum() + len(goal.archive.replicates(row))
+    evaluator.submit_repeats(row, max(runs - (evaluator.spent - before), runs // 2 + 1 - own))
+    yield from evaluator.until_quiet()
     return row
 
 

@@ -35,10 +35,18 @@ class DarwinianMode:
     name = "darwinian"
 
     def __init__(self, search: Search) -> None:
-        self.breeders: Iterator[Mode] = by_gain(search, GeneSweep(search), DifferentialEvolution(search), LEAST_SHARE)
+        self._evolution = DifferentialEvolution(search)
+        self._breeders: Iterator[Mode] = by_gain(search, GeneSweep(search), self._evolution, LEAST_SHARE)
+        self._is_sweeping = False
 
     def step(self) -> Evaluating[None]:
-        return next(self.breeders).step()
+        """A sweep needs its last results to go on, while generations of the evolution may overlap."""
+        if self._is_sweeping or (breeder := next(self._breeders)) is self._evolution:
+            yield from self._evolution.step()
+        else:
+            self._is_sweeping = True
+            yield from breeder.step()
+            self._is_sweeping = False
 
 
 class GeneSweep:
@@ -136,6 +144,8 @@ class DifferentialEvolution:
         crossed[np.arange(count), rng.integers(size, size=count)] = True
         children = yield from search.evaluate(np.clip(np.where(crossed, mutants, points), 0, 1))
 
+        if len(self.members) != count:  # it has restarted meanwhile
+            return
         parents, leader = self.members[: len(children)], int(self.members[0])
         (old_violation, old_fitness), (violation, fitness) = np.split(
             np.array(search.goal.scores(np.append(parents, children))), 2, axis=1

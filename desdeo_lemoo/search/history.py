@@ -29,7 +29,7 @@ class History:
 
     def record(self, mode: str) -> None:
         search, number = self.search, len(self.generations)
-        population, spent = search.population, search.evaluator.spent
+        population, spent = search.population, search.evaluator.finished
         if self.generations and np.array_equal(population, search.past_populations[-1]):
             search.past_populations.append(search.past_populations[-1])
             self.generations.append(Generation(number, mode, spent, *self.generations[-1][3:]))

@@ -62,7 +62,7 @@ class LearningMode:
             return self._far_step() if is_far else near.step(search.batch())
         if self._suspects_noise():
             near.unexplained = 0.0
-            return search.look_for_noise()
+            return search.evaluator.look_for_noise(search.best)
         return self._far_step() if self._is_far_steps_turn() else self._multistart.step(near.radius)
 
     def _rebalancing_under_way(self) -> Rebalancing | None:
@@ -70,7 +70,7 @@ class LearningMode:
         search, last = self.search, self._rebalancing
         if (not last or search.goal.gain(last.origin, search.best) > CLEAR_CHANGE) and has_settled(search):
             self._rebalancing = last = Rebalancing(search)
-        return last if last and not last.finished else None
+        return last if last and not last.finished and not last.is_waiting else None
 
     def _suits_gaussian_processes(self) -> bool:
         search = self.search
@@ -80,7 +80,7 @@ class LearningMode:
 
     def _suspects_noise(self) -> bool:
         search = self.search
-        is_open = search.evaluator.may_look_for_noise and not search.archive.repeats
+        is_open = search.evaluator.may_look_for_noise and not search.evaluator.repeats
         return is_open and self._near.unexplained > SUSPECT_NOISE and len(search.memory) >= 2 * search.patience
 
     def _is_far_steps_turn(self) -> bool:

@@ -31,7 +31,10 @@ def with_fitting_scales(evaluator: Evaluator, ranges: Floats | None, rng: np.ran
     others = space.decode(rng.random(space.dimension))
     low = LOW * space.upper
     probes = np.where(wide, [space.lower, np.sqrt(np.abs(space.lower * low)), low, space.upper / 2], others)
-    rows = yield from evaluator.evaluate_designs(probes)
+    requests = evaluator.submit(probes)
+    rows = yield from evaluator.wait(requests, lambda: evaluator.submit(space.decode(rng.random((1, space.dimension)))))
+    if len(rows) < len(probes):
+        return space
     outputs = np.hstack([archive.objectives[rows], archive.constraints[rows]])
     below, above = np.ptp(outputs[:-1], axis=0), np.ptp(outputs[-2:], axis=0)
     if ranges is not None:

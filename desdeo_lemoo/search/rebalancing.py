@@ -29,7 +29,7 @@ class Rebalancing:
 
     def __init__(self, search: Search) -> None:
         self.search, self.origin, goal = search, search.best, search.goal
-        self.finished = True
+        self.finished, self.is_waiting = True, False
         if goal.fitness.depends_on_set or not search.is_feasible(self.origin):
             return
         self._slopes, self._offsets = goal.fitness.planes(goal.objectives(np.array([self.origin])))
@@ -44,8 +44,9 @@ class Rebalancing:
 
     def step(self) -> Evaluating[None]:
         search, point = self.search, (self._near + self._far) / 2 if self._steps else self._far
+        self.is_waiting = True
         rows = yield from search.evaluate(point[None])
-        self._steps += 1
+        self._steps, self.is_waiting = self._steps + 1, False
         if len(rows) == 0 or not search.is_feasible(row := int(rows[0])):
             self.finished = True
             return

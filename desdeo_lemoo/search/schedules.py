@@ -1,5 +1,6 @@
 """When to switch between Darwinian and learning mode."""
 
+from bisect import bisect_right
 from collections.abc import Iterator
 from itertools import cycle, repeat
 
@@ -41,14 +42,19 @@ def by_gain(search: Search, first: Mode, second: Mode, floor: float, head_start:
     half_life = HALF_LIFE * search.patience
     gains, costs = np.zeros(2), np.ones(2)
     owed = 0.0  # evaluations, to the second mode
+    first_trials, turns = list[int](), list[int]()
     while True:
         turn = int(owed > 0)
         best, spent = search.best, search.evaluator.spent
+        first_trials.append(search.evaluator.log.last_number + 1)
+        turns.append(turn)
         yield (first, second)[turn]
         cost = max(search.evaluator.spent - spent, 1)
         gain = max(search.goal.gain(best, search.best), 0) if search.best != best else 0
         fading = 0.5 ** (cost / half_life)
-        gains[turn], costs[turn] = fading * gains[turn] + gain, fading * costs[turn] + cost
+        gains[turn], costs[turn] = fading * gains[turn], fading * costs[turn] + cost
+        # With workers, the result that has just come may be that of an earlier generation.
+        gains[turns[max(bisect_right(first_trials, search.archive.numbers[search.best]) - 1, 0)]] += gain
         rates = gains / costs + LEAST_RATE
         head_start -= cost
         if head_start < 0:

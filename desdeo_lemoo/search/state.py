@@ -3,6 +3,7 @@
 from typing import Protocol
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from desdeo_lemoo.core.arrays import NO_ROWS, Floats, Mask, Rows, distinct, first_of_each
 from desdeo_lemoo.core.box import Box
@@ -21,6 +22,8 @@ WORTHWHILE = 1e-4  # tuned
 ARCHIVE_PER_DESIGN = 200
 IDLE_PATIENCES_PER_DESIGN = 6
 AXES_PER_DESIGN = 25
+PENDING_PER_DESIGN = 8
+"""With many workers, choosing each design alone would keep them waiting."""
 
 PENALTY_SPACING = 0.1
 MOST_PLACES = 400
@@ -56,6 +59,7 @@ class Search:
         self.landscape = Landscape(goal, earlier)
         self.idle = 0
         """Evaluations since the last gain worth having."""
+        self._seen, self._edits = len(self.archive), self.archive.edits
 
     @property
     def best(self) -> int:
@@ -69,7 +73,8 @@ class Search:
         dimension = self.space.dimension
         by_archive = min(len(self.archive) // ARCHIVE_PER_DESIGN, self.evaluator.spent // self.patience)
         grown = min(max(by_archive, self.idle // (IDLE_PATIENCES_PER_DESIGN * self.patience)), dimension // 2 + 2)
-        return self.whole_batches(max(least, dimension // AXES_PER_DESIGN, grown))
+        by_workers = len(self.evaluator.log.under_way) // PENDING_PER_DESIGN
+        return self.whole_batches(max(least, dimension // AXES_PER_DESIGN, grown, by_workers))
 
     def is_feasible(self, row: int) -> bool:
         """By the goal's constraints, which can be more than the problem's."""
@@ -96,30 +101,47 @@ class Search:
         self.landscape.find_penalties(self._one_per_cell(PENALTY_SPACING))
 
     def evaluate(self, points: Floats) -> Evaluating[Rows]:
-        """Evaluate the points, and let them compete for the population."""
-        known, leader = len(self.archive), self.population[:1]
-        rows = yield from self.evaluator.evaluate(points)
-        self.remember(np.arange(known, len(self.archive)))
-        self.select(np.concatenate([self.population, rows]))
-        gained = len(leader) and leader[0] != self.best and self.goal.gain(int(leader[0]), self.best) > WORTHWHILE
-        self.idle = 0 if gained else self.idle + len(self.archive) - known
+        """Evaluate the points, and let them compete for the population. Other steps may go on meanwhile."""
+        rows = yield from self.evaluator.evaluate(self._resolved(points))
+        self.observe(rows)
         return rows
 
-    def look_for_noise(self) -> Evaluating[None]:
-        known = len(self.archive)
-        yield from self.evaluator.look_for_noise(self.best)
-        self.remember(self.archive.rows[known:])
+    def observe(self, known: Rows = NO_ROWS) -> None:
+        """Take in all new results, whoever asked for them. The `known` rows compete for the population too."""
+        archive, leader, new = self.archive, self.population[:1], self.archive.rows[self._seen :]
+        if self._edits != archive.edits:
+            self.memory = self.population = archive.counted(self.memory)
+        elif len(new) + len(known) == 0:
+            return
+        self._seen, self._edits = len(archive), archive.edits
+        self.remember(new)
+        if not archive.noisy:
+            new = new[np.array([archive.find(archive.designs[row]) == row for row in new], bool)]
+        self.select(archive.counted(np.concatenate([self.population, known, new])))
+        gained = len(leader) and leader[0] != self.best and self.goal.gain(int(leader[0]), self.best) > WORTHWHILE
+        self.idle = 0 if gained else self.idle + len(new)
 
     def select(self, rows: Rows) -> None:
         self.population = self.goal.order(distinct(rows))[: self.settings.population_size]
 
     def remember(self, rows: Rows) -> None:
         """When the memory is full, keep the best, the latest and a random share of the rest."""
-        self.memory = np.concatenate([self.memory, rows])
+        self.memory = np.concatenate([self.memory, self.archive.counted(rows)])
         share = max(MEMORY // 4, 4 * self.space.dimension)
         if len(self.memory) > 4 * share:
             best, latest = self.goal.order(self.memory)[:share], self.memory[-share:]
             self.memory = np.unique([*best, *latest, *self.rng.choice(self.memory, share)])
+
+    def _resolved(self, points: Floats) -> Floats:
+        """Without those that differ from another design by less than `Settings.resolution`."""
+        if not self.settings.resolution:
+            return points
+        points, others = self.space.snap(points), np.vstack([self.archive.points[self.memory], self.evaluator.pending])
+        least = np.where(self.space.cell > 0, self.space.cell / 2, self.settings.resolution)
+        for point in points[:, None] / least:
+            if cdist(point, others / least, "chebyshev").min(initial=np.inf) >= 1 - 1e-6:
+                others = np.vstack([others, point * least])
+        return others[len(self.memory) + len(self.evaluator.pending) :]
 
     def _one_per_cell(self, side: float) -> Rows:
         """The best remembered design in each cell of a grid, best first."""

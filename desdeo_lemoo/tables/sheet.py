@@ -1,7 +1,7 @@
 """A table as it was read."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -63,6 +63,14 @@ class Sheet:
 
     def __len__(self) -> int:
         return len(self.frame)
+
+    def waiting_for_the_rest(self) -> "Sheet":
+        """With the incomplete rows as pending ones."""
+        if not self.incomplete.any():
+            return self
+        note = f"Line {self.lines[self.incomplete][0]}, like any other with only some results, counts as pending."
+        states = {"pending": self.pending | self.incomplete, "failed": self.failed & ~self.incomplete}
+        return replace(self, notes=(note, *self.notes), **states)
 
     def summary(self) -> str:
         """How many rows were read, skipped, failed and pending, followed by the notes."""

@@ -24,11 +24,17 @@ def as_csv(table: pd.DataFrame) -> bytes:
 
 
 def write_table(
-    path: str | os.PathLike[str], frame: pd.DataFrame, layout: Layout | None = None, *, overwrite: bool
+    path: str | os.PathLike[str],
+    frame: pd.DataFrame,
+    layout: Layout | None = None,
+    *,
+    overwrite: bool,
+    for_scripts: bool = False,
 ) -> None:
     """Write the frame's columns as they are, whole or not at all.
 
     A name that ends in .xlsx gives a workbook. Any other gives UTF-8 text in the layout's delimiter and decimal mark.
+    Text has a byte-order mark for Excel, unless it is `for_scripts`, which would take that for part of a title.
     """
     path, layout = Path(path), layout or Layout()
     if path.suffix.lower() in (".xls", ".xlsm", ".xlsb", ".ods"):
@@ -39,7 +45,9 @@ def write_table(
         delimiter = layout.delimiter or (
             "\t" if path.suffix.lower() == ".tsv" else ";" if layout.decimal == "," else ","
         )
-        content = _as_text(frame, delimiter, layout.decimal).encode("utf-8" if delimiter == " " else "utf-8-sig")
+        content = _as_text(frame, delimiter, layout.decimal).encode(
+            "utf-8" if for_scripts or delimiter == " " else "utf-8-sig"
+        )
     try:
         _write(path, content, overwrite)
     except FileExistsError as error:

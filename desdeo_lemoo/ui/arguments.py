@@ -27,6 +27,12 @@ Timeout = Annotated[float | None, typer.Option(help="Seconds after which an eval
 Paper = Annotated[bool, typer.Option("--paper", help="Use the published method.")]
 Save = Annotated[Path | None, typer.Option(help="Keep the run in this new file, as it goes.")]
 Resume = Annotated[Path | None, typer.Option(help="Continue the run in this file.")]
+From = Annotated[
+    Path | None, typer.Option("--from", help="Begin with the trials of this run, whose problem may have been another.")
+]
+Earlier = Annotated[
+    str | None, typer.Option(help="With --from: each new variable's value in the old trials, as in T=20.")
+]
 Trust = Annotated[bool, typer.Option("--trust", help="Let a .toml or .json problem run programs or fetch URLs.")]
 SameResults = Annotated[bool, typer.Option("--same-results", help="Resume though the problem's file has changed.")]
 TotalBudget = Annotated[int | None, typer.Option(help="The most evaluations of the whole run.")]

@@ -8,11 +8,13 @@ import typer
 
 from desdeo_lemoo.core.errors import InputError, LemooError
 from desdeo_lemoo.system.offspring import whole_command
-from desdeo_lemoo.ui import table_commands
+from desdeo_lemoo.ui import queue_commands, table_commands
 from desdeo_lemoo.ui.arguments import (
     REFERENCE_HELP,
     AsJson,
     Budget,
+    Earlier,
+    From,
     Ideal,
     Jobs,
     Nadir,
@@ -55,6 +57,8 @@ def solve(
     save: Save = None,
     resume: Resume = None,
     same_results: SameResults = False,
+    origin: From = None,
+    earlier: Earlier = None,
     total_budget: TotalBudget = None,
     trust: Trust = False,
 ) -> None:
@@ -66,7 +70,7 @@ def solve(
     settings = given_settings(
         budget=budget, total_budget=total_budget, tolerance=tolerance, n_jobs=jobs, timeout=timeout
     )
-    options = Options(problem, paper, ideal, nadir, seed, save, resume, trust, settings, same_results)
+    options = Options(problem, paper, ideal, nadir, seed, save, resume, trust, settings, same_results, origin, earlier)
     if reference is None and not as_json:
         with opened(LEMOOMethod, options) as method:
             return reference_dialogue(method)
@@ -74,6 +78,8 @@ def solve(
         raise InputError("--json needs a --reference.")
     with chatter_to_stderr(), opened(LEMOOMethod, options) as method, progress_bar(method):
         point = typed_values(reference)
+        if method.run.task is not None and method.run.task.kind == "certify":
+            method.iterate()
         if not method.has_answered(point):
             method.iterate(point)
     print(method.answers[-1].to_json() if as_json else method.answers[-1])
@@ -93,6 +99,8 @@ def rank(
     save: Save = None,
     resume: Resume = None,
     same_results: SameResults = False,
+    origin: From = None,
+    earlier: Earlier = None,
     total_budget: TotalBudget = None,
     trust: Trust = False,
 ) -> None:
@@ -105,11 +113,14 @@ def rank(
         budget=budget, total_budget=total_budget, tolerance=tolerance, n_jobs=jobs, timeout=timeout
     )
     with opened(
-        RankingMethod, Options(problem, paper, ideal, nadir, seed, save, resume, trust, settings, same_results)
+        RankingMethod,
+        Options(problem, paper, ideal, nadir, seed, save, resume, trust, settings, same_results, origin, earlier),
     ) as method:
         ranking_dialogue(method)
 
 
+app.command()(queue_commands.ask)
+app.command()(queue_commands.tell)
 app.command()(table_commands.suggest)
 app.command()(table_commands.explain)
 
@@ -163,6 +174,8 @@ def serve(
     save: Save = None,
     resume: Resume = None,
     same_results: SameResults = False,
+    origin: From = None,
+    earlier: Earlier = None,
     total_budget: TotalBudget = None,
     trust: Trust = False,
 ) -> None:
@@ -173,7 +186,11 @@ def serve(
     settings = given_settings(
         budget=budget, total_budget=total_budget, tolerance=tolerance, n_jobs=jobs, timeout=timeout
     )
-    serve_page(Options(problem, False, ideal, nadir, seed, save, resume, trust, settings, same_results), port, browser)
+    serve_page(
+        Options(problem, False, ideal, nadir, seed, save, resume, trust, settings, same_results, origin, earlier),
+        port,
+        browser,
+    )
 
 
 def main() -> None:

@@ -28,7 +28,7 @@ _COMMANDS = [
 def reference_dialogue(method: LEMOOMethod) -> None:
     """Section 5 of the XLEMOO paper: a reference point, its answer, perhaps a design of one's own, and again."""
     request, scale = _begin(method), method.scale
-    if method.answers:
+    if method.run.answers:
         print(request)
     else:
         notes = [estimation_note(scale)] if scale.estimated else []
@@ -70,7 +70,7 @@ def _converse(method: AdvisingMethod, how: str, prompt: str, read: Callable[[str
             print(f"\n{reply}")
         except InputError as error:
             tell(str(error))
-    if method.answers:
+    if method.run.answers:
         earlier = None if line.lower() == "done" else method.chosen  # only a decision replaces a decision
         final = earlier or method.iterate({"satisfied": True})
         message = final.content["message"] + " You chose it earlier." * (earlier is not None)
@@ -89,8 +89,8 @@ def _reply(method: AdvisingMethod, line: str, read: Callable[[str], Any]) -> obj
     match command.lower():
         case "try":
             values = typed_values(rest)
-            if isinstance(values, dict) and method.answers:
-                return method.evaluate({**method.problem.space.values(method.answers[-1].variables), **values})
+            if isinstance(values, dict) and method.run.answers:
+                return method.evaluate({**method.problem.space.values(method.run.answers[-1].variables), **values})
             return method.evaluate(values)
         case "certify":
             if not rest.strip().isdecimal():
@@ -102,7 +102,7 @@ def _reply(method: AdvisingMethod, line: str, read: Callable[[str], Any]) -> obj
             which, _, value = rest.strip().rpartition(" ")
             return method.counterfactual(objective(which.strip()), value)  # type: ignore[arg-type]
         case "compare":
-            if len(method.answers) < 2:
+            if len(method.run.answers) < 2:
                 raise InputError("There are no two answers to compare yet.")
-            return compare(*method.answers[-2:])
+            return compare(*method.run.answers[-2:])
     return method.iterate(read(line))

@@ -3,10 +3,12 @@
 import ast
 import hashlib
 import importlib
+import json
 import re
 import runpy
 import sys
 import traceback
+from contextlib import suppress
 from itertools import accumulate, product
 from pathlib import Path
 from typing import Any
@@ -17,7 +19,7 @@ from desdeo_lemoo.ecosystem.convert import as_problem, is_problem
 from desdeo_lemoo.ecosystem.desdeo2 import read_problem, simulator_files
 from desdeo_lemoo.problems import example
 from desdeo_lemoo.system.offspring import ending_with_us
-from desdeo_lemoo.ui.problem_file import command_files, read_simulation
+from desdeo_lemoo.ui.problem_file import command_files, read_simulation, tomllib
 
 _BLOCK_BYTES = 2**20
 
@@ -30,7 +32,8 @@ def load_problem(spec: str, *, trust: bool = False) -> Problem:
 def source_digest(spec: str) -> str | None:
     """It changes with the problem's own files, and then the old results are void. An example has none.
 
-    They are the file itself, its simulators' files, and the modules that a script imports from its own folder.
+    They are the file itself, its simulators' files, and the modules that a script imports from its own folder. It has
+    two words, either of which may match: one for what the files mean, and one for their bytes, as older runs have it.
     """
     source = spec if spec.lower().endswith((".json", ".toml")) else spec.rpartition(":")[0]
     path = Path(getattr(sys.modules.get(source), "__file__", None) or source)
@@ -39,20 +42,33 @@ def source_digest(spec: str) -> str | None:
     named = {".toml": command_files, ".json": simulator_files}.get(path.suffix.lower())
     files = [path, *(named(path) if named else ())]
     roots = [file.parent for file in files] if path == Path(source) else [Path.cwd(), path.parent]
-    digest = hashlib.sha256()
+    meaning, digest = hashlib.sha256(), hashlib.sha256()
     for file in files:  # the list grows
         if file.suffix == ".py":
             files += [module for module in _imported_modules(file, roots) if not any(map(module.samefile, files))]
+        meaning.update((meant := _without_comments(file)) or b"")
         with file.open("rb") as stream:
             while block := stream.read(_BLOCK_BYTES):
                 digest.update(block)
-    return digest.hexdigest()
+                meaning.update(block if meant is None else b"")
+    return f"{meaning.hexdigest()} {digest.hexdigest()}"
 
 
 def file_stem(spec: str) -> str:
-    """A file name for runs of this problem, which changes with its source."""
-    digest = source_digest(spec)
-    return re.sub(r"[^\w-]+", "-", Path(spec).name)[-60:] + (f"-{digest[:8]}" if digest else "")
+    """A file name for runs of this problem, which changes with its source. One that exists keeps its own."""
+    name = re.sub(r"[^\w-]+", "-", Path(spec).name)[-60:]
+    stems = [f"{name}-{word[:8]}" for word in (source_digest(spec) or "").split()] or [name]
+    return next((stem for stem in stems if Path(f"{stem}.lemoo").exists()), stems[0])
+
+
+def _without_comments(file: Path) -> bytes | None:
+    """What a problem file or a script says, whatever its comments and layout. Any other file has None."""
+    with suppress(ValueError, SyntaxError, RecursionError):  # reading it as a problem will say what is wrong
+        if file.suffix.lower() == ".toml":
+            return json.dumps(tomllib.loads(file.read_text(encoding="utf-8-sig")), default=str).encode()
+        if file.suffix == ".py":
+            return ast.unparse(ast.parse(file.read_bytes())).encode(errors="backslashreplace")
+    return None
 
 
 def _problem(spec: str, trust: bool) -> Problem:

@@ -21,13 +21,13 @@ def report_html(run: Run) -> str:
     if not run.answers:
         raise InputError("The run has no answer to report yet.")
     chosen = run.decision.design if run.decision else None
-    answer = run.answers[run.decision.answer - 1 if run.decision and run.decision.answer else -1]
+    answer = run.numbered((run.decision and run.decision.answer) or 0) or run.answers[-1]
     final: list[Block] = []
     if chosen is not None and chosen.row == answer.design.row:
         final = [f"The design of answer {answer.number} was chosen, and this report is about it."]
     elif chosen is not None:
         final = [
-            f"Design {chosen.row + 1} was chosen. The ranges and reasons below are those of answer {answer.number}, "
+            f"Design {chosen.number} was chosen. The ranges and reasons below are those of answer {answer.number}, "
             "which has another design.",
             *([] if chosen.feasible else ["It is NOT FEASIBLE."]),
             variable_table(run.archive.space, {"Value": chosen.variables}),
@@ -71,7 +71,9 @@ def _what_was_asked(run: Run) -> list[Block]:
             given = answer.preference.rankings
             blocks.append(f"Answer {answer.number}, to a ranking:")
             for level, row in sorted(zip(rankings[given - 1].levels, rankings[given - 1].rows, strict=True)):
-                columns[f"Place {level + 1}: design {row + 1}"] = Design.at(run.archive, row).objectives
+                columns[f"Place {level + 1}: design {run.archive.numbers[row]}"] = Design.at(
+                    run.archive, row
+                ).objectives
         else:
             how = "after searching on" if answer.stated is None else f"to a preference ({answer.stated.kind})"
             blocks.append(f"Answer {answer.number}, {how}:")

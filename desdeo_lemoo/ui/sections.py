@@ -57,7 +57,7 @@ def sections(run: Run, answer: Answer) -> list[Section]:
 
 def _alternatives(answer: Answer) -> list[Block]:
     space = answer.explanation.space
-    offered = {"This design": answer.design} | {f"Design {other.row + 1}": other for other in answer.alternatives}
+    offered = {"This design": answer.design} | {f"Design {other.number}": other for other in answer.alternatives}
     short = {
         title: np.where(space.discrete, design.variables, [float(number(value)) for value in design.variables])
         for title, design in offered.items()

@@ -21,6 +21,7 @@ from desdeo_lemoo.core.settings import Settings
 from desdeo_lemoo.explain.wording.document import plain
 from desdeo_lemoo.methods.base import BaseMethod
 from desdeo_lemoo.methods.keeper import Method, RunKeeper
+from desdeo_lemoo.runs import storage
 from desdeo_lemoo.runs.locking import locked
 from desdeo_lemoo.runs.step import Progress
 from desdeo_lemoo.ui.arguments import typed_values
@@ -63,13 +64,16 @@ class Options:
     trust: bool = False
     settings: dict[str, Any] = field(default_factory=dict)
     same_results: bool = False
+    origin: Path | None = None
+    """A run whose trials a new one begins with."""
+    earlier: str | None = None
 
 
 @contextmanager
-def opened(kind: type[Method], options: Options, *, quiet: bool = False) -> Iterator[Method]:
+def opened(kind: type[Method], options: Options, *, quiet: bool = False, evaluates: bool = True) -> Iterator[Method]:
     """A new or a resumed run. A checkpoint that the user did not ask for is removed again after a short run."""
     problem = load_problem(options.problem, trust=options.trust)
-    if problem.model is None and not options.resume:
+    if problem.model is None and evaluates and not options.resume:
         raise InputError(
             f"{options.problem} has no command or function to evaluate designs with, so it describes a laboratory. "
             f"For its next experiments, run: lemoo suggest {shlex.quote(options.problem)} --reference ... --count 4"
@@ -94,8 +98,18 @@ def opened(kind: type[Method], options: Options, *, quiet: bool = False) -> Iter
 
 def new_run(kind: type[Method], problem: Problem, options: Options, checkpoint: Path) -> Method:
     settings = (getattr(Settings, kind.presets[1]) if options.paper else Settings)(**options.settings)
-    ends = typed_values(options.ideal), typed_values(options.nadir)
-    return kind(problem, *ends, settings=settings, seed=options.seed, checkpoint=checkpoint)
+    ideal, nadir, earlier = map(typed_values, (options.ideal, options.nadir, options.earlier))
+    if isinstance(earlier, list) or (earlier and options.origin is None):
+        raise InputError("--earlier goes with --from, and names its variables, as in --earlier T=20,stirrer=off.")
+    if options.origin is None:
+        return kind(problem, ideal, nadir, settings=settings, seed=options.seed, checkpoint=checkpoint)
+    old = storage.read(options.origin).run.settings
+    problem = problem.changed(**{name: end for name, end in (("ideal", ideal), ("nadir", nadir)) if end is not None})
+    settings = settings if options.paper else replace(old, **options.settings)
+    method = kind.continuing(options.origin, problem=problem, earlier=earlier, settings=settings, checkpoint=checkpoint)
+    if options.seed is not None:
+        method.run.seed = options.seed
+    return method
 
 
 def _refuse_changes(method: RunKeeper, options: Options) -> None:
@@ -103,6 +117,7 @@ def _refuse_changes(method: RunKeeper, options: Options) -> None:
     changed = {
         "--save": options.save not in (None, options.resume),
         "--paper": options.paper and method.settings.preset == "default",
+        "--from": options.origin is not None,
         "--seed": options.seed not in (None, method.seed),
     }
     for end in ("ideal", "nadir"):
@@ -131,8 +146,8 @@ def _announcing(path: Path, method: RunKeeper, asked_for: bool, new: bool) -> It
         finished = True
     finally:
         timer.cancel()
-        paid = len(method.run.archive) + len(method.run.journal)
-        if paid and (not finished or len(method.answers) > 1) and not (asked_for and finished):
+        paid = any(trial.result is not None for trial in method.run.log.trials.values())
+        if paid and (not finished or len(method.run.answers) > 1) and not (asked_for and finished):
             announce()
         elif (not asked_for and not announced.is_set()) or (new and not paid):
             path.unlink(missing_ok=True)

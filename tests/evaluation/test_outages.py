@@ -47,12 +47,11 @@ def test_the_next_step_retries_the_last_failures_out_of_its_own_budget(tmp_path,
     method = LEMOOMethod.load(tmp_path / "run", method.problem)
     step(method)
     assert failures(method) == 0 and method.spent == len(simulator.designs) <= BUDGET + 21
-    assert (
-        method.archive.iloc[BUDGET - 1, 3:5].tolist()
-        == two_wells(np.array([simulator.designs[BUDGET - 1]]))[0].tolist()
-    )
+    retried = method.trials.loc[[BUDGET, BUDGET + 2]]
+    assert retried.state.tolist() == ["withdrawn", "done"] and len(retried[["x1", "x2", "x3"]].drop_duplicates()) == 1
+    assert retried[["f1", "f2"]].iloc[1].tolist() == two_wells(np.array([simulator.designs[BUDGET - 1]]))[0].tolist()
     loaded = LEMOOMethod.load(tmp_path / "run", method.problem)
-    assert loaded.archive.equals(method.archive) and not loaded.run.archive.has_raised_in_batch
+    assert loaded.archive.equals(method.archive) and not loaded.run.log.has_raised_in_batch
 
 
 def test_a_whole_last_batch_is_retried_also_after_the_outage_has_stopped_the_next_step():

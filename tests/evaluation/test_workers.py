@@ -1,9 +1,10 @@
+import multiprocessing
 import os
 import subprocess
 import sys
 import threading
 import time
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 
 import joblib
 import numpy as np
@@ -11,8 +12,8 @@ import psutil
 import pytest
 
 from desdeo_lemoo import EvaluationError, InputError, LEMOOMethod, Settings
-from desdeo_lemoo.evaluation.evaluator import Batch
-from desdeo_lemoo.evaluation.workers import run_batch
+from desdeo_lemoo.evaluation.trials import Purpose, State, Trial
+from desdeo_lemoo.evaluation.workers import workers_for
 from tests.helpers import Counter, dask_starts, method_for, two_wells, wells
 
 
@@ -21,8 +22,12 @@ def one_design(x):
 
 
 def results_of(function, designs, n_jobs=1, timeout=None, vectorized=False):
-    batch = Batch(np.repeat(np.array(designs)[:, None], 3, axis=1), vectorized)
-    results = [r for done in run_batch(wells(function, vectorized=vectorized), batch, n_jobs, timeout) for r in done]
+    trials, results = [Trial(1, np.full(3, value), Purpose.OWN, State.WAITING, 0) for value in designs], []
+    with workers_for(wells(function, vectorized=vectorized), n_jobs, timeout, None) as workers:
+        for call in np.array_split(trials, n_jobs if vectorized else len(trials)):
+            workers.start(list(call))
+        while workers.calls:
+            results += [result for _, done in workers.finished() for result in done]
     return sorted(results, key=lambda result: result.design[0])
 
 
@@ -200,3 +205,82 @@ def test_a_timeout_on_daemonic_dask_workers_names_the_setting():
         pytest.raises(InputError, match=r"distributed\.worker\.daemon"),
     ):
         results_of(one_design, [0.1, 0.2], n_jobs=2, timeout=5)
+
+
+class Recording(ThreadPoolExecutor):
+    """It notes how many calls were running whenever one was submitted."""
+
+    def __init__(self, workers):
+        super().__init__(workers)
+        self.calls, self.running = [], []
+
+    def submit(self, *call):
+        self.running.append(sum(not call.done() for call in self.calls))
+        self.calls.append(super().submit(*call))
+        return self.calls[-1]
+
+
+@pytest.mark.slow
+def test_one_slow_design_holds_up_no_other_worker():
+    first, released = [], threading.Event()
+
+    def simulation(x):
+        if not first:
+            first.append(x)
+            assert released.wait(60)
+        return one_design(x)
+
+    with Recording(3) as executor:
+        settings = Settings(budget=80, n_jobs=3)
+        method = LEMOOMethod(wells(simulation, vectorized=False), settings=settings, seed=0, executor=executor)
+        method.progress = lambda _: (method.trials.purpose == "test").sum() >= 10 and released.set()
+        answer = method.iterate([0, 0])
+    assert answer.failed == 0 and max(executor.running) <= 2 and answer.explanation.region.lower_bound >= 0.7
+
+
+def test_stop_starts_nothing_new():
+    with Recording(4) as executor:
+        method = LEMOOMethod(wells(one_design, vectorized=False), settings=Settings(n_jobs=4), executor=executor)
+        started = []
+        method.progress = lambda progress: progress.evaluations >= 3 and not started.append(len(executor.calls))
+        answer = method.iterate([0, 0])
+    assert answer.evaluations == len(executor.calls) == started[0] and "stopped early" in str(answer)
+
+
+@pytest.mark.slow
+def test_an_executor_that_breaks_loses_no_result_and_another_goes_on():
+    problem = wells(lambda x: one_design(x), vectorized=False)
+    with ProcessPoolExecutor(2, multiprocessing.get_context("spawn")) as executor:
+        method = LEMOOMethod(problem, settings=Settings(budget=30, n_jobs=2), seed=0, executor=executor)
+        method.progress = lambda progress: progress.evaluations == 8 and next(iter(executor._processes.values())).kill()
+        with pytest.raises(EvaluationError, match="executor has stopped"):
+            method.iterate([0, 0])
+    assert method.spent >= 8
+    with ThreadPoolExecutor(2) as method.executor:
+        method.progress = None
+        assert method.iterate().evaluations == 30 and set(method.trials.state) == {"done"}
+
+
+@pytest.mark.slow
+@dask_starts
+def test_a_dask_executor_outlives_a_worker_that_dies_and_runs_every_replicate(tmp_path):
+    from distributed import Client, LocalCluster
+
+    def simulation(x):
+        if x[0] > 0.6 and not (tmp_path / "died").exists():
+            (tmp_path / "died").touch()
+            os._exit(1)
+        return one_design(x) + 1e-3 * np.random.default_rng().normal(size=2)
+
+    options = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": None, "host": "127.0.0.1"}
+    with LocalCluster(**options) as cluster, Client(cluster) as client:
+        problem, settings = wells(simulation, vectorized=False, noisy=True), Settings(budget=40, n_jobs=2)
+        method = LEMOOMethod(problem, settings=settings, seed=0, executor=client.get_executor())
+        answer = method.iterate([0, 0]).answer
+    assert (tmp_path / "died").exists() and answer.failed == 0 and answer.uncertainty.runs >= 3
+    assert method.archive.f1.is_unique and len(method.archive) == answer.evaluations
+
+
+def test_what_is_no_executor_is_refused():
+    with pytest.raises(InputError, match=r"concurrent\.futures\.Executor"):
+        LEMOOMethod(wells(), executor=4)

@@ -7,12 +7,12 @@ from scipy.stats import binom, nbinom
 from desdeo_lemoo import FunctionProblem
 from desdeo_lemoo.core.scale import Scale
 from desdeo_lemoo.evaluation.archive import Archive
-from desdeo_lemoo.evaluation.evaluator import Evaluator
 from desdeo_lemoo.evaluation.result import evaluations_from
 from desdeo_lemoo.explain.goodness import Goodness
 from desdeo_lemoo.explain.regions.binomial import Allowance, BinomialTest, clopper_pearson, fewest_samples
 from desdeo_lemoo.explain.regions.claims import Examiner
 from desdeo_lemoo.explain.regions.cut_box import CutBox
+from tests.search.goals import completed, evaluator_for
 
 
 def test_the_sizes_and_bounds_are_clopper_pearsons():
@@ -73,13 +73,7 @@ def test_a_cached_repeat_is_not_a_fresh_sample():
     archive, known = Archive(space), np.arange(100.0)[:, None]
     archive.add(evaluations_from(known, 0 * known))
     goodness = Goodness(archive, Scale(("f",), np.array([False]), np.zeros(1), np.ones(1)), np.zeros(1), np.ones(1))
-    examiner = Examiner(Evaluator(archive, 100), np.random.default_rng(0), 1, lambda: None, Allowance())
-    work = examiner.examine(
-        CutBox(space, space.lower, space.upper), goodness, BinomialTest.planned(59, 0.05, ends_early=True)
-    )
-    results = None
-    with pytest.raises(StopIteration) as done:
-        while True:
-            designs = work.send(results).designs
-            results = evaluations_from(designs, 0 * designs)
-    assert done.value.value.samples == len(archive) - 100 == 59
+    examiner = Examiner(evaluator_for(archive, 100), np.random.default_rng(0), 1, lambda: None, Allowance())
+    test = BinomialTest.planned(59, 0.05, ends_early=True)
+    work = examiner.examine(CutBox(space, space.lower, space.upper), goodness, test)
+    assert completed(examiner.evaluator, work, lambda x: 0 * x).samples == len(archive) - 100 == 59

@@ -113,7 +113,7 @@ def test_the_papers_rules_are_worded_as_a_description():
 
 
 @pytest.mark.parametrize(
-    "path", sorted(Path(__file__).parents[1].glob("fixtures/**/*.lemoo")), ids=lambda path: path.stem
+    "path", sorted(Path(__file__).parents[1].glob("fixtures/format-1*.lemoo")), ids=lambda path: path.stem
 )
 def test_the_rules_of_version_1_are_not_shown_as_true(path):
     for answer in storage.read(path).run.answers:

@@ -161,6 +161,8 @@ def test_equal_replicates_are_kept_but_a_table_given_twice_adds_nothing():
     for rows in (2, 2, 3):
         method.add_evaluations([x] * rows, [[1, 1]] * rows)
     method.tell([x], [[1, 1]])
+    assert len(method.archive) == 3
+    method.tell([x], [[1, 1.1]])
     assert len(method.archive) == 4
 
 

@@ -37,11 +37,11 @@ def test_a_full_disk_during_tell_loses_nothing(tmp_path, monkeypatch):
     method.tell(designs[:2], two_wells(designs[:2]))
 
     def torn(*_):
-        yield b'{"result":{"design":[0.1'
+        yield b'{"trial":{"design":[0.1'
         raise OSError(28, "No space left on device")
 
     with monkeypatch.context() as patch, pytest.raises(RunFileError, match="No space"):
-        patch.setattr("desdeo_lemoo.runs.storage.evaluation_lines", torn)
+        patch.setattr("desdeo_lemoo.runs.storage.trial_lines", torn)
         method.tell(designs[2:4], two_wells(designs[2:4]))
     assert len(LEMOOMethod.load(tmp_path / "run", wells(None)).archive) == 2
     method.tell(designs[2:4], two_wells(designs[2:4]))

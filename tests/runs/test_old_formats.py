@@ -1,4 +1,4 @@
-"""Files that release 0.2.0 wrote open whole."""
+"""Files that releases 0.2.0 and 0.3.0 wrote open whole."""
 
 import json
 import shutil
@@ -8,7 +8,9 @@ import pytest
 
 from desdeo_lemoo import FunctionProblem, LEMOOMethod, RankingMethod, RunFileError, write_report
 from desdeo_lemoo.problems import example
+from desdeo_lemoo.ui.loading import load_problem
 from tests.helpers import ROOT
+from tests.runs.released import shelves
 
 FIXTURES = ROOT / "tests/fixtures"
 LAB = FunctionProblem(None, [0, 0], [0.8, 0.8], objective_names=["mass", "drag"], ideal=[0, 0], nadir=[1, 1])
@@ -89,3 +91,52 @@ def test_a_line_that_a_failed_write_tore_is_passed_over_but_truncation_is_not(tm
     (tmp_path / "run").write_bytes((FIXTURES / "format-1-paper.lemoo").read_bytes()[:-200])
     with pytest.raises(RunFileError, match="truncated"):
         LEMOOMethod.load(tmp_path / "run", example("crash"))
+
+
+def entries_of(name, kind):
+    return [line[kind] for line in map(json.loads, (FIXTURES / name).read_bytes().splitlines()) if kind in line]
+
+
+@pytest.mark.parametrize("name", ["chosen", "ranking", "certify"])
+def test_all_that_a_file_of_version_2_holds_is_there_also_after_saving_it_again(tmp_path, name):
+    name = f"format-2-{name}.lemoo"
+    state, first = entries_of(name, "state")[-1], LEMOOMethod.load(FIXTURES / name, shelves())
+    after_state = (FIXTURES / name).read_text().rpartition('{"state"')[2].splitlines()[1:]
+    rows = entries_of(name, "evaluation") + state["results"] + [json.loads(line)["result"] for line in after_state]
+    first.save(tmp_path / "again")
+    for method in (first, LEMOOMethod.load(tmp_path / "again", shelves())):
+        stored = [trial.result for trial in method.run.log.trials.values()]
+        assert [(r.design.tolist(), r.values.tolist(), r.failure, r.outputs, r.cost) for r in stored] == [
+            (e["design"], e["objectives"] + e["constraints"], e.get("failure"), e.get("outputs") or {}, e["cost"])
+            for e in rows
+        ]
+        assert {key: getattr(method.settings, key) for key in state["settings"]} == state["settings"]
+        assert [r.rows.tolist() for r in method.run.rankings] == [r["rows"] for r in state["rankings"]]
+        assert (method.chosen and method.chosen.variables.tolist()) == (
+            state["decision"] and state["decision"]["design"]["variables"]
+        )
+        for answer, old in zip(method.answers, entries_of(name, "answer"), strict=True):
+            assert method.archive.loc[old["design"]["row"], ["mass", "load"]].tolist() == old["design"]["objectives"]
+            assert answer.explanation.region.lower_bound == old["explanation"]["region"]["lower_bound"]
+            assert answer.evaluations == old["evaluations"] and str(answer)
+
+
+@pytest.mark.parametrize(
+    ("name", "kind", "answers", "most"), [("ranking", RankingMethod, 2, 30), ("certify", LEMOOMethod, 1, 40)]
+)
+def test_an_interrupted_step_of_version_2_goes_on_within_its_budget(tmp_path, name, kind, answers, most):
+    method = kind.load(shutil.copy(FIXTURES / f"format-2-{name}.lemoo", tmp_path), shelves())
+    before = method.archive
+    assert method.interrupted and method.iterate().feasible and len(method.answers) == answers
+    assert len(before) < method.spent <= most and method.archive.head(len(before)).equals(before)
+
+
+def test_designs_that_waited_in_version_2_keep_waiting_and_its_problem_file_still_fits(tmp_path):
+    path, problem = shutil.copy(FIXTURES / "format-2-waiting.lemoo", tmp_path), FIXTURES / "format-2-lab.toml"
+    method = LEMOOMethod.load(path, load_problem(str(problem)))
+    designs = method.ask()
+    assert designs.ravel().tolist() == [49.0, 46.1, 50.4] and method.spent == 6
+    while len(designs):
+        method.tell(designs, np.hstack([designs, 80 - (designs - 90) ** 2 / 60]))
+        designs = method.ask(count=2)
+    assert method.start().evaluations == method.spent == 12

@@ -140,8 +140,8 @@ def test_another_preference_after_an_interruption_keeps_what_was_paid_for():
         (lambda data: data[:300], "truncated"),
         (lambda data: b"", "not a saved run"),
         (lambda data: b"\x80\x04cos\nsystem\n.", "not a saved run"),
-        (lambda data: data.replace(b'"version": 2', b'"version": 3'), "version 3.*Upgrade"),
-        (lambda data: data.replace(b'{"design":[', b'{"design":[1,'), "damaged"),
+        (lambda data: data.replace(b'"version": 3', b'"version": 4'), "version 4.*Upgrade"),
+        (lambda data: data.replace(b',"design":[', b',"design":[1,'), "damaged"),
     ],
 )
 def test_a_bad_file_is_named_and_left_alone(tmp_path, crash_run, damage, message):

@@ -6,7 +6,10 @@ from desdeo_lemoo import Settings
 from desdeo_lemoo.core.scale import Scale
 from desdeo_lemoo.evaluation.archive import Archive
 from desdeo_lemoo.evaluation.evaluator import Evaluator
+from desdeo_lemoo.evaluation.ledger import Ledger
+from desdeo_lemoo.evaluation.proposer import Proposer
 from desdeo_lemoo.evaluation.result import Evaluation
+from desdeo_lemoo.evaluation.trials import Log
 from desdeo_lemoo.preferences.fitness import Achievement
 from desdeo_lemoo.preferences.goal import Goal
 from desdeo_lemoo.search.loop import run_search
@@ -29,11 +32,22 @@ def add(goal, function, points):
     goal.archive.add(evaluations(function, goal.archive.space.designs_near(points)))
 
 
+def completed(evaluator, work, function):
+    """What the work gives, with one worker."""
+    proposer = Proposer(evaluator.ledger, work)
+    while trials := proposer.propose(1):
+        evaluator.log.record(trials[0].number, evaluations(function, trials[0].design[None])[0])
+    return proposer.result
+
+
+def evaluator_for(archive, budget):
+    """The archive's rows become a log's first trials."""
+    log = Log(archive)
+    log.rows, log.last_number = {number: row for row, number in enumerate(archive.numbers)}, len(archive)
+    log.next_step()
+    return Evaluator(Ledger(log, budget))
+
+
 def searched(goal, function, budget, seed=0, **settings):
-    parts = SearchParts(Settings(**settings))
-    steps, results = run_search(Evaluator(goal.archive, budget), goal, parts, np.random.default_rng(seed)), None
-    while True:
-        try:
-            results = evaluations(function, steps.send(results).designs)
-        except StopIteration as end:
-            return end.value
+    evaluator, parts = evaluator_for(goal.archive, budget), SearchParts(Settings(**settings))
+    return completed(evaluator, run_search(evaluator, goal, parts, np.random.default_rng(seed)), function)

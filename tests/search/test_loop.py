@@ -4,23 +4,30 @@ import pytest
 from desdeo_lemoo.core.space import Space
 from desdeo_lemoo.models.discontinuities import penalty_level
 from desdeo_lemoo.search.loop import Ending
-from tests.helpers import two_wells
+from tests.helpers import method_for, two_wells, wells
 from tests.search.goals import add, goal_for, searched
 
 CUBE = Space.checked([0] * 3, [1] * 3)
 
 
 def test_the_endings_are_the_strings_that_saved_runs_hold():
-    assert [f"{ending}" for ending in Ending] == ["budget", "generations", "stall", "exhaustion", "time", "request"]
+    assert [f"{ending}" for ending in Ending] == [
+        "budget",
+        "generations",
+        "stall",
+        "exhaustion",
+        "time",
+        "request",
+        "no search",
+    ]
 
 
-def test_a_search_says_when_it_found_its_best_design():
-    goal = goal_for(CUBE)
-    add(goal, two_wells, np.zeros((1, 3)))
-    result = searched(goal, two_wells, 15)
-    assert result.found_at == two_wells(goal.archive.designs[1:]).max(axis=1).argmin() + 1
-    add(goal, two_wells, np.full((1, 3), 0.5))
-    assert searched(goal, two_wells, 2).found_at == 0
+def test_an_answer_says_when_its_design_was_found():
+    method = method_for(wells(), budget=15)
+    method.add_evaluations([[0] * 3], two_wells(np.zeros((1, 3))))
+    assert method.iterate([0, 0]).answer.found_at == method.archive[["f1", "f2"]].max(axis=1).argmin() + 1
+    method.evaluate([0.5] * 3)
+    assert method.iterate([0, 0]).answer.found_at == 0
 
 
 @pytest.mark.parametrize(("budget", "expected"), [(6, True), (60, False)])

@@ -2,14 +2,27 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import cdist, pdist
 
-from desdeo_lemoo import Choice, Integer, Levels, Real, Simulation
+from desdeo_lemoo import Choice, Integer, Levels, Real, Settings, Simulation
 from desdeo_lemoo.core.space import Space
-from desdeo_lemoo.search.bayesian.proposals import predicted_best, propose
+from desdeo_lemoo.evaluation.proposer import Proposer
+from desdeo_lemoo.evaluation.trials import Purpose
+from desdeo_lemoo.search.bayesian.proposals import predicted_best
+from desdeo_lemoo.search.loop import run_search
+from desdeo_lemoo.search.parts import SearchParts
 from tests.helpers import two_wells
-from tests.search.goals import add, goal_for
+from tests.search.goals import add, evaluator_for, goal_for
 
 CUBE = Space.checked([0] * 3, [1] * 3)
 GRID = Space(("a", "b", "c"), (Levels([0, 0.1, 0.5, 1]), Integer(0, 1), Choice(["x", "y", "z"])))
+
+
+def propose(goal, count, rng, pending=()):
+    """What a new search gives to so many workers at once."""
+    evaluator = evaluator_for(goal.archive, 1000)
+    for point in pending:
+        evaluator.log.open(goal.archive.space.designs_near(point[None])[0], Purpose.OWN)
+    trials = Proposer(evaluator.ledger, run_search(evaluator, goal, SearchParts(Settings()), rng)).propose(count)
+    return goal.archive.space.encode(np.reshape([trial.design for trial in trials], (-1, 3)))
 
 
 def test_rounds_of_proposals_reach_the_best_design():

@@ -12,6 +12,9 @@ from desdeo_lemoo.preferences.interest import RegionOfInterest
 from desdeo_lemoo.problems import example
 from desdeo_lemoo.search.front.coverage import Rays
 from desdeo_lemoo.tables.problem import TableProblem
+from desdeo_lemoo.core.space import Space
+from desdeo_lemoo.evaluation.archive import Archive
+from tests.search.goals import evaluator_for
 from tests.helpers import Counter, method_for, wells
 
 
@@ -86,9 +89,12 @@ def test_a_wrong_size_is_refused(count):
 
 
 def test_a_set_leaves_the_search_a_share_and_the_region_its_test():
-    for total, dimension, size in product(range(1, 5000, 7), (1, 6, 40), (1, 5, 30, 1000)):
-        alone = Budget.of(total, dimension)
-        budget = alone.with_set(total, dimension, size)
+    def budget_of(total, dimension, size):
+        return Budget(evaluator_for(archives[dimension], total), settings, size)
+
+    archives, settings = {n: Archive(Space.checked([0] * n, [1] * n)) for n in (1, 6, 40)}, Settings()
+    for total, dimension, size in product(range(1, 5000, 7), archives, (5, 30, 1000)):
+        alone, budget = budget_of(total, dimension, 1), budget_of(total, dimension, size)
         assert budget.solutions + budget.explanation < total and budget.region >= min(alone.region, 100)
-        assert size > 1 or budget == alone
-    assert Budget.of(2000, 6).with_set(2000, 6, 30).solutions > 1000
+        assert alone.solutions == 0
+    assert budget_of(2000, 6, 30).solutions > 1000

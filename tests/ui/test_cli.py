@@ -240,6 +240,8 @@ def test_a_run_is_not_resumed_after_its_file_has_changed(run, tmp_path):
     command = ["solve", "beam.py:problem", "--reference", "mass=2,stiffness=21", "--budget", 8]
     first = run(*command, "--save", "run")
     (tmp_path / "beam.py").write_text(BEAM + "# A remark.\n")
+    assert run(*command, "--resume", "run")[:2] == first[:2]
+    (tmp_path / "beam.py").write_text(BEAM + "density = 7.8\n")
     assert "has changed" in run(*command, "--resume", "run")[0]
     assert run(*command, "--resume", "run", "--same-results")[:2] == first[:2]
 

@@ -60,6 +60,10 @@ class _Nearness(Goal):
         steps = space.positions(points[rows]) - space.positions(points[[self.origin]])
         return np.where(space.unordered, steps != 0, steps**2).sum(axis=1, keepdims=True)
 
+    def partial(self) -> tuple[Floats, Floats]:
+        points, values = super().partial()
+        return points, np.hstack([np.full((len(points), 1), np.nan), values[:, len(self.scale.names) :]])
+
 
 def find_counterfactual(
     evaluator: Evaluator,
@@ -77,6 +81,7 @@ def find_counterfactual(
     if goal.scores(np.array([origin]))[0][0] > 0:
         parts = parts.changed(stall=40 + 8 * archive.space.dimension + 5 * parts.settings.batch)
         yield from run_search(evaluator, goal, parts, rng, should_stop=should_stop)
+    yield from evaluator.until_quiet()
     best = goal.best()
     design = Design.at(archive, best) if goal.scores(np.array([best]))[0][0] == 0 else None
     name = scale.names[objective]

@@ -98,6 +98,8 @@ def explore_front(
         learner=settings.learner,
     )  # fmt: skip
     searched = yield from run_search(evaluator, goal, evolution, rng, should_stop=should_stop)
+    yield from evaluator.until_quiet()
+    searched.search.observe()
 
     front = searched.search.population[archive.feasible(searched.search.population)]
     front = front[nondominated(goal.objectives(front))] if len(front) else front

@@ -2,11 +2,8 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.explain.wording.document import joined
-from desdeo_lemoo.models.landscape import Landscape
 from desdeo_lemoo.preferences.goal import Goal
 
 BASELINE = "It is the baseline, which has no result yet."
@@ -21,13 +18,6 @@ class Forecast:
     values: Floats
     deviations: Floats
     """The standard deviation of a result around its predicted value, noise included."""
-
-    @classmethod
-    def of(cls, designs: Floats, landscape: Landscape) -> "Forecast":
-        process = landscape.posterior()
-        values, deviations = process.predict(landscape.archive.space.encode(designs))
-        # The models' own doubt is too small where they are wrong in kind, which their errors on designs left out show.
-        return cls(values, np.hypot(np.hypot(deviations, process.noise), process.error))
 
 
 def reasons(designs: Floats, forecast: Forecast, goal: Goal, best: int) -> list[str]:

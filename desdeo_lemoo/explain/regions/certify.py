@@ -37,9 +37,10 @@ def try_out(finder: BoxFinder, examiner: Examiner, count: int, solution: Solutio
         bisecting = finder.across_thresholds()[: len(designs) // 3]
         designs[: len(bisecting)] = bisecting
         count -= count // left
-        rows = yield from examiner.evaluator.evaluate_designs(designs)
+        rows = yield from examiner.evaluator.start(designs)
         finder.learn_from(rows)
-        size = size * TRIAL_SIZES[1] if finder.goodness(rows[len(bisecting) :]).all() else 1.0
+        if len(rows):
+            size = size * TRIAL_SIZES[1] if finder.goodness(rows[len(bisecting) :]).all() else 1.0
         if solution is not None and solution.update():
             finder.move_to(solution.row, solution.goodness)
 
@@ -59,7 +60,8 @@ class Certifier:
     @property
     def best(self) -> Claim | None:
         """Of the claims that still speak of the solution, the surest, and of those the widest."""
-        claims = [claim for claim in self.claims if self.solution.is_served_by(claim)] or self.claims[-1:]
+        claims = [claim for claim in self.claims if claim.stands]
+        claims = [claim for claim in claims if self.solution.is_served_by(claim)] or claims[-1:]
         return max(claims, key=lambda c: (c.certified or c.precision, c.box.log_volume), default=None)
 
     def test_until_certified(self, spare: int = 0) -> Evaluating[None]:
@@ -117,7 +119,7 @@ class Certifier:
 
     def follow_solution(self) -> None:
         self.solution.update()
-        if self.finder.row != self.solution.row:
+        if self.finder.goodness is not self.solution.goodness:
             self.finder.move_to(self.solution.row, self.solution.goodness)
 
     def _grow_if_finite(self) -> Evaluating[None]:

@@ -6,8 +6,10 @@ from typing import Literal
 
 import numpy as np
 
-from desdeo_lemoo.core.arrays import NO_ROWS, Rows, first_of_each
+from desdeo_lemoo.core.arrays import NO_ROWS, Floats, Rows
 from desdeo_lemoo.evaluation.evaluator import Evaluating, Evaluator
+from desdeo_lemoo.evaluation.ledger import Request
+from desdeo_lemoo.evaluation.trials import Purpose
 from desdeo_lemoo.explain.goodness import Goodness
 from desdeo_lemoo.explain.regions.binomial import GOOD_SHARE, Allowance, BinomialTest
 from desdeo_lemoo.explain.regions.cut_box import CutBox
@@ -33,6 +35,13 @@ class Claim:
     good: int = 0
     rows: Rows = field(default_factory=lambda: NO_ROWS)
     """What was evaluated for it."""
+    altered: int = 0
+    """How many of its designs were made differently, and so are no samples."""
+
+    @property
+    def stands(self) -> bool:
+        """It does not once one of its good designs has been corrected to a poor one."""
+        return len(self.rows) == 0 or int(self.goodness(self.rows[: self.samples]).sum()) >= self.good
 
     @property
     def tested(self) -> bool:
@@ -54,17 +63,31 @@ class Examiner:
     allowance: Allowance
 
     def examine(self, box: CutBox, goodness: Goodness, test: BinomialTest) -> Evaluating[Claim]:
-        """By `test`, or by evaluating every design if that costs no more."""
+        """By `test`, or by evaluating every design if that costs no more.
+
+        Samples count in the order of their drawing, since the first to finish would favour the quick ones.
+        """
         if self.cost_of_all(box) <= test.samples:
             return (yield from self.check_all(box, goodness))
-        rows = NO_ROWS
+        evaluator, draws = self.evaluator, _Draws(self.evaluator, goodness)
         for _ in range(MOST_DRAWS * test.samples):
-            if test.is_over(goodness(rows)) or self.should_stop() or self.evaluator.remaining <= 0:
+            rows, running = draws.samples()
+            wanted = 0 if test.is_over(goodness(rows)) else test.samples - len(rows) - running
+            if wanted > 0 and evaluator.remaining > 0 and not self.should_stop():
+                draws.add(box.sample(min(max(self.batch, test.samples // BATCHES, 1), wanted), self.rng))
+                yield from evaluator.until_a_worker_is_free()
+            elif running:
+                if evaluator.remaining > test.samples:  # a later test can spare it, and its models learn from it
+                    evaluator.submit(box.sample(1, self.rng))
+                yield
+            else:
                 break
-            count = min(max(self.batch, test.samples // BATCHES, 1), test.samples - len(rows))
-            rows = np.concatenate([rows, (yield from self._draw(box, goodness, count))])
+        altered = len((yield from evaluator.wait(draws.requests))) - len(
+            evaluator.rows_of(draws.requests, as_asked=True)
+        )
+        rows = draws.samples()[0]
         precision, good = self.allowance.judge(test, goodness(rows)), test.counted(goodness(rows))
-        return Claim(box, goodness, precision, "samples", len(good), int(good.sum()), rows)
+        return Claim(box, goodness, precision, "samples", len(good), int(good.sum()), rows, altered)
 
     def cost_of_all(self, box: CutBox) -> float:
         """The evaluations that it takes to know every design of the box. With noise, none would do."""
@@ -78,16 +101,48 @@ class Examiner:
         assert box.designs is not None
         archive, total = self.evaluator.archive, len(box.designs)
         known = np.array([archive.find(design) is not None for design in box.designs], dtype=bool)
-        rows, left = (yield from self.evaluator.evaluate_designs(box.designs[known])), box.designs[~known]
-        while len(left) and (~goodness(rows)).sum() <= (1 - least) * total and not self.should_stop():
-            drawn = yield from self.evaluator.evaluate_designs(left[: self.batch])
-            rows, left = np.concatenate([rows, drawn]), left[len(drawn) or len(left) :]
+        evaluator = self.evaluator
+        requests, left = evaluator.submit(box.designs[known]), box.designs[~known]
+        while len(left) and not self.should_stop():
+            if (~goodness(evaluator.rows_of(requests))).sum() > (1 - least) * total:
+                break
+            more = evaluator.submit(left[: self.batch], Purpose.TEST)
+            requests, left = requests + more, left[len(more) or len(left) :]
+            yield from evaluator.until_a_worker_is_free()
+        yield from evaluator.wait(requests)
+        rows = evaluator.rows_of(requests, as_asked=True)
         good = int(goodness(rows).sum())  # a design that was left out counts as poor
         return Claim(box, goodness, good / max(total, 1), "all", total, good, rows)
 
-    def _draw(self, box: CutBox, goodness: Goodness, count: int) -> Evaluating[Rows]:
-        """A repeat of a good design is no evidence, and is left out. A repeat of a poor one is still a miss."""
-        known = len(self.evaluator.archive)
-        rows = yield from self.evaluator.evaluate_designs(box.sample(count, self.rng))
-        fresh = np.isin(np.arange(len(rows)), first_of_each(rows)) & (rows >= known)
-        return rows[fresh | ~goodness(rows)]
+
+class _Draws:
+    """The designs of one test, in the order of their drawing."""
+
+    def __init__(self, evaluator: Evaluator, goodness: Goodness) -> None:
+        self.evaluator, self.goodness = evaluator, goodness
+        self.requests: list[Request] = []
+        self._is_repeat: list[bool] = []
+
+    def add(self, designs: Floats) -> None:
+        queued = len(queue := self.evaluator.ledger.queue)
+        requests = self.evaluator.submit(designs, Purpose.TEST)
+        new = set(list(queue)[queued:])
+        for request in requests:
+            self.requests.append(request)
+            self._is_repeat.append(request not in new)
+            new.discard(request)
+
+    def samples(self) -> tuple[Rows, int]:
+        """The rows that count, and how many more may come.
+
+        A design that was made differently is no sample. A repeat of a good design is no evidence, and is left out too.
+        A repeat of a poor one is still a miss.
+        """
+        evaluator, rows, is_repeat = self.evaluator, list[int](), list[bool]()
+        for request, repeats in zip(self.requests, self._is_repeat, strict=True):
+            for row in evaluator.rows_of([request], as_asked=True).tolist():
+                rows.append(row)
+                is_repeat.append(repeats)
+        found = np.array(rows, int)
+        running = sum(map(evaluator.ledger.is_pending, self.requests))
+        return found[~(np.array(is_repeat, bool) & self.goodness(found))], running

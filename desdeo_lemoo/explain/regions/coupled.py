@@ -47,7 +47,7 @@ def coupled_claim(
     for rounds in TRIAL_ROUNDS:
         if examiner.should_stop() or (box := shaped(rounds, TRIAL_POOR_SHARE)) is None:
             return None
-        rows = yield from examiner.evaluator.evaluate_designs(box.sample(trials // len(TRIAL_ROUNDS), finder.rng))
+        rows = yield from examiner.evaluator.start(box.sample(trials // len(TRIAL_ROUNDS), finder.rng))
         if archive.succeeded(rows).any():
             error = shaper.margins.around.error_on(rows[archive.succeeded(rows)])
     test = BinomialTest.planned(samples, LEVEL * examiner.allowance.left, ends_early=False)

@@ -1,29 +1,31 @@
 """One answer: search, then explain, inside one budget."""
 
-from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
 from desdeo_lemoo.core.arrays import NO_ROWS, Mask, Rows
 from desdeo_lemoo.evaluation.evaluator import Evaluating, Evaluator
+from desdeo_lemoo.evaluation.imports import ImportCheck
 from desdeo_lemoo.explain.advice.alternatives import alternatives
 from desdeo_lemoo.explain.answer import Answer
 from desdeo_lemoo.explain.descriptions import in_user_units
 from desdeo_lemoo.explain.design import Design
-from desdeo_lemoo.explain.explainer import Explainer
+from desdeo_lemoo.explain.explainer import MOST_DRIFT, Explainer
 from desdeo_lemoo.explain.explanation import RuleSetExplanation
+from desdeo_lemoo.explain.goodness import Goodness
 from desdeo_lemoo.explain.ranges import Ranges
 from desdeo_lemoo.explain.regions.binomial import Allowance
-from desdeo_lemoo.explain.regions.claims import Examiner
+from desdeo_lemoo.explain.regions.claims import Claim, Examiner
 from desdeo_lemoo.explain.solution import Solution, best_design
-from desdeo_lemoo.methods.answers.budget import LEAST_BUDGET, SEARCH_TIME_SHARE, SPARE_AFTER_EARLY_END, Budget
+from desdeo_lemoo.methods.answers.budget import LEAST_BUDGET, SEARCH_TIME_SHARE, Budget
 from desdeo_lemoo.methods.parts import Parts
 from desdeo_lemoo.models.learners.rule_learners import rule_learner
 from desdeo_lemoo.models.learners.rules import learn_rules
 from desdeo_lemoo.preferences.goal import Goal
 from desdeo_lemoo.runs.step import Stop
-from desdeo_lemoo.search.loop import Searched
+from desdeo_lemoo.search.confirmation import confirmed_best
+from desdeo_lemoo.search.loop import Ending, Searched
 
 
 class Answering:
@@ -36,38 +38,75 @@ class Answering:
         names: tuple[str, ...] | None,
         rng: np.random.Generator,
         stop: Stop,
+        solutions: int = 1,
+        limited: bool = False,
     ) -> None:
-        settings = parts.search.settings
-        self.evaluator, self.archive, self.parts, self.settings = evaluator, evaluator.archive, parts, settings
-        self.constraint_names, self.rng, self.stop = names, rng, stop
-        self.budget = Budget.of(evaluator.remaining, self.archive.space.dimension) if settings.certify else Budget()
-        if parts.groups is not None:  # the published rules take the place of ours
-            self.budget = replace(self.budget, further=0)
-        self.for_search = evaluator.share(evaluator.remaining - self.budget.explanation)
-        time_share = SEARCH_TIME_SHARE if self.budget.explanation else 1.0
-        self.should_stop_search: Callable[[], str | None] = lambda: stop(time_share)
-        self._failed_before = len(self.archive.failures)
+        self.evaluator, self.archive, self.parts = evaluator, evaluator.archive, parts
+        self.settings, self.constraint_names, self.rng, self.stop = parts.search.settings, names, rng, stop
+        # The published rules take the place of our further ones.
+        self.budget = Budget(evaluator, self.settings, solutions, limited, further=parts.groups is None)
+        self._imports = ImportCheck(evaluator)
+
+    def is_stopped(self) -> str | None:
+        """By the user, or because the search has had its share of the time."""
+        return self.stop(SEARCH_TIME_SHARE if self.budget.explanation else 1.0)
+
+    def should_stop_search(self) -> str | None:
+        """Noise can come to light in the middle of a search, which must then end sooner."""
+        return self.is_stopped() or (None if self.budget.for_search().remaining else Ending.BUDGET)
+
+    def check_imports(self, goal: Goal) -> Evaluating[None]:
+        """If the goal's best design has only an imported result, run it."""
+        if self.parts.checks_imports and not self.archive.noisy:  # a noisy problem's design is run afresh anyway
+            names = (*goal.scale.names, *self.archive.constraint_names(self.constraint_names))
+            yield from self._imports.of_winner(goal.order, names)
+
+    def settle(self, searched: Searched) -> Evaluating[int | None]:
+        """See to imports and noise once the search is over. On a noisy problem it gives the confirmed design's row."""
+        evaluator, search = self.evaluator.share(0 if self.stop() else self.evaluator.remaining), searched.search
+        yield from self.check_imports(search.goal)
+        if self.budget.confirmation and searched.ended_by != Ending.EXHAUSTION:
+            yield from evaluator.look_for_noise(search.best)
+        if not (self.budget.explanation or self.budget.solutions):  # a free worker would have nothing to do
+            yield from evaluator.until_quiet()
+        search.observe()
+        if not self.archive.noisy:
+            return None
+        return (yield from confirmed_best(evaluator, search.goal, self.budget.confirmation, self.rng, search.landscape))
 
     def explain(
-        self, goal: Goal, searched: Searched | None = None, solution: int | None = None, testable: bool = True
+        self,
+        goal: Goal,
+        searched: Searched | None = None,
+        solution: int | None = None,
+        untested: str | None = None,
+        earlier: Answer | None = None,
     ) -> Evaluating[Answer]:
-        """The answer for the goal's best design, or for a `solution` that must stay as it is."""
-        archive, settings = self.archive, self.settings
-        evaluator = self.evaluator.share(max(self.budget.explanation, SPARE_AFTER_EARLY_END))
+        """The answer for the goal's best design, or for a `solution` that must stay as it is.
+
+        `untested` says why nothing may be evaluated. The test of an `earlier` answer is kept if it serves this one.
+        """
+        archive, settings, evaluator = self.archive, self.settings, self.budget.for_explanation()
         row = best_design(goal) if solution is None else solution
         shown = Solution(goal, row, settings.allowed_loss(goal.scale), may_move=solution is None)
         names = archive.constraint_names(self.constraint_names)
         examiner = Examiner(evaluator, self.rng, settings.batch, self.stop, Allowance())
         explainer = Explainer(shown, examiner, (*goal.scale.names, *names))
-        if testable and settings.certify:
-            effort = self.budget.effort(evaluator.remaining, explainer.useful_probes, noisy=archive.noisy)
+        if earlier is not None:
+            old = earlier.explanation
+            goodness = Goodness(archive, earlier.scale, earlier.objectives, old.region.tolerance)
+            if shown.is_served_by(Claim(old.region.cut_box, goodness, 0.0, "models"), MOST_DRIFT):
+                explainer.go_on_from(old, goodness)
+                examiner.allowance.left = old.allowance or examiner.allowance.left
+        if untested is None and settings.certify:
+            effort = self.budget.effort(evaluator.remaining, explainer.useful_probes)
             yield from explainer.investigate(effort, rule_learner(settings.learner))
 
         population: Rows = NO_ROWS if searched is None else searched.search.population
         if len(population) == 0:
             population = goal.order(archive.rows)[: settings.population_size]
-        may_evaluate = testable and settings.certify and not self.stop()
-        explanation = yield from explainer.explanation(population, self._why_untested(testable), may_evaluate)
+        may_evaluate = untested is None and settings.certify and not self.stop()
+        explanation = yield from explainer.explanation(population, untested or self._why_untested(), may_evaluate)
         if searched is not None and self.parts.groups is not None:
             explanation = self._as_published(explanation, *self.parts.groups(searched.search), population)
         others = alternatives(goal, shown.row, explanation.region.tolerance)
@@ -77,20 +116,21 @@ class Answering:
             explanation=explanation,
             alternatives=tuple(Design.at(archive, row) for row in others),
             violated=tuple(name for name, value in zip(names, shown.design.constraints, strict=True) if value < 0),
-            evaluations=self.evaluator.spent,
-            failed=len(archive.failures) - self._failed_before,
+            evaluations=self.evaluator.ledger.spent,
+            failed=sum(result.failure is not None for result in self.evaluator.ledger.results()),
+            notes=tuple(self._imports.notes(shown.row) if self.parts.checks_imports and not untested else ()),
             ended_by="budget" if searched is None else searched.ended_by,
             history=() if searched is None else tuple(searched.history),
         )
 
-    def _why_untested(self, testable: bool) -> str:
-        if not testable:
-            return "they come from models of the designs given, and a test needs the problem"
+    def _why_untested(self) -> str:
         if not self.settings.certify:
             return "certification is off (certify=False)"
         if self.stop():
             return "the run was stopped before the test"
-        return f"the budget went to the search, and a test needs a budget of {LEAST_BUDGET} or more"
+        if not self.budget.explanation and self.evaluator.ledger.spent_before == 0:
+            return f"the budget went to the search, and a test needs a budget of {LEAST_BUDGET} or more"
+        return "too few evaluations were left for a test, which certify() can buy"
 
     def _as_published(
         self, explanation: RuleSetExplanation, rows: Rows, high: Mask, population: Rows

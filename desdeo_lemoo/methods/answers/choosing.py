@@ -12,13 +12,14 @@ from desdeo_lemoo.core.problem import Problem
 from desdeo_lemoo.core.scale import Scale
 from desdeo_lemoo.core.settings import DEFAULT_TOLERANCE, Settings
 from desdeo_lemoo.evaluation.evaluator import Evaluator
+from desdeo_lemoo.evaluation.ledger import at_once
 from desdeo_lemoo.evaluation.means import DesignMeans
 from desdeo_lemoo.explain.answer import Answer
 from desdeo_lemoo.explain.design import Design
 from desdeo_lemoo.explain.tables.answer import with_findings
 from desdeo_lemoo.explain.tables.findings import table_findings
 from desdeo_lemoo.methods.answers.answering import Answering
-from desdeo_lemoo.methods.answers.completion import completed
+from desdeo_lemoo.methods.answers.completion import aside_note, completed
 from desdeo_lemoo.methods.parts import Parts
 from desdeo_lemoo.models.landscape import Landscape
 from desdeo_lemoo.preferences.fitness import Achievement, Fitness, UserFitness
@@ -41,7 +42,8 @@ def scale_of_results(declared: Scale, means: DesignMeans) -> Scale:
         return declared
     worked, feasible = means.objectives[means.succeeded], means.objectives[means.feasible]
     scale = declared.completed(worked, feasible[nondominated(feasible * declared.sign)] if len(feasible) else worked)
-    lacking = np.maximum(LEAST_RANGE * means.standard_error - scale.range, 0)
+    seen = (scale.sign * (worked - scale.ideal)).max(axis=0)
+    lacking = np.maximum(np.minimum(LEAST_RANGE * means.usual_error, seen) - scale.range, 0)
     return replace(scale, nadir=scale.nadir + scale.sign * lacking * np.isnan(declared.nadir))
 
 
@@ -70,19 +72,15 @@ def chosen_answer(run: Run, problem: Problem, declared: Scale, reference: Any, u
         settings.tolerance == DEFAULT_TOLERANCE,
         Parts.chosen(settings, archive.space),
     )
-    answering = Answering(Evaluator(goal.archive, 0), parts, run.constraint_names, rng, Stop())
+    answering = Answering(Evaluator.without_budget(goal.archive), parts, run.constraint_names, rng, Stop())
     with single_threaded_blas():
-        try:
-            next(answering.explain(goal, solution=best, testable=False))
-        except StopIteration as finished:
-            answer: Answer = finished.value
+        answer = at_once(answering.explain(goal, solution=best, untested=untested))
         has_rules = bool(answer.explanation.rules) and not archive.noisy and _models_vouch(goal, best, answer)
         findings = table_findings(goal, means, best, settings.allowed_loss(scale), widen, rng)
     design, *others = (Design.at(archive, means.rows[d.row]) for d in (answer.design, *answer.alternatives))
-    region = replace(answer.explanation.region, reason=untested) if answer.feasible else answer.explanation.region
     noise = dict(zip(scale.names, LEAST_RANGE * means.standard_error, strict=True))
     hints = tuple(hint for hint in answer.explanation.hints if hint.gain > noise[hint.objective])
-    explanation = replace(answer.explanation, region=region, hints=hints)
+    explanation = replace(answer.explanation, hints=hints)
     explanation = explanation if has_rules else replace(explanation, rules=(), families=())
     answer = replace(answer, design=design, alternatives=tuple(others), explanation=explanation)
     return with_findings(among_given(answer, run, problem, means, point), findings, archive)
@@ -104,4 +102,5 @@ def _models_vouch(goal: Goal, row: int, answer: Answer) -> bool:
 
 def among_given(answer: Answer, run: Run, problem: Problem, means: DesignMeans, reference: Floats) -> Answer:
     counts = {"given": len(means.rows), "failed": int((~means.succeeded).sum())}
-    return completed(answer, run, problem, reference=reference, scale=answer.scale, notes=answer.notes, **counts)
+    notes = (*answer.notes, *aside_note(run.archive))
+    return completed(answer, run, problem, reference=reference, scale=answer.scale, notes=notes, **counts)

@@ -30,19 +30,16 @@ def completed(answer: Answer, run: Run, problem: Problem, **fields: Any) -> Answ
     )
     margins = zip(archive.constraint_names(run.constraint_names), limited, design.constraints.tolist(), strict=True)
     baseline = None if problem.baseline is None else archive.find(problem.baseline)
-    # The estimate of the ideal and nadir is part of the first answer, and so are its failures.
-    own_failures = sum(archive.costs[row] > 0 for row in archive.failures)
     answer = replace(
         answer,
-        number=len(run.answers) + 1,
+        number=run.next_number,
         scale=scale,
-        notes=(*answer.notes, *_change_note(run.scale, scale)),
+        notes=(*answer.notes, *_change_note(run.scale, scale), *aside_note(archive)),
         outputs=outputs,
         margins=tuple(Margin(*margin) for margin in margins),
         baseline=None if baseline is None else Design.at(archive, baseline),
         uncertainty=_uncertainty(archive, design.row),
         failures=archive.failure_summary(),
-        failed=answer.failed if run.answers or run.question else int(own_failures),
     )
     if isinstance(problem.model, LookUp):  # every row was known, so nothing was searched for
         answer = replace(answer, given=len(archive), found_at=None, ended_by=Ending.BUDGET)
@@ -57,6 +54,15 @@ def with_outlook(answer: Answer, searched: Searched, rng: np.random.Generator) -
     if searched.may_improve or search.goal.gain(search.best, row) > RECENT_GAIN:
         return replace(answer, improving=True)
     return replace(answer, converged=True)
+
+
+def aside_note(archive: Archive) -> list[str]:
+    if not (count := len(archive.aside) - len(archive.withdrawn)):
+        return []
+    results = "One result is" if count == 1 else f"{count:,} results are"
+    return [
+        f"{results} not used, since the problem fixes a variable at another value, or has an equality that is broken."
+    ]
 
 
 def _change_note(shown: Scale | None, scale: Scale) -> list[str]:

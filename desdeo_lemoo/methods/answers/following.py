@@ -1,20 +1,23 @@
 """An answer to a preference that has hard limits, or that is to come with a set of solutions."""
 
-import copy
 from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from desdeo_lemoo.core.scale import Scale
+from desdeo_lemoo.core.settings import Settings
+from desdeo_lemoo.evaluation.archive import Archive
 from desdeo_lemoo.evaluation.evaluator import Evaluating
-from desdeo_lemoo.explain.answer import Answer
+from desdeo_lemoo.explain.answer import Answer, Steering
 from desdeo_lemoo.explain.design import Design
 from desdeo_lemoo.methods.answers.answering import Answering
-from desdeo_lemoo.methods.answers.budget import LIMITS_SHARE
+from desdeo_lemoo.preferences.fitness import UserFitness
 from desdeo_lemoo.preferences.goal import Goal
-from desdeo_lemoo.preferences.limits import Shortfall, margins
-from desdeo_lemoo.preferences.preference import Aim
+from desdeo_lemoo.preferences.kinds import KINDS
+from desdeo_lemoo.preferences.limits import LimitedGoal, Shortfall, margins
+from desdeo_lemoo.preferences.preference import Aim, StatedPreference
 from desdeo_lemoo.search.front.coverage import front_of, representatives
 from desdeo_lemoo.search.front.solution_set import SetSearch
 from desdeo_lemoo.search.loop import Searched, run_search
@@ -23,33 +26,42 @@ LEAST_TOLERANCE = 1e-9
 """In ranges, for a design that lies on its limit."""
 
 
+def goal_of(
+    stated: StatedPreference, archive: Archive, scale: Scale, settings: Settings, steering: Steering | None
+) -> Goal:
+    kind = KINDS[stated.kind]
+    aim, reference = kind.aim(stated.rows, scale), kind.reference(stated.rows)
+    is_own = settings.fitness is not None and reference is not None
+    fitness = UserFitness(settings.fitness, reference, scale) if is_own else aim.fitness  # type: ignore[arg-type]
+    goal = (archive, scale, fitness, scale.normalise(steering.waypoint) if steering else None)
+    return LimitedGoal(*goal, limits=aim.limits) if aim.limits else Goal(*goal)
+
+
 class Following(Answering):
     """Between the search and the explanation, it sees to the limits and spreads the solutions."""
 
-    def __init__(self, plain: Answering, aim_for: Callable[[Scale], Aim], solutions: int | None, limited: bool) -> None:
-        super().__init__(plain.evaluator, plain.parts, plain.constraint_names, plain.rng, plain.stop)
-        self._aim_for, self._solutions, self._whole = aim_for, solutions, self.evaluator
-        self.budget = self.budget.with_set(self._whole.remaining, self.archive.space.dimension, solutions or 1)
-        left = self._whole.remaining - self.budget.explanation - self.budget.solutions
-        self._for_limits = int(LIMITS_SHARE * left) if limited else 0
-        # Until the search is over, the step seems to have a smaller budget.
-        self.evaluator = copy.copy(self._whole)
-        self.evaluator.budget -= self.budget.solutions + self._for_limits
-        self.for_search = self.evaluator.share(left - self._for_limits)
+    def __init__(self, *common: Any, aim_for: Callable[[Scale], Aim], solutions: int | None, limited: bool) -> None:
+        super().__init__(*common, solutions=solutions or 1, limited=limited)  # type: ignore[misc]
+        self._aim_for, self._solutions = aim_for, solutions
 
     def explain(
-        self, goal: Goal, searched: Searched | None = None, solution: int | None = None, testable: bool = True
+        self,
+        goal: Goal,
+        searched: Searched | None = None,
+        solution: int | None = None,
+        untested: str | None = None,
+        earlier: Answer | None = None,
     ) -> Evaluating[Answer]:
-        aim, scale, self.evaluator = self._aim_for(goal.scale), goal.scale, self._whole
+        aim, scale = self._aim_for(goal.scale), goal.scale
         if aim.limits:
             goal = yield from self._limits_met_or_nearest(goal, aim)
             solution = None if isinstance(goal.fitness, Shortfall) else solution
         if self.budget.solutions:
             evaluator = self.evaluator.share(self.budget.solutions)
-            search = SetSearch(evaluator, goal, aim.interest, self.parts.auxiliary, self.rng, self.should_stop_search)
+            search = SetSearch(evaluator, goal, aim.interest, self.parts.auxiliary, self.rng, self.is_stopped)
             yield from search.run()
         explained = self._within_limits(goal, aim, solution) if aim.limits else goal
-        answer = yield from super().explain(explained, searched, solution, testable)
+        answer = yield from super().explain(explained, searched, solution, untested, earlier)
 
         def unmet(design: Design) -> tuple[str, ...]:
             room = margins(aim.limits, scale.normalise(design.objectives[None]))[0]
@@ -61,21 +73,22 @@ class Following(Answering):
 
     def _limits_met_or_nearest(self, goal: Goal, aim: Aim) -> Evaluating[Goal]:
         """The goal itself, or else that of the feasible design that comes closest. Constraints never give way to it."""
-        evaluator = self.evaluator.share(self._for_limits)
+        evaluator = self.evaluator.share(self.budget.limits)
 
         def is_met() -> bool:
             return bool(goal.scores(np.array([goal.best()]))[0][0] == 0)
 
         nearest = Goal(self.archive, goal.scale, Shortfall(aim.limits), goal.ceiling)
         for aimed, is_done in ((nearest, is_met), (goal, lambda: not is_met())):
-            if evaluator.remaining and not is_done() and not self.should_stop_search():
+            if evaluator.remaining and not is_done() and not self.is_stopped():
                 yield from run_search(
                     evaluator,
                     aimed,
                     self.parts.search,
                     self.rng,
-                    should_stop=lambda done=is_done: "stall" if done() else self.should_stop_search(),  # type: ignore[misc]
+                    should_stop=lambda done=is_done: "stall" if done() else self.is_stopped(),  # type: ignore[misc]
                 )
+        yield from self.check_imports(goal if is_met() else nearest)
         return goal if is_met() else nearest
 
     def _within_limits(self, goal: Goal, aim: Aim, solution: int | None) -> Goal:

@@ -9,7 +9,6 @@ import numpy as np
 from desdeo_lemoo.core.arrays import NO_ROWS, Floats
 from desdeo_lemoo.core.settings import Settings
 from desdeo_lemoo.evaluation.evaluator import Evaluating
-from desdeo_lemoo.methods.answers.noise import noise_free_choice, search_share, stop_for_search
 from desdeo_lemoo.preferences.goal import Goal
 from desdeo_lemoo.preferences.rankings import PreferenceModel, Ranked
 from desdeo_lemoo.preferences.value_model import ValueModel
@@ -58,8 +57,9 @@ class ValueRanker:
         self, answering: "Answering", run: Run, goal: Goal, learn: Callable[[], PreferenceModel]
     ) -> Evaluating[Question]:
         if not run.rankings:
-            parts = answering.parts.auxiliary
-            yield from spread_over_front(answering.for_search, goal.scale, parts, answering.rng, answering.stop)
+            share, parts = answering.budget.for_search(confirms=False), answering.parts.auxiliary
+            yield from spread_over_front(share, goal.scale, parts, answering.rng, answering.stop)
+        yield from answering.evaluator.until_quiet()
         model, latest = learn(), [answer.design.row for answer in run.answers[-1:]]
         assert isinstance(model, ValueModel)
         return Question(np.array(informative(goal, model.costs, on_offer(goal), latest, run.settings.candidates)))
@@ -68,9 +68,10 @@ class ValueRanker:
         self, answering: "Answering", run: Run, goal: Goal, model: PreferenceModel, is_last: bool
     ) -> Evaluating[Followed]:
         assert isinstance(model, ValueModel)
-        share, parts, stop = search_share(answering), answering.parts.search, stop_for_search(answering)
+        yield from answering.evaluator.alongside(answering.check_imports(Goal(run.archive, goal.scale, model.costs)))
+        share, parts, stop = answering.budget.for_search(), answering.parts.search, answering.should_stop_search
         searched = yield from search_for_values(share, goal.scale, model.costs, parts, answering.rng, stop)
-        favourite = yield from noise_free_choice(answering, searched)
+        favourite = yield from answering.settle(searched)
         pool = on_offer(searched.search.goal)
         if favourite is None:
             favourite = int(Goal(run.archive, goal.scale, model.costs).order(pool)[0])
@@ -106,8 +107,8 @@ class TreeRanker:
         archive, before, rng = run.archive, run.question or Question(NO_ROWS), answering.rng
         algorithm = NSGA2(goal, self.settings.population_size, self.variation, score)
         start = before.population if len(before.population) or not archive.any_succeeded else on_offer(goal)
-        stop = answering.should_stop_search
-        population = yield from algorithm.evolve(answering.for_search, start, generations, rng, stop)
+        share = answering.budget.for_search(confirms=False)
+        population = yield from algorithm.evolve(share, start, generations, rng, answering.is_stopped)
         # The published method shows designs at random; we only put infeasible and failed ones last.
         shuffled = rng.permutation(population[archive.succeeded(population)])
         rows = shuffled[np.argsort(~archive.feasible(shuffled), kind="stable")][: self.settings.candidates]

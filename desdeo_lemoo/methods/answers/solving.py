@@ -1,17 +1,15 @@
 """One answer to a goal: search while the ranges are refined, see to noise, and explain."""
 
-import math
 from collections.abc import Callable
 from dataclasses import replace
 
-import numpy as np
-
 from desdeo_lemoo.core.scale import Scale
-from desdeo_lemoo.evaluation.evaluator import Evaluating, Evaluator, Result
+from desdeo_lemoo.evaluation.ledger import Evaluating, Result
+from desdeo_lemoo.evaluation.trials import Purpose
 from desdeo_lemoo.explain.answer import Answer
 from desdeo_lemoo.methods.answers.answering import Answering
+from desdeo_lemoo.methods.answers.budget import FIRST_ESTIMATE, PREDICTED_CORNERS, REFINEMENT, STAGES
 from desdeo_lemoo.methods.answers.completion import with_outlook
-from desdeo_lemoo.methods.answers.noise import noise_free_choice, search_share, stop_for_search
 from desdeo_lemoo.preferences.goal import Goal
 from desdeo_lemoo.search.front.corners import CornerSearch
 from desdeo_lemoo.search.front.ranges import changed_objectives, scale_from_archive
@@ -19,11 +17,6 @@ from desdeo_lemoo.search.front.recombination import recombine_corners
 from desdeo_lemoo.search.history import Generation
 from desdeo_lemoo.search.loop import Ending, Searched, run_search
 
-# Shares of what the search has left. All tuned.
-FIRST_ESTIMATE, REFINEMENT, FOLLOWING = 0.35, 0.45, 0.35
-STAGES = (0.42, 0.45, 1.0)
-"""With estimated ranges the search goes in stages, and the ranges are checked against the evidence between them."""
-MOST_FOR_ESTIMATE = 2000
 FAR_OFF = 1.0
 """Ranges that change by this share of themselves were wrong, and the corners are sought again."""
 
@@ -40,10 +33,14 @@ def solve(
     """
     solver = _Solver(answering, goal_for)
     searched = yield from solver.search(known_scale, reuse_archive)
-    solution = yield from noise_free_choice(answering, searched)
+    solution = yield from answering.settle(searched)
     answer = yield from answering.explain(searched.search.goal, searched, solution)
     found_at = solver.evaluations_until(answer.design.row)
     scale = replace(answer.scale, estimation_cost=answer.scale.estimation_cost + solver.spent_on_ranges)
+    log = answering.evaluator.log
+    has_searched = any(entry.purpose is Purpose.SEARCH for entry in log.entries[log.step_start :])
+    if searched.ended_by == Ending.BUDGET and not has_searched:
+        return replace(answer, scale=scale, ended_by=Ending.NO_SEARCH)
     answer = replace(answer, scale=scale, found_at=found_at)
     return with_outlook(answer, searched, answering.rng) if solution is None else answer
 
@@ -51,7 +48,11 @@ def solve(
 class _Solver:
     def __init__(self, answering: Answering, goal_for: Callable[[Scale], Goal]) -> None:
         self.answering, self.goal_for, self.archive = answering, goal_for, answering.archive
-        self.evaluator, self._should_stop = answering.for_search, stop_for_search(answering)
+        self.budget, self._should_stop, self._spent_before = (
+            answering.budget,
+            answering.should_stop_search,
+            answering.evaluator.spent,
+        )
         self.corners = CornerSearch(answering.parts.auxiliary, answering.rng, self._should_stop)
         self.spent_on_ranges = 0
 
@@ -59,11 +60,12 @@ class _Solver:
         scale = known_scale()
         is_first = scale.estimation_cost <= self.answering.evaluator.spent  # the estimate was paid for by this answer
         if not scale.complete:
-            share = self._share(FIRST_ESTIMATE, MOST_FOR_ESTIMATE)
+            share = self.budget.for_ranges(FIRST_ESTIMATE)
             scale = yield from self._for_ranges(self.corners.explore(share, known_scale))
         if scale.estimated and is_first and not self._should_stop():
             goal = self.goal_for(scale)
-            yield from recombine_corners(self._share(1), goal, self.corners.landscape_for(goal), self.answering.rng)
+            landscape = self.corners.landscape_for(goal)
+            yield from recombine_corners(self.budget.for_search(), goal, landscape, self.answering.rng)
         # The published method keeps one fitness, and its generations are counted in one run.
         is_staged = scale.estimated and not self.answering.parts.restarts and not self.answering.settings.generations
         history: list[Generation] = []
@@ -73,9 +75,10 @@ class _Solver:
                 break
             earlier, scale = scale, scale_from_archive(self.archive, scale, searched.search.population[:1])
             if (is_first and stage == STAGES[0]) or len(changed_objectives(earlier, scale, FAR_OFF)):
-                share = self._share(REFINEMENT, MOST_FOR_ESTIMATE)
+                share = self.budget.for_ranges(REFINEMENT)
                 scale = yield from self._for_ranges(self.corners.refine(share, scale))
-            yield from self._for_ranges(self.corners.follow_models(self._share(FOLLOWING), self.goal_for(scale)))
+            share = self.budget.for_ranges(PREDICTED_CORNERS)
+            yield from self._for_ranges(self.corners.follow_models(share, self.goal_for(scale)))
             scale = scale_from_archive(self.archive, scale, searched.search.population[:1])
             if searched.ended_by != Ending.BUDGET and not len(changed_objectives(earlier, scale)):
                 break
@@ -89,18 +92,20 @@ class _Solver:
         return max(self.answering.evaluator.spent - later, 0) if self.archive.costs[row] else 0
 
     def _for_ranges(self, work: Evaluating[Result]) -> Evaluating[Result]:
-        before = self.archive.spent
+        before = self.answering.evaluator.spent
         result = yield from work
-        self.spent_on_ranges += self.archive.spent - before
+        self.spent_on_ranges += self.answering.evaluator.spent - before
         return result
 
     def _stage(
         self, share: float, scale: Scale, reuse_archive: bool, history: list[Generation]
     ) -> Evaluating[Searched]:
-        answering, before = self.answering, self.evaluator.spent
+        answering, goal = self.answering, self.goal_for(scale)
+        yield from answering.evaluator.alongside(answering.check_imports(goal))
+        before = answering.evaluator.spent - self._spent_before
         searched = yield from run_search(
-            self._share(share),
-            self.goal_for(scale),
+            self.budget.for_search(share),
+            goal,
             answering.parts.search,
             answering.rng,
             reuse_archive=reuse_archive,
@@ -113,8 +118,3 @@ class _Solver:
             for i, generation in enumerate(searched.history)
         ]
         return searched
-
-    def _share(self, share: float, most: float = np.inf) -> Evaluator:
-        """In whole batches."""
-        whole, batch = search_share(self.answering), self.answering.settings.batch
-        return whole.share(math.ceil(min(share * whole.remaining, most) / batch) * batch)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -17,23 +18,27 @@ from desdeo_lemoo.core.settings import Settings
 from desdeo_lemoo.core.simulation import as_list
 from desdeo_lemoo.ecosystem.convert import as_problem
 from desdeo_lemoo.ecosystem.results import Results, read_results
-from desdeo_lemoo.evaluation.evaluator import Evaluating
+from desdeo_lemoo.evaluation.checks import check_results
+from desdeo_lemoo.evaluation.evaluator import Evaluating, Evaluator
+from desdeo_lemoo.evaluation.imports import contradiction, unchecked
 from desdeo_lemoo.evaluation.means import DesignMeans
 from desdeo_lemoo.evaluation.result import Evaluation
+from desdeo_lemoo.evaluation.trials import Log, Purpose
 from desdeo_lemoo.explain.answer import Answer
 from desdeo_lemoo.methods.answers.choosing import among_given, best_of, chosen_answer, fitness_for, scale_of_results
 from desdeo_lemoo.methods.base import BaseMethod
 from desdeo_lemoo.methods.given.implied import Columns, implied_by_arrays, implied_by_table
-from desdeo_lemoo.methods.given.log_check import checked_best
-from desdeo_lemoo.methods.given.logs import Log, as_tables
+from desdeo_lemoo.methods.given.logs import Imported, as_tables
 from desdeo_lemoo.methods.laboratory import exchange
 from desdeo_lemoo.methods.protocol.responses import size_of
 from desdeo_lemoo.preferences.goal import Goal
 from desdeo_lemoo.runs.run import Task, empty_archive
-from desdeo_lemoo.runs.step import Stop, check_results
+from desdeo_lemoo.runs.step import Plan, Stop
 
 _NUMBERED = re.compile(r"constraint \d+")
 MARKED = "what the column 'feasible' stands for"
+DRAWN, MOST_BEST = 3, 6
+"""Designs that are run again: some at random, and the best until it stays the best."""
 
 
 def explain_results(
@@ -78,9 +83,11 @@ def explain_results(
 
     given = GivenResults(known, ideal, nadir, settings=settings, seed=seed)
     if found is not None:
-        log = Log.of_arrays(given.from_arrays(found))
+        log = Imported.of_arrays(given.from_arrays(found))
     elif log is None:
-        log = Log.of_tables(given.run, known, tables or [], decimal, given.titles(columns, reference, tables or []))
+        log = Imported.of_tables(
+            given.run, known, tables or [], decimal, given.titles(columns, reference, tables or [])
+        )
     given.take(log, is_whole=problem is not None)
     return given.explain(reference)
 
@@ -88,7 +95,7 @@ def explain_results(
 class GivenResults(BaseMethod):
     """A run whose archive comes from a log, and which searches for nothing."""
 
-    _log = Log()
+    _log = Imported()
 
     def declared(self, reference: Any) -> Scale:
         """A plain function has not shown how many objectives it has, so the results or the reference point say."""
@@ -119,20 +126,22 @@ class GivenResults(BaseMethod):
     def from_arrays(self, found: Results) -> list[Evaluation]:
         return exchange.given(self.run, self.problem, found.designs, found.objectives, found.constraints)
 
-    def take(self, log: Log, is_whole: bool = True) -> None:
+    def take(self, log: Imported, is_whole: bool = True) -> None:
         """`is_whole` says that the problem has all the constraints that there are."""
         run, self._log = self.run, log
         if log.ruled_out and not is_whole:
             run.constraint_names = (*(run.constraint_names or ()), MARKED)
-            run.archive = empty_archive(run.archive.space, run.scale, run.constraint_names, None)
+            run.log = Log(empty_archive(run.archive.space, run.scale, run.constraint_names, None))
             log.evaluations = [
                 replace(e, constraints=np.append(e.constraints, -1.0 if i in log.ruled_out else 0.0))
                 for i, e in enumerate(log.evaluations)
             ]
-        check_results(run.archive, run.journal, log.evaluations)
-        rows = run.archive.add(log.evaluations)
-        run.rows_before_step = len(run.archive)
-        if wrong := [i for i in sorted(log.ruled_out) if run.archive.feasible(rows[i])]:
+        check_results(run.log, log.evaluations)
+        numbers = [run.log.open(result.design, Purpose.OWN, result).number for result in log.evaluations]
+        self._places = dict(zip(numbers, log.places, strict=True))
+        run.end_step()
+        rows = {i: row for i in sorted(log.ruled_out) if (row := run.log.rows.get(numbers[i])) is not None}
+        if wrong := [i for i, row in rows.items() if run.archive.feasible(row)]:
             raise InputError(
                 f"The results disagree with the problem: {log.places[wrong[0]]} is marked as not feasible, but meets "
                 "all the problem's constraints."
@@ -142,7 +151,7 @@ class GivenResults(BaseMethod):
         if not self.run.archive.any_succeeded:
             raise InputError(" ".join(["None of the designs has results.", *self._log.report]))
         if self.problem.model is not None:
-            answer = self._complete(Task("explain"), lambda rng, stop: self._certified(reference, rng, stop))
+            answer = self._complete(Plan(Task("explain"), partial(self._certified, reference), self.settings.budget))
         else:
             why = "only the results given were used, and a test needs the problem to be run"
             answer = self._chosen(reference, why)
@@ -155,10 +164,12 @@ class GivenResults(BaseMethod):
         answer = chosen_answer(run, problem.changed(outputs=None), self.declared(reference), reference, why)
         return replace(answer, margins=answer.margins[:-1])
 
-    def _certified(self, reference: Any, rng: np.random.Generator, stop: Stop) -> Evaluating[Answer]:
+    def _certified(
+        self, reference: Any, evaluator: Evaluator, rng: np.random.Generator, stop: Stop
+    ) -> Evaluating[Answer]:
         run, archive, means = self.run, self.run.archive, DesignMeans.of(self.run.archive)
         scale = scale_of_results(self.declared(reference), means)
-        point, answering = scale.point(reference), self._answering(rng, stop, self.settings)
+        point, answering = scale.point(reference), self._answering(evaluator, rng, stop, self.settings)
 
         def goal() -> Goal:
             return Goal(archive, scale, fitness_for(point, scale, self.settings))
@@ -168,8 +179,17 @@ class GivenResults(BaseMethod):
             return int(now.rows[best_of(now, goal())])
 
         names = (*scale.names, *archive.constraint_names(run.constraint_names))
-        solution = yield from checked_best(answering.evaluator, best, self._log.places, names, rng)
-        return among_given((yield from answering.explain(goal(), solution=solution)), run, self.problem, means, point)
+        drawn = rng.permutation(unchecked(run.log, archive.rows))[: min(DRAWN, evaluator.remaining // 20)]
+        for _ in range(DRAWN + MOST_BEST):
+            if len(rows := unchecked(run.log, np.append(best(), drawn))) == 0 or evaluator.remaining <= 0:
+                break
+            if fault := (yield from contradiction(evaluator, rows[0], names)):
+                raise InputError(
+                    "The results disagree with the problem, so they cannot be certified. For "
+                    f"{self._places.get(archive.numbers[rows[0]], 'one design')}, {fault}. "
+                    "Check the columns, their units and signs, or leave the problem out."
+                )
+        return among_given((yield from answering.explain(goal(), solution=best())), run, self.problem, means, point)
 
 
 def _from_arrays(source: Any) -> Results:

@@ -14,8 +14,8 @@ from desdeo_lemoo.core.simulation import Outputs, checked_objectives
 from desdeo_lemoo.core.space import Space
 from desdeo_lemoo.core.variables import Variable
 from desdeo_lemoo.ecosystem.results import Results
-from desdeo_lemoo.evaluation.result import evaluations_from
-from desdeo_lemoo.methods.given.logs import Log
+from desdeo_lemoo.evaluation.result import MARKED_AS_FAILED, Evaluation, evaluations_from
+from desdeo_lemoo.methods.given.logs import Imported
 from desdeo_lemoo.tables.experiments import Experiments, catalogue
 
 MOST_LEVELS, LEAST_ROWS_PER_LEVEL = 12, 3
@@ -54,23 +54,28 @@ def implied_by_arrays(found: Results, columns: Columns) -> Problem:
     )
 
 
-def implied_by_table(table: Any, columns: Columns, decimal: str | None) -> tuple[Problem, Log]:
+def implied_by_table(table: Any, columns: Columns, decimal: str | None) -> tuple[Problem, Imported]:
     if not columns.variables or not columns.objectives:
         raise InputError("Name the columns that hold the variables and the objectives, as two lists.")
     constraints = [text for text in columns.constraints if text != "feasible"]  # that column always counts
     found = Experiments.read(table, columns.variables, columns.objectives, constraints, decimal, _implied_variable)
-    space, done = found.space, ~found.sheet.pending
+    sheet = found.sheet.waiting_for_the_rest()
+    space, done = found.space, ~sheet.pending
     names = checked_objectives(list(columns.objectives), dict(zip(space.names, space.variables, strict=True)))
     outputs, designs, results = Outputs(space, names, found.constraints), found.designs[done], found.results[done]
     values = {name: column[done] for name, column in found.values.items()}
     margins = np.reshape(outputs.margins(values), (-1, len(designs))).T
-    worked = ~found.sheet.failed[done]
+    worked = ~sheet.failed[done]
     objectives = np.where(worked[:, None], np.column_stack([values[name] for name in names]), np.nan)
     evaluations = evaluations_from(designs, objectives, margins)
+    evaluations = [
+        e if ok else Evaluation(e.design, failure=MARKED_AS_FAILED) for e, ok in zip(evaluations, worked, strict=True)
+    ]
     if constraints:  # an answer shows the values that they limit
         evaluations = [replace(e, outputs=own) for e, own in zip(evaluations, results.to_dict("records"), strict=True)]
-    log = Log()
-    log.add(table, found.sheet, found.designs, evaluations)
+    log = Imported()
+    each = iter(evaluations)
+    log.add(table, sheet, found.designs, [next(each) if is_done else None for is_done in done])
     problem = Problem(
         space,
         model=None,

@@ -10,6 +10,7 @@ import pandas as pd
 
 from desdeo_lemoo.core.arrays import Floats, Mask
 from desdeo_lemoo.core.errors import InputError
+from desdeo_lemoo.core.inputs import as_number, as_truth
 from desdeo_lemoo.core.problem import Problem
 from desdeo_lemoo.evaluation.result import Evaluation
 from desdeo_lemoo.methods.laboratory import exchange
@@ -17,11 +18,9 @@ from desdeo_lemoo.methods.laboratory.telling import is_copy
 from desdeo_lemoo.runs.run import Run
 from desdeo_lemoo.tables.sheet import Layout, Sheet, check_percentages, summary_of
 
-_NO = ("false", "no", "0", "0.0", "falsch", "faux")
-
 
 @dataclass(eq=False)
-class Log:
+class Imported:
     """Its evaluations cost no budget."""
 
     evaluations: list[Evaluation] = field(default_factory=list)
@@ -44,8 +43,8 @@ class Log:
         return self.sheets[-1][1].layout if self.sheets else None
 
     @classmethod
-    def of_arrays(cls, evaluations: list[Evaluation]) -> "Log":
-        return cls(exchange.for_free(evaluations), [f"design {i + 1}" for i in range(len(evaluations))])
+    def of_arrays(cls, evaluations: list[Evaluation]) -> "Imported":
+        return cls([replace(e, cost=0) for e in evaluations], [f"design {i + 1}" for i in range(len(evaluations))])
 
     @classmethod
     def of_tables(
@@ -55,15 +54,10 @@ class Log:
         tables: Sequence[Any],
         decimal: str | None = None,
         titles: Mapping[str, str] | None = None,
-        incomplete_is_pending: bool = False,
-    ) -> "Log":
+    ) -> "Imported":
         log = cls()
         for table in tables:
             sheet = exchange.read_sheet(run, problem, table, decimal, titles)
-            if incomplete_is_pending and (incomplete := sheet.incomplete).any():
-                note = f"Line {sheet.lines[incomplete][0]}, like any other with only some results, counts as pending."
-                states = {"pending": sheet.pending | incomplete, "failed": sheet.failed & ~incomplete}
-                sheet = replace(sheet, notes=(note, *sheet.notes), **states)
             try:
                 designs, evaluations = (
                     exchange.sheet_designs(problem.space, sheet),
@@ -75,18 +69,19 @@ class Log:
         check_percentages(log.sheets)
         return log
 
-    def add(self, table: Any, sheet: Sheet, designs: Floats, evaluations: list[Evaluation]) -> None:
-        """`evaluations` are the sheet's rows that are not pending. One that an earlier table has too counts once."""
+    def add(self, table: Any, sheet: Sheet, designs: Floats, evaluations: Sequence[Evaluation | None]) -> None:
+        """`evaluations` has each row's result, if it has one. One that an earlier table has too counts once."""
         earlier: dict[bytes, list[Evaluation]] = {}
-        for evaluation in self.evaluations:
-            earlier.setdefault(evaluation.design.tobytes(), []).append(evaluation)
+        for known in self.evaluations:
+            earlier.setdefault(known.design.tobytes(), []).append(known)
         place = "row {} of the table" if isinstance(table, pd.DataFrame) else "line {} of "
         source = "" if isinstance(table, pd.DataFrame) else name_of(table)
-        lines, marks = sheet.lines[~sheet.pending], _marked_infeasible(sheet)[~sheet.pending]
-        for line, is_marked, evaluation in zip(lines, marks, exchange.for_free(evaluations), strict=True):
-            if not any(is_copy(known, evaluation) for known in earlier.get(evaluation.design.tobytes(), ())):
+        for line, is_marked, evaluation in zip(sheet.lines, _marked_infeasible(sheet), evaluations, strict=True):
+            if evaluation and not any(
+                is_copy(known, evaluation) for known in earlier.get(evaluation.design.tobytes(), ())
+            ):
                 self.ruled_out |= {len(self.evaluations)} if is_marked else set()
-                self.evaluations.append(evaluation)
+                self.evaluations.append(replace(evaluation, cost=0))
                 self.places.append(place.format(line) + source)
         self.pending += list(designs[sheet.pending])
         self.sheets.append((name_of(table), sheet))
@@ -106,5 +101,5 @@ def as_tables(source: Any) -> list[Any] | None:
 
 def _marked_infeasible(sheet: Sheet) -> Mask:
     marks = [column for title, column in sheet.other.items() if str(title).strip().casefold() == "feasible"]
-    said = marks[0].astype(str).str.strip().str.casefold().isin(_NO).to_numpy() if marks else np.zeros(len(sheet), bool)
+    said = np.array([as_truth(cell) is False or as_number(cell) == 0 for cell in marks[0]] if marks else False, bool)
     return said & ~sheet.failed

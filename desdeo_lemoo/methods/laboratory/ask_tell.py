@@ -2,6 +2,8 @@
 
 import copy
 import dataclasses
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -9,23 +11,21 @@ import pandas as pd
 
 from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.core.errors import InputError
-from desdeo_lemoo.core.inputs import Values
+from desdeo_lemoo.core.inputs import Values, listed
 from desdeo_lemoo.core.scale import Scale
 from desdeo_lemoo.evaluation.archive import Archive
-from desdeo_lemoo.evaluation.result import Evaluation
+from desdeo_lemoo.evaluation.checks import check_results
+from desdeo_lemoo.evaluation.trials import State, Trial
 from desdeo_lemoo.explain.answer import Answer
-from desdeo_lemoo.explain.design import Design
-from desdeo_lemoo.methods.answers.choosing import chosen_answer, fitness_for
+from desdeo_lemoo.methods.answers.choosing import chosen_answer
+from desdeo_lemoo.methods.answers.revision import revise
 from desdeo_lemoo.methods.base import BaseMethod
 from desdeo_lemoo.methods.keeper import PathLike
 from desdeo_lemoo.methods.laboratory import exchange
-from desdeo_lemoo.methods.laboratory.proposing import next_designs, working_scale
-from desdeo_lemoo.methods.laboratory.telling import credited, merge
+from desdeo_lemoo.methods.laboratory.telling import Telling, Told
 from desdeo_lemoo.methods.protocol.requests import Satisfied
-from desdeo_lemoo.preferences.goal import Goal
-from desdeo_lemoo.runs.journal import Journal
-from desdeo_lemoo.runs.run import Run, Task
-from desdeo_lemoo.runs.step import check_results
+from desdeo_lemoo.runs.run import Task
+from desdeo_lemoo.runs.step import Step
 from desdeo_lemoo.search.front.ranges import estimated_scale
 from desdeo_lemoo.search.sampling import first_sample_size
 from desdeo_lemoo.system.isolation import single_threaded_blas
@@ -44,36 +44,35 @@ class AskTellMethod(BaseMethod):
         """
         if count is not None and (not isinstance(count, int | np.integer) or not 1 <= count <= MOST_ASKED):
             raise InputError(f"`count` must be a whole number from 1 to {MOST_ASKED:,}, not {count!r}.")
-        run = self.run
+        self._check_writable()
         if request is not None:
             plan = self._plan(self._response_to(request))
             if isinstance(plan, Satisfied):
                 raise InputError("To finish, pass the response to iterate().")
-            if plan[0] != run.task:
-                run.waiting = None
-                self._estimate_from_past_results(run)
-            self._step = self._begin(*plan)
-        waiting = self._waiting()
-        self._check_writable()
-        if len(waiting) < (count or 1):
-            wanted = Journal(map(Evaluation, waiting)).missing(self._wanted())
-            waiting = np.vstack([waiting, wanted])[:count]
-            if count is not None and self._step is not None:
-                left = (np.inf if self._step.budget is None else self._step.budget) - run.spent_in_step - len(waiting)
-                waiting = np.vstack([waiting, self._more(waiting, int(min(count - len(waiting), left)))])
-            if len(waiting):
-                run.waiting = waiting
-                if self._checkpoint is not None:
-                    self._checkpoint.add_waiting(run)
-        return waiting[:count].copy()
+            if plan.task != self.run.task:
+                self._estimate_from_past_results()
+                self._step = self._begin(plan, is_told=True)
+        if (more := (count or 1) - len(self.waiting)) > 0:
+            with self._going_on(begins=True) as step:
+                if step and step.ask(more, in_rounds=count is None) and count is None:
+                    step.ask(len(step.ledger.queue), in_rounds=True)
+            self._store_trials()
+        designs = [(trial.result or trial).design for trial in self.waiting[:count]]
+        return np.reshape(designs, (-1, len(self.problem.space.names)))
+
+    @property
+    def waiting(self) -> list[Trial]:
+        """The trials that the current step waits for, in the order in which `ask` gives their designs."""
+        return self.run.log.under_way
 
     def tell(self, designs: Any, objectives: Any = None, constraints: Any = None, *, replace: bool = False) -> None:
         """Give results, for the designs as they were really made. NaN marks a failed one.
 
         For a `Simulation`, `objectives` are the outputs by name. One table may also hold both designs and results.
-        Another result for a design is a replicate; with `replace=True`, it corrects the last one.
+        A design with only some of its outputs waits for the rest. Another result for a design is a replicate; with
+        `replace=True`, it corrects the last one.
         """
-        self._take(exchange.given(self.run, self.problem, designs, objectives, constraints), replace)
+        self.take(exchange.told(self.run, self.problem, designs, objectives, constraints), replace)
 
     def add_evaluations(
         self,
@@ -85,8 +84,29 @@ class AskTellMethod(BaseMethod):
         replace: bool = False,
     ) -> None:
         """Give earlier evaluations, which cost no budget: arrays, or one DataFrame or file with named columns."""
-        evaluations = exchange.given(self.run, self.problem, designs, objectives, constraints, decimal)
-        self._take(exchange.for_free(evaluations), replace, go_on=False)
+        told = exchange.told(self.run, self.problem, designs, objectives, constraints, decimal)
+        self.take([Told(dataclasses.replace(each.result, cost=0)) for each in told], replace)
+
+    def withdraw(self, trials: int | Iterable[int]) -> None:
+        """Give up waiting trials by their numbers, as when a job was cancelled. They then cost no budget."""
+        numbers, log = [trials] if isinstance(trials, int | np.integer) else list(trials), self.run.log
+        if wrong := [str(number) for number in numbers if number not in log.waiting]:
+            raise InputError(f"Only a trial that waits can be withdrawn, unlike {listed(wrong)}.")
+        with self._all_or_nothing():
+            for number in numbers:
+                log.withdraw(number)
+        self._end_if_complete()
+
+    def finish(self) -> None:
+        """End the current step with the results at hand. Those that come later still count."""
+        if not self.run.log.whole_archive().any_succeeded:
+            raise InputError("No experiment has results yet, so there is nothing to answer from.")
+        with self._going_on() as step:
+            if step is not None:
+                step.stop.requested = True
+                for trial in self.waiting:
+                    self.run.log.withdraw(trial.number)
+                step.ask(1, in_rounds=True)
 
     def answer_so_far(self, reference: Values | None = None) -> Answer:
         """The best design among all results until now, explained. It evaluates nothing, and is not recorded.
@@ -94,7 +114,8 @@ class AskTellMethod(BaseMethod):
         Without a `reference` point, it is for the latest one, or for the design that was last ranked first.
         """
         run = copy.copy(self.run)
-        run.archive = self.run.whole_archive()
+        run.log = copy.deepcopy(run.log)
+        run.end_step()
         if not run.archive.any_succeeded:
             raise InputError("There is no answer yet, as no design has results.")
         if reference is None and (reference := self._aim()) is None:
@@ -102,18 +123,25 @@ class AskTellMethod(BaseMethod):
         untested = "nothing was evaluated for this answer"
         return chosen_answer(run, self.problem, self._scale_for(run.archive), reference, untested)
 
-    def _more(self, pending: Floats, count: int) -> Floats:
-        """Designs beyond those that the step has asked for."""
-        archive, rng = self.run.whole_archive(), np.random.default_rng([self.seed, self.run.spent, len(pending)])
-        if count <= 0:
-            return pending[:0]
-        with single_threaded_blas():
-            scale, aim = self._scale_for(archive), self._aim()
-            scale = scale if scale.complete else working_scale(archive, scale, rng)
-            # Until there is a preference, each call aims at another part of the front.
-            point = scale.restore(rng.dirichlet(np.ones(len(scale.names)))) if aim is None else scale.point(aim)
-            goal = Goal(archive, scale, fitness_for(point, scale, self.settings))
-            return next_designs(goal, count, pending, rng)
+    def take(self, told: list[Told], corrects: bool = False) -> list[Trial]:
+        """The log's new entries. The run changes only when every result is right, and has been stored."""
+        run, known = self.run, len(self.run.log.entries)
+        check_results(run.log, [each.result for each in told])
+        is_past = not any(each.result.cost for each in told)
+        with self._all_or_nothing():
+            telling = Telling(run.log, self.problem.outputs, told)
+            telling.correct() if corrects else telling.add()
+            entries = [entry for entry in run.log.entries[known:] if entry.state is not State.WITHDRAWN]
+            if corrects and run.task is not None and run.task.kind == "certify":
+                run.end_step()  # its test was shaped around what has now changed
+            if run.task is None:
+                run.log.next_step()
+            with single_threaded_blas():
+                revise(run, self.problem, entries, corrects, self._answering)
+            if is_past and self.problem.model is None:
+                self._estimate_from_past_results()
+        self._end_if_complete()
+        return entries
 
     def _aim(self) -> Floats | None:
         """The objectives that the latest preference points to."""
@@ -131,70 +159,49 @@ class AskTellMethod(BaseMethod):
         assert scale is not None
         return scale
 
-    def _estimate_from_past_results(self, run: Run) -> None:
+    def _estimate_from_past_results(self) -> None:
         """Enough of them give the ideal and nadir through the models, so that no experiment is spent on those."""
-        archive = run.whole_archive()
+        run, archive = self.run, self.run.log.whole_archive()
         enough = min(PAST_RESULTS * first_sample_size(archive.space), MOST_PAST_RESULTS)
-        if self._scale_known or archive.succeeded(archive.rows).sum() < enough:
-            return
-        with single_threaded_blas():
-            run.scale = estimated_scale(archive, self._scale_for(archive), run.generator())
-        if run.task == Task("estimate"):
+        is_open = not self._scale_known and run.task in (None, Task("estimate"))
+        if is_open and archive.succeeded(archive.rows).sum() >= enough:
+            with single_threaded_blas():
+                run.scale = estimated_scale(archive, self._scale_for(archive), run.generator())
             run.end_step()
 
-    def _revise_answers(self, run: Run) -> None:
-        """After a correction, no answer or choice may go on showing the old result as if it held."""
-        stale = [a for a in run.answers if not np.array_equal(a.objectives, run.archive.mean_objectives(a.design.row))]
-        for old in stale:
-            notes = (*old.notes, "THIS ANSWER IS OUT OF DATE: its design's result has been corrected since.")
-            run.answers[old.number - 1] = dataclasses.replace(
-                old, design=Design.at(run.archive, old.design.row), notes=notes
-            )
-        if run.decision is not None:
-            run.decision = dataclasses.replace(run.decision, design=Design.at(run.archive, run.decision.design.row))
-        if stale and stale[-1].number == len(run.answers) and stale[-1].reference is not None:
-            untested = "nothing was evaluated since a result was corrected"
-            revised = chosen_answer(run, self.problem, self._scale_for(run.archive), stale[-1].reference, untested)
-            run.answers.append(dataclasses.replace(revised, number=len(run.answers) + 1))
+    def _end_if_complete(self) -> None:
+        """After a step's last result, its answer is there without another call."""
+        if not self.waiting:
+            with self._going_on() as step:
+                if step is not None:
+                    step.advance()
 
-    def _waiting(self) -> Floats:
-        return np.empty((0, len(self.problem.space.names))) if self.run.waiting is None else self.run.waiting
-
-    def _wanted(self) -> Floats:
-        """The designs that the step needs results for. It goes on as far as it can without them."""
-        if self._step is None and (pending := self._unfinished_plan() or self._preparation()) is not None:
-            self._step = self._begin(*pending)
-        step, self._step = self._step, None  # a step that raises cannot go on
-        if step is None or (batch := step.waiting()) is None:
-            return self._waiting()[:0]
+    @contextmanager
+    def _going_on(self, begins: bool = False) -> Iterator[Step | None]:
+        """The unfinished step, replayed if this object has not followed it. With `begins`, else a preparation."""
+        step, run = self._step, self.run
+        if step is None or step.is_done or step.plan.task != run.task or step.ledger.log is not run.log:
+            plan = self._unfinished_plan() or (self._preparation() if begins or run.task else None)
+            step = None if plan is None else self._begin(plan, is_told=True)
+        self._step = None  # a step that raises cannot go on
+        yield step
         self._step = step
-        return batch.designs
 
-    def _take(self, evaluations: list[Evaluation], replace: bool, go_on: bool = True) -> None:
-        """The run changes only when every result is right, and has been stored."""
+    @contextmanager
+    def _all_or_nothing(self) -> Iterator[None]:
         self._check_writable()
-        run = self.run
-        evaluations, waiting = credited(evaluations, self._waiting(), run, replace)
-        check_results(run.archive, run.journal, evaluations)
-        if run.task is not None and len(self._waiting()) - len(waiting) == len(evaluations):
-            before = run.journal, run.waiting
-            run.journal, run.waiting = Journal([*run.journal, *evaluations]), waiting
-            try:
-                if self._checkpoint is not None:
-                    self._checkpoint.add_results(run, evaluations)
-            except BaseException:
-                run.journal, run.waiting = before
-                raise
-        elif evaluations:  # the step has not asked for all of these, so it starts again with them
-            trial = copy.deepcopy(run)
-            trial.waiting = waiting
-            merge(trial, evaluations, replace)
-            if replace:
-                self._revise_answers(trial)
-            if not go_on and self.problem.model is None:
-                self._estimate_from_past_results(trial)
-            if self._checkpoint is not None:
-                self._checkpoint.commit(trial)
-            self.run, self._step = trial, None
-        if go_on and len(waiting) == 0 and self.run.task is not None:
-            self._wanted()
+        run, log, known = self.run, copy.copy(self.run.log), len(self.run.log.entries)
+        before = vars(run) | {"answers": list(run.answers)}
+        try:
+            yield
+            if run.task is None or any(before[name] != getattr(run, name) for name in ("answers", "decision")):
+                self._store()
+            else:
+                self._store_trials()
+        except BaseException:
+            vars(run).update(before, log=log.until(known))
+            raise
+
+    def _store_trials(self) -> None:
+        if self._checkpoint is not None:
+            self._checkpoint.add_trials(self.run)

@@ -1,7 +1,7 @@
 """Evaluations that come from outside, and tables that go out."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -13,10 +13,15 @@ from desdeo_lemoo.core.errors import InputError
 from desdeo_lemoo.core.inputs import unique_names
 from desdeo_lemoo.core.problem import Problem, in_named_order
 from desdeo_lemoo.core.space import Space
-from desdeo_lemoo.evaluation.result import Evaluation, evaluation_of, evaluations_from
+from desdeo_lemoo.evaluation.result import MARKED_AS_FAILED, Evaluation, Unusable, evaluation_of, evaluations_from
+from desdeo_lemoo.evaluation.trials import Trial
+from desdeo_lemoo.methods.laboratory.telling import Told
 from desdeo_lemoo.runs.run import Run
 from desdeo_lemoo.tables.lines import blaming_code_page
 from desdeo_lemoo.tables.reading import Sheet, read_table
+
+TRIAL = "trial"
+"""The title of the column that holds the trials' numbers."""
 
 
 def design_table(space: Space, designs: Any, places: Any = None) -> Floats:
@@ -41,12 +46,46 @@ def design_table(space: Space, designs: Any, places: Any = None) -> Floats:
     return table
 
 
-def given(
+def told(
     run: Run, problem: Problem, designs: Any, results: Any, constraints: Any, decimal: str | None = None
-) -> list[Evaluation]:
-    """Checked evaluations from designs and their results, or from one table that holds both."""
-    if results is None:
-        return from_sheet(run, problem, read_sheet(run, problem, designs, decimal))
+) -> list[Told]:
+    """Checked results, apart from their designs or in one table with them."""
+    if results is not None:
+        return list(map(Told, given(run, problem, designs, results, constraints)))
+    return told_in(run, problem, read_sheet(run, problem, designs, decimal))
+
+
+def told_by_number(run: Run, problem: Problem, source: Any, decimal: str | None) -> list[Told]:
+    """A table may give the trials' numbers in place of their designs, which were then made as they were asked for."""
+    try:
+        return told(run, problem, source, None, None, decimal)
+    except InputError as error:
+        space, outputs = problem.space, column_names(run, problem)[len(problem.space.names) :]
+        try:
+            words = problem.outputs.text if problem.outputs else ()
+            sheet = read_table(source, [TRIAL], outputs, text_outputs=words, decimal=decimal).waiting_for_the_rest()
+        except InputError:
+            raise error from None
+        if {str(title).strip().casefold() for title in sheet.other} & {name.casefold() for name in space.names}:
+            raise
+    numbers, trials = sheet.frame[TRIAL], run.log.trials
+    for line, number in zip(sheet.lines, numbers, strict=True):
+        if number not in trials:
+            raise InputError(f"{source}: line {line} names trial {number:g}, which the run does not have.")
+    designs = [space.values((trials[number].result or trials[number]).design) for number in numbers]
+    frame = pd.concat([pd.DataFrame(designs, sheet.frame.index, list(space.names)), sheet.frame[list(outputs)]], axis=1)
+    return told_in(run, problem, replace(sheet, frame=frame, other=sheet.frame[[TRIAL]]))
+
+
+def told_in(run: Run, problem: Problem, sheet: Sheet) -> list[Told]:
+    """The rows that have some result, each with the trial that it names."""
+    columns = [column for title, column in sheet.other.items() if str(title).strip().casefold() == TRIAL]
+    numbers = pd.to_numeric(columns[0], errors="coerce").tolist() if columns else [np.nan] * len(sheet)
+    rows = zip(from_sheet(run, problem, sheet), numbers, strict=True)
+    return [Told(result, int(n) if float(n).is_integer() else None) for result, n in rows if result is not None]
+
+
+def given(run: Run, problem: Problem, designs: Any, results: Any, constraints: Any) -> list[Evaluation]:
     table = design_table(problem.space, designs)
     if isinstance(designs, np.ndarray) and designs.dtype.kind == "f":
         _refuse_doubtful_choices(run, table)
@@ -54,7 +93,10 @@ def given(
         if constraints is not None:
             raise InputError("A Simulation's constraints follow from its outputs: give those by name.")
         records = _records(results, problem.outputs.needed, len(table))
-        return [evaluation_of(x, problem.outputs.read(x, record)) for x, record in zip(table, records, strict=True)]
+        has_some = (isinstance(r, Mapping | pd.Series) and any(n in r for n in problem.outputs.needed) for r in records)
+        return [
+            evaluation_of(x, problem.outputs.read(x, *told)) for x, *told in zip(table, records, has_some, strict=True)
+        ]
     objectives = _by_name(results, () if run.scale is None else run.scale.names)
     if constraints is None and run.constraint_names != () and pd.notna(np.asarray(objectives)).any():
         raise InputError("The problem has constraints, so results need their values too.")
@@ -75,10 +117,10 @@ def column_names(run: Run, problem: Problem) -> tuple[str, ...]:
 def _refuse_doubtful_choices(run: Run, designs: Floats) -> None:
     """An array holds a choice's index. If the choices are numbers, only our own arrays are sure to mean that."""
     space = run.archive.space
-    ours = run.archive.designs if run.waiting is None else np.vstack([run.archive.designs, run.waiting])
     for name, variable in zip(space.names, space.variables, strict=True):
         labels = [] if variable.ordered else [variable.label(i) for i in range(int(variable.upper) + 1)]
         is_doubtful = any(not isinstance(label, str) and label != i for i, label in enumerate(labels))
+        ours = np.reshape([t.design for t in run.log.trials.values() if is_doubtful], (-1, len(space.names)))
         if is_doubtful and not all(np.isclose(ours, design).all(axis=1).any() for design in designs):
             raise InputError(
                 f"An array does not show whether {name!r} is a choice or its index. Give the designs by name."
@@ -97,7 +139,7 @@ def read_sheet(
     choices = [title for title, variable in zip(inputs, variables, strict=True) if not variable.ordered]
     words = [own[names.index(name)] for name in problem.outputs.text] if problem.outputs else []
     sheet = read_table(source, inputs, outputs, text=choices, text_outputs=words, decimal=decimal, allow_empty=True)
-    return replace(sheet, frame=sheet.frame.set_axis(list(names), axis=1))
+    return replace(sheet.waiting_for_the_rest(), frame=sheet.frame.set_axis(list(names), axis=1))
 
 
 def sheet_designs(space: Space, sheet: Sheet) -> Floats:
@@ -107,24 +149,29 @@ def sheet_designs(space: Space, sheet: Sheet) -> Floats:
         return design_table(space, frame.to_numpy(float) if plain else frame, [f"line {line}" for line in sheet.lines])
 
 
-def from_sheet(run: Run, problem: Problem, sheet: Sheet) -> list[Evaluation]:
-    """The rows that have results. Those that are under way are neither results nor failures."""
-    size, done = len(problem.space.names), ~np.asarray(sheet.pending)
-    designs, results = sheet_designs(problem.space, sheet)[done], sheet.frame.iloc[done, size:]
+def from_sheet(run: Run, problem: Problem, sheet: Sheet) -> list[Evaluation | None]:
+    """For each row its result, which may be partial. A row that is under way and has none yet gives None."""
+    designs, results = sheet_designs(problem.space, sheet), sheet.frame.iloc[:, len(problem.space.names) :]
+    done, evaluations = ~sheet.pending, list[Evaluation]()
     if problem.outputs is not None:
-        evaluations = given(run, problem, designs, results, None)
-    elif run.scale is None or not done.any():
-        return []
-    else:
-        evaluations = evaluations_from(designs, *np.split(results.to_numpy(float), [len(run.scale.names)], axis=1))
-    return [
-        Evaluation(e.design, failure="marked as failed", outputs=e.outputs) if failed and not e.failure else e
-        for e, failed in zip(evaluations, np.asarray(sheet.failed)[done], strict=True)
-    ]
-
-
-def for_free(evaluations: list[Evaluation]) -> list[Evaluation]:
-    return [replace(evaluation, cost=0) for evaluation in evaluations]
+        evaluations = given(run, problem, designs[done], results[done], None)
+    elif run.scale is not None and done.any():
+        evaluations = evaluations_from(
+            designs[done], *np.split(results[done].to_numpy(float), [len(run.scale.names)], 1)
+        )
+    rows: list[Evaluation | None] = [None] * len(sheet)
+    for i, e in zip(np.flatnonzero(done), evaluations, strict=False):
+        is_marked = sheet.failed[i] and not isinstance(e, Unusable)
+        rows[i] = Evaluation(e.design, failure=MARKED_AS_FAILED, outputs=e.outputs) if is_marked else e
+    # The numbers of a row that is said to be running are not final, unless only some are missing.
+    for i in np.flatnonzero(sheet.pending & results.notna().any(axis=1) & results.isna().any(axis=1)):
+        if problem.outputs is not None:
+            rows[i] = evaluation_of(
+                designs[i], problem.outputs.read(designs[i], results.iloc[i].dropna(), may_lack=True)
+            )
+        elif run.scale is not None:
+            rows[i] = Evaluation(designs[i], *np.split(results.iloc[i].to_numpy(float), [len(run.scale.names)]))  # type: ignore[arg-type]
+    return rows
 
 
 def _records(results: Any, needed: tuple[str, ...], count: int) -> list[Any]:
@@ -151,6 +198,17 @@ def _records(results: Any, needed: tuple[str, ...], count: int) -> list[Any]:
 def _by_name(table: Any, names: tuple[str, ...]) -> Any:
     """A table that uses the names is read by them, whatever their order."""
     return in_named_order(table, names if hasattr(table, "keys") and set(names) & set(table.keys()) else None)
+
+
+def trial_sheet(run: Run, problem: Problem, trials: Sequence[Trial]) -> pd.DataFrame:
+    """Each trial's number and design, and a column for each output with what is known of it."""
+    space, names = problem.space, column_names(run, problem)
+    rows = []
+    for trial in trials:
+        result, outputs = trial.result, names[len(space.names) :]
+        known = {} if result is None else result.outputs or dict(zip(outputs, result.values.tolist(), strict=False))
+        rows.append([trial.number, *space.values((result or trial).design).values(), *map(known.get, outputs)])
+    return pd.DataFrame(rows, columns=[unique_names((*names, TRIAL))[-1], *names], dtype=object)
 
 
 def answers_table(run: Run) -> pd.DataFrame:

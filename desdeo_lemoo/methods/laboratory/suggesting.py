@@ -1,33 +1,47 @@
 """The laboratory's loop: a table of experiments in, and the next ones out. The table is the only state."""
 
+import copy
 from collections.abc import Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from desdeo_lemoo.core.arrays import Floats
-from desdeo_lemoo.core.errors import InputError
+from desdeo_lemoo.core.errors import EvaluationError, InputError
 from desdeo_lemoo.core.formulas import Comparison
 from desdeo_lemoo.core.inputs import Values, unique_names
 from desdeo_lemoo.core.problem import Problem
+from desdeo_lemoo.core.settings import Settings
 from desdeo_lemoo.ecosystem.convert import as_problem
+from desdeo_lemoo.evaluation.evaluator import Evaluator
+from desdeo_lemoo.evaluation.ledger import Ledger
 from desdeo_lemoo.evaluation.means import DesignMeans
+from desdeo_lemoo.evaluation.proposer import Proposer
+from desdeo_lemoo.evaluation.trials import Purpose
 from desdeo_lemoo.explain.advice.reasons import BASELINE, SPREAD, Forecast, reasons
 from desdeo_lemoo.explain.answer import Answer
+from desdeo_lemoo.explain.design import with_few_digits
 from desdeo_lemoo.explain.wording.numbers import rounded
 from desdeo_lemoo.methods.answers.choosing import best_of, fitness_for
 from desdeo_lemoo.methods.given.external import GivenResults
-from desdeo_lemoo.methods.given.logs import Log, as_tables
+from desdeo_lemoo.methods.given.logs import Imported, as_tables
 from desdeo_lemoo.methods.laboratory import exchange
-from desdeo_lemoo.methods.laboratory.proposing import next_designs, working_scale
-from desdeo_lemoo.models.landscape import Landscape
+from desdeo_lemoo.models.predictor import Predictor
 from desdeo_lemoo.preferences.goal import Goal
+from desdeo_lemoo.search.front.ranges import estimated_scale
+from desdeo_lemoo.search.loop import run_search
+from desdeo_lemoo.search.parts import SearchParts
 from desdeo_lemoo.search.sampling import first_sample_size
 from desdeo_lemoo.system.isolation import single_threaded_blas
 from desdeo_lemoo.tables.experiments import Table
 
 MOST_SUGGESTED = 10_000
+BY_HAND = 0.005  # tuned
+"""The resolution of a search whose designs a person makes."""
+ROUNDINGS = (2e-3, 1e-4, 1e-6)
+"""Shares of a range to which such a design is rounded: the first that leaves it allowed and new."""
 PREDICTED, UNCERTAINTY, WHY = "predicted {}", "uncertainty of {}", "why"
 
 
@@ -57,7 +71,7 @@ class Laboratory:
     """A problem, its table and a reference point."""
 
     given: GivenResults
-    log: Log
+    log: Imported
     reference: Floats
 
     @classmethod
@@ -75,7 +89,7 @@ class Laboratory:
         point = given.declared(reference).point(reference)
         if (tables := [] if table is None else as_tables(table)) is None:
             raise InputError(f"A table is a DataFrame or the path of a file, not a {type(table).__name__}.")
-        log = Log.of_tables(given.run, given.problem, tables, decimal, incomplete_is_pending=True)
+        log = Imported.of_tables(given.run, given.problem, tables, decimal)
         given.take(log)
         return cls(given, log, point)
 
@@ -90,12 +104,9 @@ class Laboratory:
         archive, pending = run.archive, np.reshape(self.log.pending, (-1, len(space.names)))
         rng, first = np.random.default_rng([run.seed, len(archive), len(pending)]), self._untried_baseline(pending)
         with single_threaded_blas():
-            scale = working_scale(archive, self.given.declared(self.reference), rng)
+            scale = estimated_scale(archive, self.given.declared(self.reference), rng)
             goal = Goal(archive, scale, fitness_for(self.reference, scale, run.settings))
-            landscape = Landscape(goal)
-            designs = np.vstack(
-                [first, next_designs(goal, count - len(first), np.vstack([pending, first]), rng, landscape)]
-            )
+            designs = np.vstack([first, self._proposed(goal, count - len(first), np.vstack([pending, first]), rng)])
             if len(designs) < count:
                 left = (
                     f"Only {len(designs)} of the problem's designs" if len(designs) else "None of the problem's designs"
@@ -104,12 +115,32 @@ class Laboratory:
             forecast = Forecast(*np.full((2, count, len(scale.names) + (archive.constraint_count or 0)), np.nan))
             why = [SPREAD] * count
             if space.dimension and archive.succeeded(archive.rows).sum() >= first_sample_size(space):
-                forecast, means = Forecast.of(designs, landscape), DesignMeans.of(archive)
+                forecast, means = Forecast(*Predictor(goal).results(space.encode(designs))), DesignMeans.of(archive)
                 why = reasons(designs, forecast, goal, int(means.rows[best_of(means, goal)]))
         added = pd.DataFrame(self._predictions(forecast)).assign(**{WHY: [BASELINE] * len(first) + why[len(first) :]})
         own = exchange.column_names(run, self.given.problem)
         values = pd.DataFrame(map(space.values, designs), dtype=object).infer_objects()
         return values, added.set_axis(list(unique_names([*own, *added.columns])[len(own) :]), axis=1)
+
+    def _proposed(self, goal: Goal, count: int, pending: Floats, rng: np.random.Generator) -> Floats:
+        """The search's next designs, with few digits. Fewer than `count` only if the problem has no more."""
+        log, space = copy.deepcopy(self.given.run.log), goal.archive.space
+        for design in pending:
+            log.open(design, Purpose.OWN)
+        evaluator, parts = Evaluator(Ledger(log, len(pending) + count)), SearchParts(Settings(resolution=BY_HAND))
+        search = run_search(evaluator, replace(goal, archive=log.archive), parts, rng)
+        designs = pending[:0]
+        with suppress(EvaluationError):  # every design that there is has failed
+            designs = np.vstack(
+                [designs, *(trial.design for trial in Proposer(evaluator.ledger, search).propose(count))]
+            )
+        taken = {design.tobytes() for design in pending}
+        for i, point in enumerate(space.encode(designs)):
+            options = (with_few_digits(space, point[None], resolution)[0] + 0.0 for resolution in ROUNDINGS)
+            fitting = (x for x in options if x.tobytes() not in taken and log.archive.find(x) is None)
+            designs[i] = next((x for x in fitting if space.allows(space.encode(x[None]))[0]), designs[i])
+            taken.add(designs[i].tobytes())
+        return designs
 
     def _untried_baseline(self, pending: Floats) -> Floats:
         baseline = self.given.problem.baseline

@@ -1,16 +1,17 @@
-"""Work out which design a user's result is for: one that waits, one that is known, or one of their own."""
+"""Work out which trial a user's result is for: one that waits, one that has its result, or one of their own."""
 
-from dataclasses import replace
+from collections import defaultdict
+from dataclasses import dataclass, replace
 from decimal import Decimal
 
 import numpy as np
 
 from desdeo_lemoo.core.arrays import Floats, Mask
 from desdeo_lemoo.core.errors import InputError
+from desdeo_lemoo.core.simulation import Outputs
 from desdeo_lemoo.core.space import Space
-from desdeo_lemoo.evaluation.archive import Archive
-from desdeo_lemoo.evaluation.result import Evaluation
-from desdeo_lemoo.runs.run import Run
+from desdeo_lemoo.evaluation.result import Evaluation, evaluation_of
+from desdeo_lemoo.evaluation.trials import Log, Purpose, State, Trial
 
 LOST_DIGITS = 1e-6
 """A value within this share of another is the same one, written with seven digits."""
@@ -18,95 +19,184 @@ NEGLIGIBLE = 1e-3
 """But only within this share of its range, which may be tiny beside the value."""
 AS_BUILT = 0.1
 """A design within this share of each range stands in for the one that was asked for."""
+RECENT, FINE_SHARE = 20, 0.25
+"""A user writes as many digits as this share of the recent results has. Others may end in zeros."""
 
 
-def credited(
-    evaluations: list[Evaluation], waiting: Floats, run: Run, corrects: bool
-) -> tuple[list[Evaluation], Floats]:
-    """The results, each marked with the design that it answers, and the designs that still wait."""
-    archive = run.whole_archive()
-    if corrects or len(waiting) == 0:
-        return [_as_known(e, archive) for e in evaluations] if corrects else evaluations, waiting
-    from scipy.optimize import linear_sum_assignment
+@dataclass(eq=False)
+class Told:
+    """One result. `number` is the trial that its row names, which counts only if the design fits that trial."""
 
-    space, made = archive.space, np.array([e.design for e in evaluations]).reshape(-1, waiting.shape[1])
-    distances = np.array([_distances(space, design, waiting) for design in made]).reshape(len(made), len(waiting))
-    for i in np.flatnonzero(distances.min(axis=1) <= AS_BUILT):
-        # A design that is told again is not taken for a neighbour that waits, unless that rounds to it.
-        if _distances(space, made[i], archive.designs).min(initial=np.inf) < distances[i].min():
-            distances[i, (np.abs(waiting - made[i]) > _rounding(made[i])).any(axis=1)] = np.inf
-    costs = np.where(distances <= AS_BUILT, distances**0.5, len(made) + 1)  # the root keeps exact matches together
-    evaluations, answered = list(evaluations), []
-    for i, j in zip(*linear_sum_assignment(costs), strict=True):
-        if distances[i, j] <= AS_BUILT:
-            same = _same(space, made[i], waiting[[j]])[0]
-            evaluations[i] = replace(evaluations[i], design=waiting[j] if same else made[i], asked=waiting[j])
-            answered.append(j)
-    return evaluations, np.delete(waiting, answered, axis=0)
+    result: Evaluation
+    number: int | None = None
 
 
-def merge(run: Run, evaluations: list[Evaluation], corrects: bool) -> None:
-    """Put results into the archive at once. An unfinished step will start again, with what is left of its budget."""
-    run.restart_step()
-    archive, spent, new = run.archive, run.archive.spent, []
-    copied: set[int] = set()
-    is_replicate = archive.noisy and len(evaluations) == 1 and evaluations[0].cost > 0
-    for evaluation in evaluations:
-        if len(archive) and evaluation.asked is None:
-            evaluation = evaluation if evaluation.cost == 0 else _as_known(evaluation, archive, required=False)
-        row = archive.find(evaluation.design)
-        rows = [] if row is None else archive.replicates(row).tolist()
-        if corrects:
-            wrong = archive.evaluation(rows[-1])  # a repeat that gave the same was wrong in the same way
-            for row in [row for row in rows if is_copy(archive.evaluation(row), wrong)][-1 if archive.noisy else 0 :]:
-                archive.replace(row, replace(evaluation, cost=0))
-        elif rows and evaluation.failure is None and all(row in archive.failures for row in rows):
-            archive.replace(rows[0], evaluation)
-        elif evaluation.asked is not None or is_replicate:
-            new.append(evaluation)
-        elif same := [row for row in rows if row not in copied and is_copy(archive.evaluation(row), evaluation)]:
-            copied.add(same[0])  # a table with more equal rows than the archive has brings new replicates
-        else:
-            new.append(evaluation)
-    archive.add(new)
-    run.rows_before_step = len(archive)
-    run.spent_before_restart += archive.spent - spent if run.task else 0
+class Telling:
+    """Puts the results of one call into the log."""
+
+    def __init__(self, log: Log, outputs: Outputs | None, told: list[Told]) -> None:
+        self.log, self.space, self.outputs, self.told = log, log.archive.space, outputs, told
+        self._known: dict[bytes, list[Trial]] = defaultdict(list)
+        for trial in log.trials.values():
+            if trial.result is not None:
+                self._known[trial.result.design.tobytes()].append(trial)
+        self._waiting = [trial for trial in log.waiting.values() if trial.result is None]
+        self._take_known_digits()
+
+    def correct(self) -> None:
+        """Each result takes the place of its trial's, or of its design's last one."""
+        targets = [self._to_correct(told) for told in self.told]
+        for told, trials in zip(self.told, targets, strict=True):
+            for trial in trials:
+                self.log.record(trial.number, self._merged(trial, told.result))
+
+    def add(self) -> None:
+        named = {told: trial for told in self.told if (trial := self._named(told)) is not None}
+        for told, trial in named.items():
+            if trial.result is not None and trial.state is not State.WAITING and not is_copy(trial.result, told.result):
+                raise InputError(
+                    f"Trial {trial.number} already has another result. To correct it, tell it with replace=True or "
+                    "--replace. For a second run of its design, leave the number out."
+                )
+        self._waiting = [trial for trial in self._waiting if trial not in named.values()]
+        others = self._without_copies([told for told in self.told if told not in named], list(named.values()))
+        answered = named | self._matched(others)
+        for told in (*named, *others):
+            if (trial := answered.get(told) or self._incomplete(told)) is None:
+                self._add_own(told.result)
+            elif trial.result is None or not is_copy(trial.result, told.result):
+                is_same = trial.result is None and _same(self.space, told.result.design, trial.design[None])[0]
+                result = replace(told.result, design=trial.design) if is_same else told.result
+                self.log.record(trial.number, self._merged(self.log.trials[trial.number], result))
+
+    def _take_known_digits(self) -> None:
+        from scipy.spatial import KDTree
+
+        new = [told for told in self.told if told.result.design.tobytes() not in self._known]
+        if new and self._known and self.space.dimension:
+            designs = np.array([np.frombuffer(key) for key in self._known])
+            points = self.space.encode(np.array([told.result.design for told in new]))
+            for told, nearest in zip(new, KDTree(self.space.encode(designs)).query(points)[1], strict=True):
+                is_waiting = any(np.array_equal(told.result.design, trial.design) for trial in self._waiting)
+                if not is_waiting and _same(self.space, told.result.design, designs[[nearest]])[0]:
+                    told.result = replace(told.result, design=designs[nearest])
+
+    def _named(self, told: Told) -> Trial | None:
+        """A user's sheet may have numbers of its own, which name other designs."""
+        if (trial := self.log.trials.get(told.number or 0)) is None:
+            return None
+        if trial.result is None:
+            return trial if _distances(self.space, told.result.design, trial.design[None])[0] <= AS_BUILT else None
+        return (
+            trial
+            if _same(self.space, told.result.design, np.array([trial.design, trial.result.design])).any()
+            else None
+        )
+
+    def _of_design(self, told: Told) -> list[Trial]:
+        return self._known.get(told.result.design.tobytes(), [])
+
+    def _to_correct(self, told: Told) -> list[Trial]:
+        named, trials = self._named(told), [t for t in self._of_design(told) if t.state is not State.WITHDRAWN]
+        if named is not None:
+            return [named]
+        if not trials:
+            raise InputError(f"There is no result to replace for {self.space.values(told.result.design)}.")
+        # A repeat that gave the same was wrong in the same way.
+        alike = [t for t in trials if t.result and trials[-1].result and is_copy(t.result, trials[-1].result)]
+        return trials[-1:] if self.log.archive.noisy else alike
+
+    def _without_copies(self, told: list[Told], taken: list[Trial]) -> list[Told]:
+        """A table with more equal rows than the log has brings new replicates.
+
+        A design that is asked for again gives a copy too. So that counts, unless other rows show an old table.
+        """
+        copies, used = set[Told](), set(taken)
+        for each in told:
+            same = (t for t in self._of_design(each) if t not in used and t.result and is_copy(t.result, each.result))
+            if (trial := next(same, None)) is not None:
+                copies.add(each)
+                used.add(trial)
+        if copies and all(each.result.cost for each in copies):
+            matched = self._matched(told, only_rounded=copies)
+            copies = set() if all(each in matched or self._incomplete(each) for each in copies) else copies
+        return [each for each in told if each not in copies]
+
+    def _matched(self, told: list[Told], only_rounded: set[Told] | None = None) -> dict[Told, Trial]:
+        """The trial that waits for each result, if one does."""
+        from scipy.optimize import linear_sum_assignment
+
+        told = [each for each in told if self._incomplete(each) is None]
+        if not told or not self._waiting:
+            return {}
+        space, waiting = self.space, np.array([trial.design for trial in self._waiting])
+        known, rounding = np.reshape([np.frombuffer(key) for key in self._known], (-1, waiting.shape[1])), None
+        distances = np.array([_distances(space, each.result.design, waiting) for each in told])
+        for i in np.flatnonzero(distances.min(axis=1) <= AS_BUILT):
+            made = told[i].result.design
+            if told[i].result.cost == 0:  # an earlier experiment was not made for any trial
+                distances[i, ~_same(space, made, waiting)] = np.inf
+            elif (
+                told[i] in (only_rounded or ())
+                or _distances(space, made, known).min(initial=np.inf) < distances[i].min()
+            ):
+                if rounding is None:
+                    rounding = _rounding(np.vstack([known[-RECENT:], *(each.result.design for each in told[-RECENT:])]))
+                distances[i, (np.abs(waiting - made) > rounding).any(axis=1) & ~_same(space, made, waiting)] = np.inf
+        costs = np.where(distances <= AS_BUILT, distances**0.5, len(told) + 1)  # the root keeps exact matches together
+        pairs = zip(*linear_sum_assignment(costs), strict=True)
+        return {told[i]: self._waiting[j] for i, j in pairs if distances[i, j] <= AS_BUILT}
+
+    def _incomplete(self, told: Told) -> Trial | None:
+        """A trial of this design that has only some of its outputs."""
+        latest = (self.log.trials[trial.number] for trial in self._of_design(told))
+        return next((t for t in latest if t.result and t.result.is_partial and t.state is not State.WITHDRAWN), None)
+
+    def _merged(self, trial: Trial, new: Evaluation) -> Evaluation:
+        """The outputs that the new result lacks are the trial's earlier ones."""
+        if (old := trial.result) is None:
+            return new
+        if new.is_partial and old.failure is None:
+            if self.outputs is None:
+                values = np.where(np.isnan(new.values), old.values, new.values)
+                new = Evaluation(new.design, *np.split(values, [len(new.objectives)]))  # type: ignore[arg-type]
+            else:
+                new = evaluation_of(new.design, self.outputs.read(new.design, old.outputs | new.outputs, may_lack=True))
+        return replace(new, cost=old.cost)
+
+    def _add_own(self, result: Evaluation) -> None:
+        """A result takes the place of its design's failures."""
+        log, earlier = self.log, self._known.get(result.design.tobytes(), [])
+        if result.failure is None and not result.is_partial and all(t.state is State.FAILED for t in earlier):
+            for trial in earlier:
+                log.withdraw(trial.number)
+        log.open(result.design, Purpose.OWN, result)
 
 
 def _distances(space: Space, design: Floats, others: Floats) -> Floats:
     """The largest difference in any variable, as a share of its range. Another choice is never near."""
     apart = np.abs(space.encode(others) - space.encode(design))
-    return np.where(space.unordered & (apart > 0), np.inf, apart).max(axis=1, initial=0)
+    distances = np.where(space.unordered & (apart > 0), np.inf, apart).max(axis=1, initial=0)
+    return np.where(space.locates(others) == space.locates(design[None]), distances, np.inf)
 
 
-def _rounding(design: Floats) -> Floats:
-    """How far each value may have been rounded, by its last digit, which may go in steps of five."""
-    last_digits = [int(Decimal(repr(value)).normalize().as_tuple().exponent) for value in design.tolist()]
-    return 2.5 * 10.0 ** np.array(last_digits)
+def _rounding(designs: Floats) -> Floats:
+    """How far each variable may have been rounded, by its last digit, which may go in steps of five."""
+    last_digits = [[int(Decimal(repr(value)).normalize().as_tuple().exponent) for value in x] for x in designs.tolist()]
+    return 2.5 * 10.0 ** np.quantile(last_digits, FINE_SHARE, axis=0, method="lower")
 
 
 def _same(space: Space, design: Floats, others: Floats) -> Mask:
     size = np.maximum(np.abs(space.lower), np.abs(space.upper))
-    return (np.abs(others - design) <= LOST_DIGITS * size).all(axis=1) & (
-        _distances(space, design, others) <= NEGLIGIBLE
-    )
-
-
-def _as_known(evaluation: Evaluation, archive: Archive, required: bool = True) -> Evaluation:
-    """The result, with the digits that its design has in the archive."""
-    space, design = archive.space, evaluation.design
-    if len(rows := np.flatnonzero(_same(space, design, archive.designs))):
-        return replace(
-            evaluation, design=archive.designs[rows[_distances(space, design, archive.designs[rows]).argmin()]].copy()
-        )
-    if required:
-        raise InputError(f"There is no result to replace for {space.values(design)}.")
-    return evaluation
+    is_close = (np.abs(others - design) <= LOST_DIGITS * size).all(axis=1)
+    return is_close & (_distances(space, design, others) <= NEGLIGIBLE)
 
 
 def is_copy(known: Evaluation, told: Evaluation) -> bool:
-    """A table that is given twice adds nothing."""
+    """Whether what is told adds nothing."""
     if known.failure or told.failure:
-        return bool(known.failure and told.failure)
-    ours, theirs = (np.append(e.objectives, e.constraints) for e in (known, told))
-    return ours.shape == theirs.shape and np.allclose(ours, theirs, rtol=LOST_DIGITS, atol=0)
+        return bool(known.failure and (told.failure or told.is_partial))
+    if known.values.shape != told.values.shape:
+        return False
+    same = np.isclose(known.values, told.values, rtol=LOST_DIGITS, atol=0) | np.isnan(told.values)
+    return bool(same.all()) and (not known.is_partial or told.outputs.keys() <= known.outputs.keys())

@@ -10,7 +10,8 @@ from desdeo_lemoo.core.settings import Settings
 from desdeo_lemoo.ecosystem import desdeo2
 from desdeo_lemoo.ecosystem.convert import as_problem
 from desdeo_lemoo.explain.design import Design
-from desdeo_lemoo.methods.lemoo import SOLUTIONS_TO_PICK_FROM, LEMOOMethod
+from desdeo_lemoo.methods.base import SOLUTIONS_TO_PICK_FROM
+from desdeo_lemoo.methods.lemoo import LEMOOMethod
 from desdeo_lemoo.preferences.fitness import Achievement
 from desdeo_lemoo.preferences.interest import WIDTH
 from desdeo_lemoo.preferences.kinds import KINDS

@@ -29,7 +29,7 @@ class GaussianProcess:
     known: Floats
     """The features of the designs fitted."""
     warped: Floats
-    """Their warped outputs, one row per output."""
+    """Their warped outputs, one row per output. NaN is a result that is missing, and so has no weight."""
     whitening: Floats
     """The inverse of each output's Cholesky factor."""
     weights: Floats
@@ -56,23 +56,24 @@ class GaussianProcess:
         `start` is the hyperparameters of an earlier fit. They are improved, or kept as they are unless `tune`.
         """
         features = Features(space).centred(points)
-        known, best = features(points), signs * (signs * outputs).min(axis=0)
+        known, best = features(points), signs * np.nanmin(signs * outputs, axis=0)
         heights = signs * (outputs - best)
-        unit = np.array([np.median(column[column > 0]) if column.any() else 1.0 for column in heights.T])
+        unit = np.array([np.median(column[column > 0]) if (column > 0).any() else 1.0 for column in heights.T])
         if start is None or tune:
-            some = np.linspace(0, len(points) - 1, min(len(points), TUNING_DESIGNS)).astype(int)
             starts = [None] * len(signs) if start is None else start
-            each = zip((heights[some] / unit).T, np.broadcast_to(noisy, len(signs)), starts, strict=True)
-            start = np.array([most_probable(features, known[some], *output) for output in each])
+            each = zip((heights / unit).T, np.broadcast_to(noisy, len(signs)), starts, strict=True)
+            start = np.array([most_probable(features, *_for_tuning(known, y), n, s) for y, n, s in each])
         warp = Warp(best, signs * unit * np.exp(packed(start[:, SHIFT])), start[:, POWER])
         warped = warp(outputs).T
-        whitening = _whitening(start, features, known)
-        ones, residuals = whitening.sum(axis=2), (whitening @ warped[:, :, None])[:, :, 0]
+        whitening = _whitening(start, features, known, np.isnan(warped))
+        ones, residuals = whitening.sum(axis=2), (whitening @ np.nan_to_num(warped)[:, :, None])[:, :, 0]
         constant = (ones * residuals).sum(axis=1) / (ones * ones).sum(axis=1)
         residuals -= ones * constant[:, None]
-        variance = (residuals * residuals).sum(axis=1) / max(len(points) - 1, 1)
+        variance = (residuals * residuals).sum(axis=1) / np.maximum(np.isfinite(warped).sum(axis=1) - 1, 1)
         weights = residuals[:, None] @ whitening
-        return cls(features, start, warp, known, warped, whitening, weights, constant, variance, heights.max(axis=0))
+        return cls(
+            features, start, warp, known, warped, whitening, weights, constant, variance, np.nanmax(heights, axis=0)
+        )
 
     def __call__(self, points: Floats) -> Floats:
         """The posterior median, which is also the mean unless the output is warped."""
@@ -108,11 +109,12 @@ class GaussianProcess:
     def expecting(self, points: Floats) -> "GaussianProcess":
         """The model once these points have given what it predicts: the same means, and less doubt near them."""
         known = np.vstack([self.known, self.features(points)])
+        warped = np.hstack([self.warped, self.posterior(points)[0].T])
         return replace(
             self,
             known=known,
-            warped=np.hstack([self.warped, self.posterior(points)[0].T]),
-            whitening=_whitening(self.hyperparameters, self.features, known),
+            warped=warped,
+            whitening=_whitening(self.hyperparameters, self.features, known, np.isnan(warped)),
             weights=np.pad(self.weights, ((0, 0), (0, 0), (0, len(points)))),
         )
 
@@ -123,7 +125,7 @@ class GaussianProcess:
     @property
     def noise(self) -> Floats:
         """The standard deviation of what no smooth function explains, at each output's median."""
-        return self.warped_noise * np.abs(self.warp.inverse(np.median(self.warped, axis=1))[1])
+        return self.warped_noise * np.abs(self.warp.inverse(np.nanmedian(self.warped, axis=1))[1])
 
     @cached_property
     def residuals(self) -> Floats:
@@ -139,7 +141,7 @@ class GaussianProcess:
     @property
     def error(self) -> Floats:
         """The mean leave-one-out error of each output."""
-        return np.abs(self.residuals).mean(axis=0)
+        return np.nanmean(np.abs(self.residuals), axis=0)
 
     @cached_property
     def _kernel(self) -> Kernel:
@@ -153,12 +155,22 @@ class GaussianProcess:
         return [features[first : first + size] for first in range(0, max(len(points), 1), size)]
 
 
-def _whitening(hyperparameters: Floats, features: Features, known: Floats) -> Floats:
+def _for_tuning(known: Floats, heights: Floats) -> tuple[Floats, Floats]:
+    given = np.flatnonzero(np.isfinite(heights))
+    some = given[np.linspace(0, len(given) - 1, min(len(given), TUNING_DESIGNS)).astype(int)]
+    return known[some], heights[some]
+
+
+def _whitening(hyperparameters: Floats, features: Features, known: Floats, missing: Mask) -> Floats:
     matrices = kernel_of(hyperparameters, features)(known, known)
-    for matrix, noise in zip(matrices, np.exp(packed(hyperparameters[:, NOISE])), strict=True):
+    for matrix, noise, gaps in zip(matrices, np.exp(packed(hyperparameters[:, NOISE])), missing, strict=True):
+        gaps = np.flatnonzero(gaps)
+        matrix[gaps] = matrix[:, gaps] = 0
+        matrix[gaps, gaps] = 1
         for jitter in JITTER * matrix.diagonal().mean() * 100.0 ** np.arange(7):
             factor, failed = lapack.dpotrf(matrix + (noise + jitter) * np.eye(len(known)), lower=1)
             if not failed:
                 break
         matrix[:] = lapack.dtrtri(factor, lower=1)[0]
+        matrix[gaps, gaps] = 0
     return matrices

@@ -3,7 +3,7 @@
 import numpy as np
 
 from desdeo_lemoo.core.arrays import NO_ROWS, Floats, Mask, Rows
-from desdeo_lemoo.evaluation.archive import Archive
+from desdeo_lemoo.core.space import Space
 from desdeo_lemoo.models.gaussian.process import GaussianProcess
 
 NEW_SHARE = 0.08  # tuned
@@ -21,13 +21,15 @@ class Tuning:
         self._noisy = np.empty(0, dtype=bool)
         self._count = 0
 
-    def fit(self, archive: Archive, rows: Rows, outputs: Floats, signs: Floats, noisy: Mask) -> GaussianProcess:
+    def fit(
+        self, space: Space, rows: Rows, points: Floats, outputs: Floats, signs: Floats, noisy: Mask
+    ) -> GaussianProcess:
+        """`rows` identify the points."""
         if not np.array_equal(noisy, self._noisy):  # other outputs, or another prior for them
             self._hyperparameters, self._rows, self._noisy, self._count = None, NO_ROWS, noisy, 0
         if tune := len(np.setdiff1d(rows, self._rows)) >= NEW_SHARE * len(rows):
             self._rows, self._count = rows, self._count + 1
         start = None if tune and self._count % FRESH_START_EVERY == 0 else self._hyperparameters
-        points = archive.points[rows]
-        process = GaussianProcess.fit(archive.space, points, outputs, signs, noisy=noisy, start=start, tune=tune)
+        process = GaussianProcess.fit(space, points, outputs, signs, noisy=noisy, start=start, tune=tune)
         self._hyperparameters = process.hyperparameters
         return process

@@ -13,7 +13,7 @@ from desdeo_lemoo.preferences.kinds import KINDS
 from desdeo_lemoo.preferences.preference import StatedPreference
 from desdeo_lemoo.preferences.reference_point import ReferencePoint
 from desdeo_lemoo.runs.schema.explanation import StoredDesign, StoredExplanation
-from desdeo_lemoo.runs.schema.problem import StoredScale
+from desdeo_lemoo.runs.schema.problem import StoredScale, StoredSpace
 from desdeo_lemoo.runs.schema.record import Record
 from desdeo_lemoo.search.history import Generation
 
@@ -124,3 +124,17 @@ class StoredAnswer(Record):
             return self.stated.built(StatedPreference)
         # Version 1 knew only reference points.
         return None if self.reference is None else StatedPreference(ReferencePoint.kind, self.reference[None])
+
+
+class StoredEarlierAnswer(Record):
+    """An answer from before the problem was changed, with the variables that it had then."""
+
+    space: StoredSpace
+    answer: StoredAnswer
+
+    @classmethod
+    def store(cls, answer: Answer) -> "StoredEarlierAnswer":
+        return cls(space=StoredSpace.store(answer.explanation.space), answer=StoredAnswer.store(answer))
+
+    def restore(self) -> Answer:
+        return self.answer.restore(self.space.restore())

@@ -27,9 +27,11 @@ class StoredDesign(Record):
     constraints: Floats
     feasible: bool
     failure: str | None
+    number: int | None = None
+    """Before version 3, the trials were in the archive's order."""
 
     def restore(self) -> Design:
-        return self.built(Design)
+        return self.built(Design, number=self.number or self.row + 1)
 
 
 class StoredRegion(Record):

@@ -1,9 +1,9 @@
-"""The stored description of a problem, and of one evaluation."""
+"""The stored description of a problem, and of one trial."""
 
 from typing import Any
 
 import numpy as np
-from pydantic import NonNegativeInt
+from pydantic import NonNegativeInt, PositiveInt
 
 from desdeo_lemoo.core.arrays import Floats, Mask
 from desdeo_lemoo.core.formulas import parse_constraint
@@ -11,6 +11,7 @@ from desdeo_lemoo.core.scale import Scale
 from desdeo_lemoo.core.space import Space
 from desdeo_lemoo.core.variables import KINDS
 from desdeo_lemoo.evaluation.result import Evaluation
+from desdeo_lemoo.evaluation.trials import Purpose, State, Trial
 from desdeo_lemoo.runs.schema.record import Record
 
 
@@ -46,22 +47,38 @@ class StoredScale(Record):
         return self.built(Scale)
 
 
-class StoredEvaluation(Record):
-    design: Floats
+class StoredResult(Record):
+    made: Floats | None = None
+    """The design as it was made, if that is not the one that was asked for."""
     objectives: Floats
     constraints: Floats
     failure: str | None = None
     cost: NonNegativeInt = 1
     outputs: dict[str, Any] | None = None
-    asked: Floats | None = None
-    retries: NonNegativeInt | None = None
+
+
+class StoredTrial(Record):
+    number: PositiveInt
+    purpose: Purpose
+    state: State
+    turn: NonNegativeInt
+    design: Floats
+    result: StoredResult | None = None
 
     @classmethod
-    def store(cls, evaluation: Evaluation) -> "StoredEvaluation":
-        return cls.of(evaluation, outputs=evaluation.outputs or None, retries=evaluation.retries or None)
+    def store(cls, trial: Trial) -> "StoredTrial":
+        if (result := trial.result) is None:
+            return cls.of(trial)
+        made = None if np.array_equal(result.design, trial.design) else result.design
+        return cls.of(trial, result=StoredResult.of(result, made=made, outputs=result.outputs or None))
 
-    def restore(self, space: Space) -> Evaluation:
-        numbers = np.concatenate([self.design, self.objectives, self.constraints])
-        if self.design.shape != space.lower.shape or not np.isfinite(numbers).all():
-            raise ValueError("an evaluation does not fit the problem")
-        return self.built(Evaluation, outputs=self.outputs or {}, retries=self.retries or 0)
+    def restore(self, space: Space) -> Trial:
+        stored, result = self.result, None
+        made = self.design if stored is None or stored.made is None else stored.made
+        if {self.design.shape, made.shape} != {space.lower.shape} or not np.isfinite([self.design, made]).all():
+            raise ValueError("a trial does not fit the problem")
+        if stored is not None:
+            result = Evaluation(
+                made, stored.objectives, stored.constraints, stored.failure, stored.cost, stored.outputs or {}
+            )
+        return self.built(Trial, result=result)

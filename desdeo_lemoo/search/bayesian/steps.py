@@ -49,7 +49,7 @@ class NearSteps:
         self.radius = FIRST_RADIUS
         self.unexplained = 0.0
         """The largest noise that the latest model found in an objective, as a share of its range."""
-        self._misses = 0
+        self._misses = 0.0
         self._hopeless = False
 
     @property
@@ -68,15 +68,17 @@ class NearSteps:
         process = search.landscape.gaussian_process(rows, "near")
         self.unexplained = float(process.noise[: goal.objective_count].max())
         points, expected = _choose(search, process, self.radius, count)
+        # Steps that overlap know nothing of each other, so together they count for as much as a batch would.
+        weight = (1 + len(search.evaluator.pending) / count) ** -0.5
         rows = yield from search.evaluate(points)
 
         gain = goal.gain(best, search.best)
         if gain > 0 and (gain > POOR_RATIO * expected or not search.is_feasible(best)):
             length = np.abs(search.archive.points[search.best] - centre)[~space.unordered].max(initial=0)
             self.radius = min(max(self.radius, GROWTH * length), MOST_RADIUS)
-        self._misses = 0 if gain > WORTHWHILE else self._misses + max(round(len(rows) ** 0.5), 1)
+        self._misses = 0 if gain > WORTHWHILE else self._misses + weight * max(round(len(rows) ** 0.5), 1)
         if self._misses:
-            self.radius = max(SHRINKAGE * self.radius, LEAST_RADIUS)
+            self.radius = max(SHRINKAGE**weight * self.radius, LEAST_RADIUS)
         self._hopeless = expected < NOTHING or not search.trusted(rows).all() or self._is_at_a_jump()
 
     def _is_at_a_jump(self) -> bool:
@@ -144,11 +146,13 @@ def _choose(
         box_around(search.space, archive.points[row], radius).intersection(search.working_box()),
         archive.points[row],
         partial(search.landscape.chance_to_work, rows=search.memory, keep=search.best),
-        APART * radius if far else SAME,
+        max(APART * radius if far else SAME, search.settings.resolution),
     )
     taken = search.memory[~search.trusted(search.memory)] if archive.noisy else search.memory
     improvement = ExpectedImprovement.over(level, goal, process, search.rng, rough=far)
     if far or archive.noisy:
         boldness = np.exp(search.rng.uniform(*np.log(FAR_BOLDNESS if far else NOISY_BOLDNESS)))
         improvement = replace(improvement, draws=boldness * improvement.draws)
-    return acquisition.choose(improvement, count, archive.points[taken], search.rng)
+    if len(pending := search.evaluator.pending):
+        improvement = improvement.expecting(pending[-MOST_FITTED:])
+    return acquisition.choose(improvement, count, np.vstack([archive.points[taken], pending]), search.rng)

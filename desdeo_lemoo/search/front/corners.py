@@ -8,6 +8,7 @@ import numpy as np
 
 from desdeo_lemoo.core.scale import Scale
 from desdeo_lemoo.evaluation.evaluator import Evaluating, Evaluator
+from desdeo_lemoo.evaluation.failures import nothing_works
 from desdeo_lemoo.models.landscape import MOST_AXES, Landscape
 from desdeo_lemoo.models.trends import pushed_up
 from desdeo_lemoo.preferences.fitness import Fitness, WeightedSum
@@ -64,7 +65,7 @@ class CornerSearch:
         if (flat := scale.range < FLAT * np.ptp(seen, axis=0)).any():
             widest = scale.stated.completed(seen)
             pushed = [pushed_up(points[values.argmax()], points, values) for values in widest.normalise(seen).T[flat]]
-            yield from evaluator.evaluate(np.array(pushed))
+            yield from evaluator.start(archive.space.designs_near(np.array(pushed)))
             yield from self._visit(evaluator, widest, [*map(WeightedSum, -axes[flat])], rescales=False)
             scale = scale_from_archive(archive, scale)
         return scale
@@ -86,8 +87,9 @@ class CornerSearch:
             corners = predicted_corners(scale, landscape, self.rng)
             predicted = landscape.posterior().predict(corners)[0][:, :count]
             outcomes = (scale_if_right(archive, scale, row[None]) for row in predicted)
-            yield from evaluator.evaluate(corners[[len(changed_objectives(scale, other)) > 0 for other in outcomes]])
-            if len(archive) == known:
+            corners = corners[[len(changed_objectives(scale, other)) > 0 for other in outcomes]]
+            yield from evaluator.start(archive.space.designs_near(corners))
+            if len(archive) == known or len(evaluator.pending):
                 break
 
     def landscape_for(self, goal: Goal) -> Landscape | None:
@@ -101,14 +103,23 @@ class CornerSearch:
         archive, batch = evaluator.archive, self.parts.settings.batch
         size = first_sample_size(archive.space)
         while evaluator.remaining > 0 and not (archive.any_succeeded and self.should_stop()):
-            worked, known = archive.objectives[archive.succeeded(archive.rows)], len(archive)
+            worked, pending, spent = (
+                archive.objectives[archive.succeeded(archive.rows)],
+                evaluator.pending,
+                evaluator.spent,
+            )
             has_spread = len(np.unique(worked, axis=0)) >= min(size, FEWEST_RESULTS) and len(worked) >= size / 2
-            if archive.any_succeeded and (has_spread or known >= MOST_SAMPLES * size):
+            if archive.any_succeeded and (has_spread or len(archive) >= MOST_SAMPLES * size):
                 return
-            count = -(-(size - known % size) // batch) * batch
-            yield from evaluator.evaluate(space_filling(archive.space, count, archive.points, self.rng))
-            if len(archive) == known:
-                return
+            count = -(-(1 if len(pending) else size - len(archive) % size) // batch) * batch
+            points = space_filling(archive.space, count, np.vstack([archive.points, pending]), self.rng)
+            yield from evaluator.start(archive.space.designs_near(points))
+            if evaluator.spent == spent:
+                break
+        while not archive.any_succeeded and not evaluator.ledger.is_quiet:
+            yield
+        if not archive.any_succeeded:
+            raise nothing_works(evaluator.log)
 
     def _visit(
         self,
@@ -125,7 +136,8 @@ class CornerSearch:
             batches = max(evaluator.remaining // (len(fitnesses) - i) // self.parts.settings.batch, 1)
             share, goal = evaluator.share(batches * self.parts.settings.batch), Goal(archive, scale, fitness)
             if is_second and (landscape := self.landscape_for(goal)):
-                yield from share.evaluate(predicted_best(goal, self.rng, landscape, anywhere=True)[None])
+                corner = predicted_best(goal, self.rng, landscape, anywhere=True)
+                yield from share.start(archive.space.designs_near(corner[None]))
             stop = _Stalled(share, goal, self.should_stop)
             searched = yield from run_search(
                 share, goal, self.parts, self.rng, should_stop=stop, earlier=self.landscape
@@ -142,6 +154,6 @@ class _Stalled:
 
     def __call__(self) -> str | None:
         if self.goal.gain(self.record, best := self.goal.best()) > GAIN:
-            self.record, self.record_spent = best, self.evaluator.spent
+            self.record, self.record_spent = best, self.evaluator.finished
         patience = max(LEAST_PATIENCE, PATIENCE_SHARE * self.evaluator.budget)
-        return "stall" if self.evaluator.spent - self.record_spent >= patience else self.should_stop()
+        return "stall" if self.evaluator.finished - self.record_spent >= patience else self.should_stop()

@@ -63,6 +63,8 @@ def scale_from_archive(archive: Archive, scale: Scale, on_front: Rows = NO_ROWS)
 
 def estimated_scale(archive: Archive, scale: Scale, rng: np.random.Generator) -> Scale:
     """The same, with the corners that the models predict. It costs no evaluations."""
+    if not archive.any_succeeded:  # any ranges will do, since the first designs only fill the space
+        return scale.completed(np.zeros((1, len(scale.names))))
     found = scale_from_archive(archive, scale)
     worked = archive.rows[archive.succeeded(archive.rows)]
     if not found.estimated or archive.space.dimension == 0 or len(worked) < first_sample_size(archive.space):

@@ -34,4 +34,4 @@ def recombine_corners(
         starts = crossed[surrogate.order(crossed)[:STARTS]]
         minima = np.array([surrogate.minimise(start, Box.unit(len(axes)), rng) for start in starts])
         points = np.array([options[surrogate.order(options)[0]] for options in (blends, minima)])
-    yield from evaluator.evaluate(points)
+    yield from evaluator.start(space.designs_near(points))

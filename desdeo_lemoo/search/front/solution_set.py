@@ -61,17 +61,16 @@ class SetSearch:
         batch, empty = self.parts.settings.batch, 0
         size, payoffs = batch * max(self.evaluator.remaining // (ROUNDS * batch), 1), np.array([1e-12, 0.0])
         while with_models and self.evaluator.remaining > 0 and empty < EMPTY_ROUNDS and not self.should_stop():
-            known, share = len(self.goal.archive), np.clip(payoffs[1] / (payoffs.sum() + 1e-300), *BRED)
+            spent, share = self.evaluator.spent, np.clip(payoffs[1] / (payoffs.sum() + 1e-300), *BRED)
             count = min(size, self.evaluator.remaining)
-            gains = yield from self._round(count, int(self.rng.binomial(count, share)))
-            payoffs = MEMORY * payoffs + gains
-            empty = 0 if len(self.goal.archive) > known else empty + 1
+            yield from self.evaluator.alongside(self._round(count, int(self.rng.binomial(count, share)), payoffs))
+            empty = 0 if self.evaluator.spent > spent else empty + 1
 
-    def _round(self, count: int, bred: int) -> Evaluating[Floats]:
-        """Evaluate `count` designs. It gives the mean volume that the modelled ones added, and the bred ones."""
+    def _round(self, count: int, bred: int, payoffs: Floats) -> Evaluating[None]:
+        """Evaluate `count` designs. The mean volumes that the modelled and the bred ones add go into `payoffs`."""
         goal = self.goal
         if len(rows := front_of(goal)) == 0:  # repeats have shown that its designs are not feasible after all
-            return np.zeros(2)
+            return
         front = goal.objectives(rows)
         rays = Rays.through(self.interest(front), front, self.rng)
         volumes = rays.volumes(front)
@@ -81,7 +80,7 @@ class SetSearch:
         new = yield from self.evaluator.evaluate(np.vstack([modelled, children]))
         gains, feasible = np.zeros(len(new)), goal.scores(new)[0] == 0
         gains[feasible] = np.maximum(rays.volumes(goal.objectives(new[feasible])) - covered, 0).mean(axis=1)
-        return np.array([part.sum() / max(len(part), 1) for part in np.split(gains, [len(modelled)])])
+        payoffs[:] = MEMORY * payoffs + [part.sum() / max(len(part), 1) for part in np.split(gains, [len(modelled)])]
 
     def _bred(self, parents: Floats, count: int) -> Floats:
         """Children that mix two parents' variables, and step in one. They need no model, so ripples do not mislead."""
@@ -163,5 +162,5 @@ class SetSearch:
         return space.snap(np.clip(rng.permutation(points), 0, 1))
 
     def _are_new(self, points: Floats) -> Floats:
-        archive = self.goal.archive
-        return np.array([archive.find(design) is None for design in archive.space.designs_near(points)], dtype=bool)
+        archive, pending = self.goal.archive, self.evaluator.ledger.pending_request
+        return np.array([archive.find(x) is None and not pending(x) for x in archive.space.designs_near(points)], bool)

@@ -50,4 +50,4 @@ def spread_over_front(
         searched = yield from run_search(part, goal, brief, rng, should_stop=should_stop, earlier=landscape)
         landscape = searched.search.landscape
         if should_stop():
-            return
+            break

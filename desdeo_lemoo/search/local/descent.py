@@ -44,6 +44,7 @@ class Descent:
         self._margin: Floats | float = 0.0
         self._spent = 0
         self._misses = 0
+        self._is_waiting = False
         self._centres = [(0, centre)]
         """Each centre so far, with the evaluations spent until then."""
 
@@ -61,7 +62,10 @@ class Descent:
         return earlier is not None and self.search.goal.gain(earlier, self.centre) < precision
 
     def step(self, count: int) -> Evaluating[None]:
-        """Evaluate the models' best point if it promises enough, and geometry points for the rest of `count`."""
+        """Evaluate the models' best point if it promises enough, and geometry points for the rest of `count`.
+
+        While an earlier step waits for its results, this one only adds geometry points.
+        """
         search, goal, centre, start = self.search, self.search.goal, self.point, self.centre
         barriers, movable = self._find_barriers(), ~search.space.unordered
         model = search.landscape.fit(barriers.clear, centre, MODEL_SPACING * self.radius, self.lengths)
@@ -69,16 +73,22 @@ class Descent:
         sides = np.maximum(self.radius * self.lengths, search.space.cell)
         target = self._target(surrogate, Box.around(centre, sides * movable), barriers.thresholds)
         length = float(np.abs((target - centre) / self.lengths).max())
-        promised = self._promise(surrogate, target, length)
+        promised = None if self._is_waiting else self._promise(surrogate, target, length)
 
-        unexplored = unexplored_directions(search.archive.points[barriers.clear], centre, sides, movable)
+        known = np.vstack([search.archive.points[barriers.clear], search.evaluator.pending])
+        unexplored = unexplored_directions(known, centre, sides, movable)
         needs_geometry = len(unexplored) > 0 and (self._misses > 0 or promised is None)
         count = max(count - (promised is not None), int(needs_geometry))
         reach = np.maximum(GEOMETRY_REACH * self.radius * self.lengths, search.space.cell) * movable
         room = barriers.thresholds.safe
         points = geometry_points(count, unexplored, centre, target, reach, room, surrogate.order, search.rng)
 
+        if self._is_waiting:
+            self._move((yield from search.evaluate(points)))
+            return
+        self._is_waiting = True
         rows = yield from search.evaluate(points if promised is None else np.vstack([target, points]))
+        self._is_waiting = False
         self.lengths = next_lengths(self.lengths, self.radius, model, centre, goal.objective_count)
         self._move(rows)
         if promised is None or len(rows) == 0:

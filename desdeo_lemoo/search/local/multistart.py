@@ -87,8 +87,10 @@ class Multistart:
     def _restart(self) -> Evaluating[None]:
         search = self.search
         search.find_penalties()
-        points, radius = self._restarts.propose(search.archive.points[self.valleys])
+        points, radius = self._restarts.propose(
+            np.vstack([search.archive.points[self.valleys], search.evaluator.pending])
+        )
         rows = yield from search.evaluate(points)
         self._restarts_until_polishing -= 1
-        if len(rows := rows[search.trusted(rows)]):
+        if len(rows := rows[search.trusted(rows)]) and self._descent is None:
             self._descent = Descent(search, int(search.goal.order(rows)[0]), radius, ROUGH)

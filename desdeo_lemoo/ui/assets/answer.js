@@ -11,7 +11,7 @@ let takesFocus = false;
 
 const addressed = () => {
   const number = Number(location.hash.slice(1));
-  return Number.isInteger(number) && run.state.answers[number - 1] ? number : run.state.answers.length;
+  return run.state.answers.some((answer) => answer.number === number) ? number : run.state.answers.at(-1).number;
 };
 
 export const choose = (number) => unlessLosing(() => act("choose", { answer: run.answer.number, number }), "choose");
@@ -43,7 +43,7 @@ const askAnswer = latestOnly((answer) => {
   $("badges").replaceChildren(...[own, ...answer.badges, ...(choice ? [{ text: choice, kind: "good" }] : [])].map(badge));
   $("choose").hidden = isChosen;
   $("history").replaceChildren(...(answers.length > 1 ? answers.map(historyButton) : []));
-  $("certify").hidden = answer.certified || answer.number < answers.length || !answers.at(-1).feasible || Boolean(run.state.batch);
+  $("certify").hidden = answer.certified || answer.number < answers.at(-1).number || !answers.at(-1).feasible || Boolean(run.state.batch);
   if (isOther || before.ranges !== answer.ranges) {
     fill($("found"), answer.found);
     fill($("ranges"), answer.ranges);
@@ -60,15 +60,16 @@ const askAnswer = latestOnly((answer) => {
   takesFocus = false;
 });
 
-function historyButton(answer, i) {
-  const isChosen = run.state.chosen === i + 1;
+function historyButton(answer) {
+  const { number } = answer;
+  const isChosen = run.state.chosen === number;
   const open = () => {
     takesFocus = true;
-    location.hash = i + 1;
+    location.hash = number;
     if (answer.reference) emit("aspire", answer);
   };
-  const ariaLabel = `Answer ${i + 1}${isChosen ? ", chosen" : ""}`;
-  return button(`${i + 1}${isChosen ? " ✓" : ""}`, open, { ariaLabel, title: ariaLabel, ariaPressed: String(run.answer.number === i + 1) });
+  const ariaLabel = `Answer ${number}${isChosen ? ", chosen" : ""}`;
+  return button(`${number}${isChosen ? " ✓" : ""}`, open, { ariaLabel, title: ariaLabel, ariaPressed: String(run.answer.number === number) });
 }
 
 function showHints(hints) {
@@ -126,7 +127,7 @@ function axisChoosers(number, plot) {
 const askComparison = latestOnly(({ html }) => fill($("comparison"), html));
 
 function showComparisons() {
-  const others = run.state.answers.map((_, i) => i + 1).filter((number) => number !== run.answer.number);
+  const others = run.state.answers.map(({ number }) => number).filter((number) => number !== run.answer.number);
   const kept = others.find((number) => number === Number($("compare").value));
   $("compare").replaceChildren(...others.map((number) => new Option(`answer ${number}`, number)));
   $("compare").value = kept ?? others.findLast((number) => number < run.answer.number) ?? others[0];
@@ -148,7 +149,7 @@ on("version", (before) => {
   const count = run.state.answers.length;
   if (!before) showTab((count && sessionStorage.getItem("tab")) || "summary");
   if (before && count > before.answers.length) {
-    history.pushState(null, "", `#${count}`);
+    history.pushState(null, "", `#${run.state.answers.at(-1).number}`);
     takesFocus = !document.activeElement.matches("#candidates *, #variables *, #batch-table *");
     showTab("summary");
   }

@@ -21,14 +21,14 @@ const plain = (text, most = 30) => (text.length > most ? `${text.slice(0, most -
 function groups() {
   const { answers, baseline, candidates } = run.state;
   const asking = marks.mode === "reference";
-  const numbered = answers.map((answer, i) => ({ ...answer, title: `Answer ${i + 1}`, text: `${i + 1}` }));
-  const isShown = (_, i) => i + 1 === run.answer?.number;
+  const numbered = answers.map((answer) => ({ ...answer, number: undefined, answer: answer.number, title: `Answer ${answer.number}`, text: `${answer.number}` }));
+  const isShown = (p) => p.answer === run.answer?.number;
   return [
     { name: "evaluated", points: marks.front.filter((p) => p.number), color: BLUE, symbol: "circle", size: 6, faint: true },
     { name: "predicted", points: marks.front.filter((p) => !p.number), color: PURPLE, symbol: "diamond-open", size: 7, faint: true, dash: "dot" },
     { name: "baseline", points: baseline?.objectives.every(isInView) ? [{ ...baseline, title: "Baseline" }] : [], color: INK, symbol: "square-open", size: 9, dash: "dashdot" },
     { name: "to rank", points: asking ? [] : candidates.map((p) => ({ ...p, text: `${p.number}` })), color: GREEN, symbol: "square", size: 9 },
-    { name: "other answers", points: numbered.filter((p, i) => !isShown(p, i)), color: GREY, symbol: "star", size: 11 },
+    { name: "other answers", points: numbered.filter((p) => !isShown(p)), color: GREY, symbol: "star", size: 11 },
     { name: "this answer", points: numbered.filter(isShown).map((p) => ({ ...p, text: "" })), color: ORANGE, symbol: "star", size: 15 },
     { name: "aspirations", points: asking && marks.aspiration ? [{ objectives: marks.aspiration, title: "Aspirations" }] : [], color: INK, symbol: "x-thin-open", size: 10, dash: "dash" },
     { name: "preview", points: asking && marks.expected ? [marks.expected] : [], color: PURPLE, symbol: "diamond", size: 9, dash: "dot" },

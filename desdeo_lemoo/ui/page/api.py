@@ -47,9 +47,9 @@ def create_router(
 
 
 def _numbered(run: Run, number: int) -> Answer:
-    if not 1 <= number <= len(run.answers):
+    if (answer := run.numbered(number)) is None:
         raise HTTPException(404, f"There is no answer {number}.")
-    return run.answers[number - 1]
+    return answer
 
 
 def _add_reads(router: APIRouter, workspace: Workspace, title: str) -> None:
@@ -179,8 +179,8 @@ def _add_changes(router: APIRouter, workspace: Workspace) -> None:
         """Take an answer's design as the final one, or another evaluated design beside it. The run can still go on."""
         run = workspace.snapshot.run
         answer = _numbered(run, body.answer)
-        row = answer.design.row if body.number is None else body.number - 1
-        if row not in range(len(run.archive)) or not run.archive.succeeded(row):
+        row = answer.design.row if body.number is None else run.log.rows.get(body.number)
+        if row is None or not run.archive.succeeded(row):
             raise InputError(f"Design {body.number} has no results in a finished step, so it cannot be chosen.")
         is_other = answer.design.row not in run.archive.replicates(row)
         offering = replace(answer, alternatives=(Design.at(run.archive, row),))

@@ -41,7 +41,7 @@ def _verdicts(snapshot: Snapshot, point: schemas.Point, beside: Answer | None) -
     if point.number is None:
         badges = [Badge("Predicted, not evaluated", "predicted"), *_risk_of_failure(snapshot, point, beside)]
         return badges if point.feasible else [*badges, Badge("Probably not feasible", "warn")]
-    runs = len(snapshot.archive.replicates(point.number - 1))
+    runs = len(snapshot.archive.replicates(snapshot.run.log.rows[point.number]))
     badges = [Badge(f"Design {point.number}, evaluated" + f" {runs} times" * (runs > 1), "plain")]
     if not point.feasible:
         return [*badges, Badge("Not feasible", "bad")]
@@ -77,7 +77,10 @@ def _objectives(snapshot: Snapshot, point: schemas.Point, beside: Answer | None)
 def _margins(snapshot: Snapshot, design: Floats, point: schemas.Point) -> list[Block]:
     archive = snapshot.archive
     if point.number is not None:
-        cells = [rough(margin) + " (BROKEN)" * int(margin < 0) for margin in archive.mean_constraints(point.number - 1)]
+        cells = [
+            rough(margin) + " (BROKEN)" * int(margin < 0)
+            for margin in archive.mean_constraints(snapshot.run.log.rows[point.number])
+        ]
     else:
         margins, doubts = np.array(snapshot.prediction(design))[:, archive.objective_count :]
         cells = [

@@ -14,7 +14,7 @@ from desdeo_lemoo.core.problem import Problem
 from desdeo_lemoo.explain.design import has_few_digits, printed_values, with_few_digits
 from desdeo_lemoo.methods.laboratory.ask_tell import AskTellMethod
 from desdeo_lemoo.methods.laboratory.exchange import column_names
-from desdeo_lemoo.methods.laboratory.proposing import RESOLUTIONS
+from desdeo_lemoo.methods.laboratory.suggesting import BY_HAND, ROUNDINGS
 from desdeo_lemoo.runs.run import Run
 from desdeo_lemoo.ui.page import schemas
 
@@ -31,7 +31,7 @@ def ask(method: AskTellMethod, response: Any, count: int | None) -> None:
     if count is not None and count > LARGEST_BATCH:
         raise InputError(f"A batch has at most {LARGEST_BATCH} experiments.")
     count = count or batch_size(method.run)
-    method.amend(replace(method.settings, budget=count))
+    method.amend(replace(method.settings, budget=count, resolution=method.settings.resolution or BY_HAND))
     method.ask(response, count=count)
 
 
@@ -56,8 +56,10 @@ def tell(method: AskTellMethod, results: schemas.Results) -> None:
                 take(path)
             except InputError as error:
                 raise InputError(str(error).replace(str(path), "Your file")) from None
-    if results.finish and len(waiting := _waiting(method.run)):
-        _finish(method, len(waiting))
+    if results.finish and method.waiting:
+        if method.run.log.cost_in_step == sum(trial.result is None for trial in method.waiting):
+            raise InputError("No experiment of this batch has results yet, so there is nothing to answer from.")
+        method.finish()
     resume(method)
 
 
@@ -71,19 +73,10 @@ def sheet(run: Run, problem: Problem) -> pd.DataFrame:
     return problem.space.to_dataframe(_to_make(run)).reindex(columns=list(column_names(run, problem)))
 
 
-def _finish(method: AskTellMethod, waiting: int) -> None:
-    settings, spent = method.settings, method.run.spent_in_step
-    if spent == 0:
-        raise InputError("No experiment of this batch has results yet, so there is nothing to answer from.")
-    method.amend(replace(settings, budget=spent))
-    try:
-        method.ask(count=waiting + 1)  # asking for more than wait makes the step go on
-    finally:
-        method.amend(settings)
-
-
 def _waiting(run: Run) -> Floats:
-    return run.archive.designs[:0] if run.waiting is None or run.task is None else run.waiting
+    return np.reshape(
+        [(trial.result or trial).design for trial in run.log.under_way], (-1, len(run.archive.space.names))
+    )
 
 
 def _to_make(run: Run) -> Floats:
@@ -91,5 +84,5 @@ def _to_make(run: Run) -> Floats:
     space, designs = run.archive.space, _waiting(run)
     if len(designs) == 0:
         return designs
-    short = with_few_digits(space, space.encode(designs), RESOLUTIONS[0])
+    short = with_few_digits(space, space.encode(designs), ROUNDINGS[0])
     return np.where((has_few_digits(designs) | ~space.allows(space.encode(short)))[:, None], designs, short)

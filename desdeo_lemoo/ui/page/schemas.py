@@ -93,6 +93,7 @@ class Point(Outcome):
 
 
 class AnswerSummary(Outcome):
+    number: int
     variables: list[float]
     reference: list[float] | None
     limits: list[float | None] | None
@@ -154,7 +155,6 @@ class TradeOff(BaseModel):
 
 
 class AnswerDetail(AnswerSummary):
-    number: int
     certified: bool
     lower: list[float] = Field(description="With `upper`, the region.")
     upper: list[float]

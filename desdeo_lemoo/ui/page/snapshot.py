@@ -9,22 +9,25 @@ from typing import Any
 import numpy as np
 
 from desdeo_lemoo.core.arrays import Floats, first_of_each
+from desdeo_lemoo.core.box import Box
 from desdeo_lemoo.core.errors import InputError
 from desdeo_lemoo.core.pareto import nondominated
 from desdeo_lemoo.core.scale import Scale
 from desdeo_lemoo.evaluation.means import DesignMeans
 from desdeo_lemoo.explain.design import Design, with_few_digits
 from desdeo_lemoo.methods.base import BaseMethod
+from desdeo_lemoo.models.predictor import DEVIATIONS, Predictor
 from desdeo_lemoo.preferences.bounds import Bounds
 from desdeo_lemoo.preferences.fitness import Achievement, Fitness
 from desdeo_lemoo.preferences.goal import Goal
 from desdeo_lemoo.preferences.planes import HighestPlane
+from desdeo_lemoo.search.bayesian.proposals import predicted_best
 from desdeo_lemoo.search.front.ranges import scale_from_archive
 from desdeo_lemoo.search.front.spread import spread_references
 from desdeo_lemoo.search.sampling import first_sample_size
+from desdeo_lemoo.search.surrogate import Surrogate
 from desdeo_lemoo.system.isolation import single_threaded_blas
 from desdeo_lemoo.ui.page import schemas
-from desdeo_lemoo.ui.page.predictor import DEVIATIONS, Predictor
 
 MOST_EVALUATED, MOST_PREDICTED = 300, 30
 FRONT_SECONDS = 1.5
@@ -44,7 +47,8 @@ LIMIT_SLOPE = 1000
 class Snapshot:
     def __init__(self, method: BaseMethod) -> None:
         self.run, self.problem = copy.deepcopy(method.run), method.problem
-        self.archive = self.run.whole_archive()
+        self.run.log.next_turn()  # the results of an unfinished step are shown too
+        self.archive = self.run.archive
         self.is_laboratory = self.problem.model is None
         self._fitting = threading.Lock()
         self._fitted: Predictor | None = None
@@ -77,7 +81,7 @@ class Snapshot:
         if archive.noisy and archive.repeats:
             uncertainty = (DEVIATIONS * archive.noise / np.sqrt(archive.succeeded(rows).sum())).tolist()
         return schemas.Point(
-            number=int(rows[archive.succeeded(rows).argmax()]) + 1,
+            number=archive.numbers[rows[archive.succeeded(rows).argmax()]],
             variables=design.variables.tolist(),
             objectives=design.objectives.tolist(),
             feasible=design.feasible,
@@ -128,8 +132,8 @@ class Snapshot:
         """The objectives and then the constraints, and their uncertainties; None until there is a model."""
         if (models := self._models()) is None:
             return None
-        values, doubts = models.predict(self.archive.space.encode(design[None])[0])
-        return (values, doubts) if np.isfinite([values, doubts]).all() else None
+        (values,), (deviations,) = models.predict(self.archive.space.encode(design[None]))
+        return (values, DEVIATIONS * deviations) if np.isfinite([values, deviations]).all() else None
 
     def point(self, design: Floats) -> schemas.Point | None:
         """Its results, or else their prediction. None if it failed."""
@@ -165,7 +169,13 @@ class Snapshot:
         goal = Goal(self.archive, scale, fitness)
         closest = Design.at(self.archive, goal.best())
         with single_threaded_blas():
-            start, best = self.archive.points[closest.row], models.best_for(goal)
+            start, rng = self.archive.points[closest.row], np.random.default_rng(0)
+            if len(models.planes):  # on the side of the failures where designs have worked
+                best = Surrogate(goal, models.gaussian_process(), models.planes).minimise(
+                    start, Box.unit(len(start)), rng
+                )
+            else:
+                best = predicted_best(goal, rng, models)
         way = space.snap(np.where(space.cell > 0, best, start + WAY_TO_BEST[:, None] * (best - start)))
         tried = map(self._readable, [best, *way[space.allows(way)]])
         predicted = [point for point in tried if point and np.less(point.uncertainty or 0, scale.range).all()]

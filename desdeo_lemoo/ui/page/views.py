@@ -68,7 +68,6 @@ def answer_detail(snapshot: Snapshot, answer: Answer) -> schemas.AnswerDetail:
     region = answer.explanation.region
     return schemas.AnswerDetail(
         **_summary(answer).model_dump(),
-        number=answer.number,
         certified=region.certified,
         lower=region.lower.tolist(),
         upper=region.upper.tolist(),
@@ -138,6 +137,7 @@ def _summary(answer: Answer) -> schemas.AnswerSummary:
         worst = np.where(answer.scale.maximize, lower, upper)
         limits = [None if np.isnan(limit) else limit for limit in worst.tolist()]
     return schemas.AnswerSummary(
+        number=answer.number,
         objectives=answer.objectives.tolist(),
         feasible=answer.feasible,
         variables=answer.variables.tolist(),

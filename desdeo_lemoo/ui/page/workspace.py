@@ -50,7 +50,7 @@ class Status:
     @classmethod
     def at_rest(cls, version: int, snapshot: Snapshot) -> "Status":
         archive = snapshot.archive
-        return cls(version, archive.spent, archive.failure_summary(), archive.objective_count)
+        return cls(version, snapshot.run.spent, archive.failure_summary(), archive.objective_count)
 
 
 class Workspace:
@@ -133,11 +133,11 @@ class Workspace:
 
 def _failures_so_far(run: Run, before: Failures) -> Failures:
     """The commonest reason is sought only each time that the count has doubled, since that reads them all."""
-    recent = [evaluation.failure for evaluation in run.journal if evaluation.failure is not None]
+    recent = [evaluation.failure for evaluation in run.log.fresh if evaluation.failure is not None]
     count, reason = len(run.archive.failures) + len(recent), before.reason
     if count.bit_length() > before.count.bit_length():
         reason = run.archive.failure_summary().reason or recent[0]
-    return Failures(count, len(run.archive) + len(run.journal), reason)
+    return Failures(count, len(run.archive.counted()) + len(run.log.fresh), reason)
 
 
 def _prepare(method: Any) -> None:

@@ -6,13 +6,10 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from desdeo_lemoo.core.arrays import Floats, Rows
-from desdeo_lemoo.core.box import Box
 from desdeo_lemoo.models.gaussian.process import GaussianProcess
 from desdeo_lemoo.models.landscape import Landscape
+from desdeo_lemoo.models.model import Outputs
 from desdeo_lemoo.models.planes import separating_planes
-from desdeo_lemoo.preferences.goal import Goal
-from desdeo_lemoo.search.bayesian.proposals import predicted_best
-from desdeo_lemoo.search.surrogate import Surrogate
 
 DEVIATIONS = 2
 """An uncertainty is shown as this many standard deviations."""
@@ -29,17 +26,17 @@ TINY = 1e-12
 
 
 class Predictor(Landscape):
-    """One model for every goal of a snapshot, since they all have the same outputs.
+    """One model serves every goal, since they all have the same outputs.
 
     A Gaussian process's own deviation takes its hyperparameters for known and the function for smooth, so it is often
     several times too small. Two terms make up for that: how far refits on part of the designs disagree with the model,
     and the largest error that it makes nearby.
     """
 
-    def __init__(self, goal: Goal) -> None:
+    def __init__(self, goal: Outputs) -> None:
         super().__init__(goal)
         archive, fitted = self.archive, self._representative()
-        self._best_row = goal.best()
+        self._best_row = int(np.lexsort(goal.scores(archive.rows)[::-1])[0])
         self._for_goals, self._model = super().gaussian_process(), self.posterior()
         points, outputs = archive.points, np.hstack([archive.objectives, archive.constraints])
         noisy = archive.noisy & (np.arange(outputs.shape[1]) < archive.objective_count)
@@ -48,39 +45,37 @@ class Predictor(Landscape):
         self._refits = [GaussianProcess.fit(archive.space, points[s], outputs[s], signs, noisy=noisy) for s in subsets]
 
         others = _thinned(np.setdiff1d(archive.rows[archive.succeeded(archive.rows)], fitted), MOST_CHECKED)
-        errors = np.vstack([self._model.residuals, outputs[others] - self._model(points[others])])
+        errors = np.vstack([self._model.residuals[: len(fitted)], outputs[others] - self._model(points[others])])
         self._errors = np.maximum(np.abs(errors) - DEVIATIONS * self._model.noise * noisy, 0)
         self._checked = self._model.features(points[np.append(fitted, others)])
-        gaps = cdist(self._checked, self._model.known)
+        gaps = cdist(self._checked, self._checked[: len(fitted)])
+        self._count = len(fitted)
         self._gaps = np.where(gaps > TINY, gaps, np.inf).min(axis=1, keepdims=True)
 
     def gaussian_process(self, rows: Rows | None = None, purpose: str = "whole") -> GaussianProcess:
         return self._for_goals if rows is None else super().gaussian_process(rows, purpose)
 
-    def predict(self, point: Floats) -> tuple[Floats, Floats]:
-        """The objectives and then the constraints at one point of the unit cube, and their uncertainties."""
-        (values,), (deviations,) = self._model.predict(point[None])
-        disagreement = np.sqrt(sum((refit(point[None])[0] - values) ** 2 for refit in self._refits) / REFITS)
+    def predict(self, points: Floats) -> tuple[Floats, Floats]:
+        """The objectives and then the constraints at points of the unit cube, and their standard deviations."""
+        values, deviations = self._model.predict(points)
+        disagreement = np.sqrt(sum(((refit(points) - values) ** 2 for refit in self._refits), 0 * values) / REFITS)
         # A warp can run away, in a refit or at another design. That says nothing of this point.
         most = np.maximum(self._model.spread, np.abs(values - self._model.warp.origin))
-        disagreement, error = np.minimum([disagreement, self._largest_error_near(point)], most)
-        scarcity = 1 + SCARCITY * len(point) / len(self._model.known)
-        return values, scarcity * np.hypot(DEVIATIONS * np.hypot(deviations, disagreement), error)
+        errors = np.reshape([self._largest_error_near(point) for point in points], values.shape)
+        disagreement, errors = np.minimum([disagreement, errors], most)
+        scarcity = 1 + SCARCITY * points.shape[1] / self._count
+        return values, scarcity * np.hypot(np.hypot(deviations, disagreement), errors / DEVIATIONS)
 
-    def best_for(self, goal: Goal) -> Floats:
-        """The point that is predicted to be best, on the side of the failures where designs have worked."""
-        rng = np.random.default_rng(0)
-        if len(self._planes) == 0:
-            return predicted_best(goal, rng, self)
-        start = self.archive.points[goal.best()]
-        surrogate = Surrogate(goal, self._for_goals, self._planes)
-        return surrogate.minimise(start, Box.unit(len(start)), rng)
+    def results(self, points: Floats) -> tuple[Floats, Floats]:
+        """The same for one new run of each point, whose noise counts too."""
+        values, deviations = self.predict(points)
+        return values, np.hypot(deviations, self._model.noise)
 
     @cached_property
-    def _planes(self) -> Floats:
+    def planes(self) -> Floats:
         """Rows (normal, offset) that cut the failures off, each through the last designs that worked."""
         archive, rows = self.archive, self.archive.rows
-        worked, failed = rows[archive.succeeded(rows)], rows[~archive.succeeded(rows)]
+        worked, failed = rows[archive.succeeded(rows)], np.array(list(archive.failures), int)
         worked, failed = _thinned(worked, MOST_CHECKED), _thinned(failed, MOST_FAILED)
         failed = self.nearest(failed, archive.points[self._best_row], len(failed))
         planes = separating_planes(archive.points[worked], archive.points[failed])
@@ -90,7 +85,7 @@ class Predictor(Landscape):
     def _largest_error_near(self, point: Floats) -> Floats:
         """An error at a design that was farther from the fitted ones than the point is counts for that much less."""
         (distances,) = cdist(self._model.features(point[None]), self._checked)
-        gap = distances[: len(self._model.known)].min()
+        gap = distances[: self._count].min()
         near = distances <= NEARBY * gap
         return (self._errors[near] * np.minimum(gap / self._gaps[near], 1)).max(axis=0)
 
