@@ -9,9 +9,10 @@ MUCH = 0.02
 SAMPLES, NEAR_RADII = 2000, np.geomspace(0.01, 0.15, 1000)
 """Points from the whole space, and the standard deviation of each of those around the design."""
 # The rest are tuned.
-OBJECTIVE_DEVIATIONS, CONSTRAINT_DEVIATIONS = 25, 3
+OBJECTIVE_DEVIATIONS, CONSTRAINT_DEVIATIONS = 25, 1
 """A Gaussian process that has missed a well is off by dozens of deviations there. Only a near-exact one is sure."""
-MOST_IN_DOUBT = 0.03
+MOST_IN_DOUBT = 0.035
+"""Of the points that may be feasible. A share of all points would say nothing where few are."""
 LEAST_PATIENCES = 3
 """Fewer evaluations without gain show nothing."""
 RECENT_GAIN = 2e-3
@@ -43,5 +44,5 @@ def is_best_overall(search: Search, row: int, rng: np.random.Generator) -> bool:
     favour = np.where(np.arange(mean.shape[1]) < count, OBJECTIVE_DEVIATIONS, CONSTRAINT_DEVIATIONS)
     hoped = process.warp.inverse(mean - favour * deviation)[0]
     is_better = goal.fitness(hoped[:, :count]) < goal.scores(np.array([row]))[1] - MUCH * goal.unit
-    in_doubt = is_better & (hoped[:, count:] >= 0).all(axis=1)
-    return bool(in_doubt.sum() < MOST_IN_DOUBT * len(points))
+    is_feasible = (hoped[:, count:] >= 0).all(axis=1)
+    return bool(is_better[is_feasible].sum() < MOST_IN_DOUBT * is_feasible.sum())
