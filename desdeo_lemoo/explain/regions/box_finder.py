@@ -76,13 +76,15 @@ class BoxFinder:
         room = Box(np.where(held, seen.lower, room.lower), np.where(held, seen.upper, room.upper))
         shaper = Shaper(self.margins, room, self.rng)
         self.box = shaper.resized(shaper.shape(poor_share, self.box, growth), size)
-        if growth > 0:
+        if growth > 0 and self.margins.process is not None:
             self.box = with_idle_sides(self.box, self.margins, seen)
         return self.rounded(self.box)
 
     def idle_ends(self) -> Floats:
         """Up to two points that are in the box but for its idle sides, where no good design has been yet."""
         margins, half = self.fit(), self.space.cell / 2
+        if margins.process is None:
+            return np.empty((0, len(half)))
         room = margins.around.room.clipped()
         box = Shaper(margins, room, np.random.default_rng(0)).shape(POOR_SHARE, self.box, growth=1.0)
         wide, seen = with_idle_sides(box, margins, room, hopeful=True), self._seen_good()

@@ -14,13 +14,13 @@ REACH = 0.1
 STEPS = np.geomspace(REACH / 100, REACH, 7)
 SAMPLES = 64
 # The rest are tuned.
-RISE = 0.1
+RISE = 0.04
 """A cause makes this much more of the designs poor than it does inside the box."""
 SURE = 1.0
 """It does so by this many of the models' standard deviations."""
 HOPE = 2.0
 """A side may be idle if it would be with the models off by this many standard deviations."""
-SAFETY = 2.0
+SAFETY = 1.25
 """An idle variable could have this many times its predicted effect, and still make no design poor."""
 SCATTERED = 0.15
 """If more of the nearest designs fail at random, failures say nothing of any one side."""
@@ -65,7 +65,7 @@ def with_idle_sides(box: Box, margins: Margins, room: Box, hopeful: bool = False
         sign, last, half = 2 * side - 1, (room.lower, room.upper)[side][axis], space.cell[axis] / 2
         if not is_far(Box(*ends), room)[side, axis]:
             continue
-        inside, count = _samples(Box(*ends), margins), int(np.ceil(2 * abs(last - ends[side, axis]) / REACH))
+        inside, count = _samples(Box(*ends), margins), int(np.ceil(3 * abs(last - ends[side, axis]) / REACH))
         places = np.linspace(ends[side, axis], last - sign * half, count + 1)[1:]
         slices = (margins.on_grid(_moved(inside, axis, place)) for place in places)
         possible = list(takewhile(partial(_is_no_worse, margins, inside, HOPE), slices))
