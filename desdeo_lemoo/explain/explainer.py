@@ -57,12 +57,12 @@ class Explainer:
 
     @property
     def useful_probes(self) -> int:
-        """How many evaluations the hints, the idle sides and the other values of discrete variables could use."""
+        """How many evaluations the hints and the other values of discrete variables could use. Idle sides share them."""
         if not self.has_region:
             return 0
         per_hint = len(REACHES) * (NOISY_RUNS if self.archive.noisy else 1)
         others = swaps(self.solution.goodness, self.solution.row)
-        return per_hint * len(self.solution.goal.scale.names) + 2 * (len(others) + 1)
+        return per_hint * len(self.solution.goal.scale.names) + 2 * len(others)
 
     def investigate(self, effort: Effort, learner: RuleLearner) -> Evaluating[None]:
         """Whatever may find a better solution comes before the tests, and the region's own test comes last."""
