@@ -57,7 +57,7 @@ class Explainer:
 
     @property
     def useful_probes(self) -> int:
-        """How many evaluations the hints and the other values of discrete variables could use. Idle sides share them."""
+        """How many evaluations the hints and the other values of discrete variables could use."""
         if not self.has_region:
             return 0
         per_hint = len(REACHES) * (NOISY_RUNS if self.archive.noisy else 1)
