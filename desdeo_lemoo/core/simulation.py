@@ -5,7 +5,7 @@ import math
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 import pandas as pd
@@ -63,6 +63,10 @@ class Outputs:
             return self._partial(kept, values, lacking) if is_partial else failed
         objectives = np.array([values[name] for name in self.objectives])
         return NamedResults(kept, objectives, np.array(self.margins(values), float))
+
+    def fails(self, values: Mapping[str, Any], outputs: Any) -> bool:
+        results = self.read(self.space.numbers(values), outputs)
+        return results.failure is not None or not np.isfinite(np.append(results.objectives, results.constraints)).all()  # type: ignore[arg-type]
 
     def margins(self, values: Mapping[str, Any]) -> list[Floats]:
         """One for each constraint column, from the variables and outputs by name. They may be arrays."""
@@ -125,6 +129,13 @@ class Outputs:
         return NamedResults(kept, failure=failure)
 
 
+@runtime_checkable
+class _Program(Protocol):
+    """A function that has to know its problem, as an `Executable` does."""
+
+    def for_problem(self, variables: Mapping[str, Variable], fails: Callable[..., bool]) -> Callable[..., Any]: ...
+
+
 @dataclass(frozen=True, eq=False)
 class _CallByName:
     function: Callable[..., Any]
@@ -176,6 +187,8 @@ class Simulation(Problem):
         if candidates is not None:
             space = replace(space, table=_checked_candidates(space, candidates))
         outputs = Outputs(space, objectives, tuple(c for c in parsed if c.text not in space.derived.values()))
+        if isinstance(function, _Program):
+            function = function.for_problem(variables, outputs.fails)
         super().__init__(
             space=space,
             model=None if function is None else _CallByName(function, outputs),

@@ -1,8 +1,9 @@
-"""Read the JSON that a solver writes, with numbers as C and Fortran print them."""
+"""Read the JSON that a solver writes, or the lines that it prints, with numbers as C and Fortran print them."""
 
 import json
 import math
 import re
+from collections.abc import Iterable
 from typing import Any
 
 from desdeo_lemoo.evaluation.result import UnusableOutput
@@ -12,6 +13,7 @@ _TOKEN = re.compile(r'"(?:[^"\\]|\\.)*"|[^\s",:\[\]{}]+|(?<=:)(?=\s*[,}])', re.D
 _NUMBER = re.compile(r"([-+]?(?:\d+\.?\d*|\.\d+))(?:[edq]([-+]?\d+))?|([-+]?\d*\.\d+)([-+]\d{3})", re.IGNORECASE)
 """Fortran leaves out the letter before an exponent of three digits."""
 _NO_NUMBER = re.compile(r"[-+]?(?:[qs]?nan[qs]?(?:\(\w*\))?|na|inf|infinity|1\.#[\w+]*)|\**", re.IGNORECASE)
+_PRINTED = re.compile(r"\s*([^\W\d][^\s=]*)\s*=\s*(\S+)\s*(.*)")
 
 
 class CommandFailed(RuntimeError):
@@ -31,6 +33,21 @@ def parse_outputs(data: bytes) -> dict[str, Any]:
     if not isinstance(outputs, dict):
         raise failure("its output is not a JSON object of outputs by name")
     return {name: math.nan if value is None else value for name, value in outputs.items()}
+
+
+def parse_printed(lines: Iterable[bytes]) -> dict[str, Any]:
+    """The last `name = value` of each name. Words after a number, such as its unit, are ignored."""
+    outputs: dict[str, Any] = {}
+    for line in lines:
+        if found := _PRINTED.match(line.decode(errors="replace").rstrip()):
+            name, word, rest = found.groups()
+            if _NO_NUMBER.fullmatch(word):
+                outputs[name] = math.nan
+            elif _NUMBER.fullmatch(word) and not re.match(r"[-+,.]?\d", rest):  # `1 234` is not 1
+                outputs[name] = json.loads(_TOKEN.sub(_as_json, word))
+            else:
+                outputs[name] = f"{word} {rest}".strip()
+    return outputs
 
 
 def _as_json(token: re.Match[str]) -> str:

@@ -58,6 +58,8 @@ class _VariableTable(_Table):
 
 class _ProblemTable(_Table):
     command: list[str] | None = Field(None, description='a list of texts, as in ["./solver", "{input}", "{output}"]')
+    templates: _Texts = Field([], description="a list of file names in quotes")
+    keep_failed: str | None = Field(None, description="the name of a folder in quotes")
     variables: dict[str, _VariableTable] = Field({}, description="a table that begins with the line [variables]")
     minimize: _Texts = Field([], description="a list of names in quotes")
     maximize: _Texts = Field([], description="a list of names in quotes")
@@ -82,7 +84,9 @@ def read_simulation(path: Path, *, trust: bool) -> Simulation:
             raise InputError(f"In {path}, the variable {name!r} cannot be used. {error}") from None
     function = _executable(table, path)
     try:
-        problem = Simulation(function, variables, **table.model_dump(exclude={"command", "variables"}))
+        problem = Simulation(
+            function, variables, **table.model_dump(exclude={"command", "templates", "keep_failed", "variables"})
+        )
         Scale.declared(problem)  # a wrong ideal or nadir is refused now, with the file's name
     except InputError as error:
         raise InputError(f"In {path}: {error}") from None
@@ -96,8 +100,12 @@ def command_files(path: Path) -> list[Path]:
 
 
 def _executable(table: _ProblemTable, path: Path) -> Executable | None:
+    if table.command is None:
+        if table.templates or table.keep_failed:
+            raise InputError(f"In {path}, 'templates' and 'keep_failed' need a 'command'.")
+        return None
     try:
-        return None if table.command is None else Executable(table.command, path.parent)
+        return Executable(table.command, path.parent, templates=table.templates, keep_failed=table.keep_failed)
     except InputError as error:
         raise InputError(f"In {path}, the command cannot be used. {error}") from None
 

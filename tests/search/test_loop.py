@@ -5,7 +5,7 @@ from desdeo_lemoo.core.space import Space
 from desdeo_lemoo.models.discontinuities import penalty_level
 from desdeo_lemoo.search.loop import Ending
 from tests.helpers import method_for, two_wells, wells
-from tests.search.goals import add, goal_for, searched
+from tests.search.goals import goal_for, searched
 
 CUBE = Space.checked([0] * 3, [1] * 3)
 

@@ -7,15 +7,15 @@ from scipy.spatial.distance import cdist, pdist
 
 from desdeo_lemoo import FunctionProblem, InputError, PreferredRanges, PreferredSolutions, Settings
 from desdeo_lemoo.core.pareto import hypervolume
+from desdeo_lemoo.core.space import Space
+from desdeo_lemoo.evaluation.archive import Archive
 from desdeo_lemoo.methods.answers.budget import Budget
 from desdeo_lemoo.preferences.interest import RegionOfInterest
 from desdeo_lemoo.problems import example
 from desdeo_lemoo.search.front.coverage import Rays
 from desdeo_lemoo.tables.problem import TableProblem
-from desdeo_lemoo.core.space import Space
-from desdeo_lemoo.evaluation.archive import Archive
-from tests.search.goals import evaluator_for
 from tests.helpers import Counter, method_for, wells
+from tests.search.goals import evaluator_for
 
 
 def test_rays_measure_volumes_in_their_true_ratio():
