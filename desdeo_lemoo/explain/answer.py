@@ -1,7 +1,7 @@
 """What one step found. It is plain data, so that it can be saved and shown without the problem."""
 
 import json
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -18,6 +18,7 @@ from desdeo_lemoo.explain.preference import LearntPreference
 from desdeo_lemoo.explain.wording.document import Block, Printable, Table
 from desdeo_lemoo.explain.wording.numbers import number, rough
 from desdeo_lemoo.preferences.kinds import KINDS
+from desdeo_lemoo.preferences.limits import Limit
 from desdeo_lemoo.preferences.preference import StatedPreference
 from desdeo_lemoo.search.history import Generation
 
@@ -137,6 +138,28 @@ class Answer(Printable):
     def feasible(self) -> bool:
         return self.design.feasible
 
+    @property
+    def hard_limits(self) -> tuple[Limit, ...]:
+        """Those of the preference that it answers."""
+        return () if self.stated is None else KINDS[self.stated.kind].aim(self.stated.rows, self.scale).limits
+
+    def limits_missed(self, objectives: Floats) -> tuple[str, ...]:
+        """The hard limits that a design with these objectives misses."""
+        values = self.scale.normalise(objectives)[None]
+        return tuple(limit.text for limit in self.hard_limits if limit.margin(values)[0] < 0)
+
+    def as_of(self, archive: Archive) -> "Answer":
+        """With the other designs that it shows as they are now: corrected, and without those that were withdrawn."""
+        if not archive.edits:
+            return self
+        others = tuple(Design.at(archive, d.row) for d in self.alternatives if archive.succeeded(d.row))
+        families = tuple(family for family in self.explanation.families if family.design.is_current(archive))
+        is_kept = self.baseline is not None and self.baseline.row not in archive.withdrawn
+        baseline = Design.at(archive, self.baseline.row) if self.baseline and is_kept else None
+        hints = tuple(hint for hint in trade_offs(self, archive) if hint.reference is not None)
+        explanation = replace(self.explanation, families=families, hints=hints if self.explanation.hints else ())
+        return replace(self, alternatives=others, baseline=baseline, explanation=explanation)
+
     def to_dict(self) -> dict[str, Any]:
         """Everything but the history, as JSON types, with the design's own fields at the top level."""
         data = TypeAdapter(Answer).dump_python(self, mode="json", exclude={"history"})
@@ -234,8 +257,7 @@ class Answer(Printable):
 
 def trade_offs(answer: Answer, archive: Archive) -> list[TradeOff]:
     """One for each objective, by all that has been evaluated so far."""
-    scale, stated = answer.scale, answer.stated
-    limits = () if stated is None else KINDS[stated.kind].aim(stated.rows, scale).limits
+    scale, limits = answer.scale, answer.hard_limits
     return [best_trade_off(archive, scale, answer.design, i, limits) for i in range(len(scale.names))]
 
 

@@ -109,6 +109,8 @@ class WhatIf(Printable):
     best: Design | None
     in_region: bool | None
     good: bool | None
+    unmet: tuple[str, ...] = ()
+    """The answer's hard limits that the design misses."""
 
     @property
     def variables(self) -> Floats:
@@ -129,7 +131,9 @@ class WhatIf(Printable):
         if self.design.failure is not None:
             return [f"Your design failed: {self.design.failure}"]
         verdict = "Your design is feasible." if self.feasible else "Your design is NOT FEASIBLE."
-        if self.best is not None:
+        if self.unmet:
+            verdict += f" LIMITS NOT MET: it misses {', '.join(self.unmet)}."
+        elif self.best is not None:
             verdict += f" It is {'inside' if self.in_region else 'outside'} the region"
             verdict += f", and {'within' if self.good else 'beyond'} the tolerance." if self.feasible else "."
         return [verdict, objective_table(self.scale, self._objective_columns())]

@@ -48,7 +48,9 @@ class AdvisingMethod(BaseMethod):
         best = self.run.answer(answer)
         region = best.explanation.region
         good = bool(Goodness(archive, scale, best.objectives, region.tolerance)(np.array([row]))[0])
-        return WhatIf(archive.space, scale, Design.at(archive, row), best.design, bool(region.contains(design)), good)
+        own = Design.at(archive, row)
+        unmet = best.limits_missed(own.objectives)
+        return WhatIf(archive.space, scale, own, best.design, bool(region.contains(design)), good and not unmet, unmet)
 
     def trade_off(self, objective: str | int, answer: Any = None) -> TradeOff:
         """What it costs to improve an objective, by a design that has been evaluated. It takes no new evaluations."""

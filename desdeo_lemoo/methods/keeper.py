@@ -18,7 +18,7 @@ from desdeo_lemoo.core.settings import Settings
 from desdeo_lemoo.ecosystem.convert import as_problem
 from desdeo_lemoo.evaluation.trials import Log, Purpose
 from desdeo_lemoo.explain.answer import Answer
-from desdeo_lemoo.methods.laboratory import exchange
+from desdeo_lemoo.methods.exports import answers_table
 from desdeo_lemoo.methods.protocol.requests import FinalSolution
 from desdeo_lemoo.runs import checkpoint as files
 from desdeo_lemoo.runs import storage
@@ -193,7 +193,7 @@ class RunKeeper:
 
     def export_answers(self, path: PathLike) -> None:
         """Write a row per answer to a CSV file."""
-        self._export(path, exchange.answers_table(self.run))
+        self._export(path, answers_table(self.run))
 
     def __getstate__(self) -> dict[str, Any]:
         # A step in progress is rebuilt from the log; a callback and an executor belong to their process.

@@ -113,6 +113,12 @@ class Run:
         return self.answers[index] if 0 <= index < len(self.answers) else None
 
     @property
+    def leading_answer(self) -> Answer | None:
+        """The one beside which the design was chosen, or else the latest."""
+        chosen = self.numbered((self.decision and self.decision.answer) or 0)
+        return chosen or next(reversed(self.answers), None)
+
+    @property
     def next_number(self) -> int:
         return len(self.earlier_answers) + len(self.answers) + 1
 

@@ -9,15 +9,17 @@ from typing import Literal
 import numpy as np
 from jinja2 import Environment, Template
 
+from desdeo_lemoo.core.scale import Scale
 from desdeo_lemoo.explain.answer import Answer
-from desdeo_lemoo.explain.design import printed_values, variable_titles
+from desdeo_lemoo.explain.design import Design, objective_table, printed_values, variable_table, variable_titles
 from desdeo_lemoo.explain.regions.describe import free_shares
 from desdeo_lemoo.explain.regions.text import range_text
 from desdeo_lemoo.explain.wording.document import Block, Table, as_html
 from desdeo_lemoo.explain.wording.numbers import percent
+from desdeo_lemoo.methods.answers.revision import OUT_OF_DATE
 from desdeo_lemoo.runs.run import Run
 from desdeo_lemoo.ui.geometry import place, spans
-from desdeo_lemoo.ui.sections import Section, sections
+from desdeo_lemoo.ui.sections import ROUNDED, Section, readable, readable_html, sections
 
 FIRST_VARIABLES = 7
 """So many fit on the first screen."""
@@ -39,16 +41,30 @@ def template(name: str) -> Template:
     return Environment(autoescape=True).from_string(asset(name))
 
 
+def faults(design: Design, beside: Answer | None) -> list[Badge]:
+    """What an evaluated design breaks. Nothing about a design with a fault may be green."""
+    missed = () if beside is None else beside.limits_missed(design.objectives)
+    texts = ["Not feasible"] * (not design.feasible) + [f"Misses the hard limit {limit}" for limit in missed]
+    return [Badge(text, "bad") for text in texts]
+
+
 def badges(answer: Answer) -> list[Badge]:
-    region = answer.explanation.region
+    region, found = answer.explanation.region, faults(answer.design, answer)
+    if OUT_OF_DATE in answer.notes:
+        return [Badge("Out of date", "bad")]
     if not answer.feasible:
-        return [Badge("Not feasible", "bad")]
+        return found
     if region.certified:
-        sureness = Badge("Ranges certified", "good")
-    else:
-        shown = "not tested" if region.lower_bound is None else f"at least {percent(region.lower_bound, 0)} good"
-        sureness = Badge(f"Ranges {shown}", "warn")
-    return [Badge("Limits not met", "bad"), sureness] if answer.unmet else [sureness]
+        return [*found, Badge("Ranges certified", "plain" if found else "good")]
+    shown = "not tested" if region.lower_bound is None else f"at least {percent(region.lower_bound, 0)} good"
+    return [*found, Badge(f"Ranges {shown}", "warn")]
+
+
+def design_blocks(run: Run, scale: Scale, design: Design) -> list[Block]:
+    return [
+        variable_table(run.archive.space, {"Value": design.variables}),
+        objective_table(scale, {"Value": design.objectives}),
+    ]
 
 
 def retitled(table: Table, titles: Mapping[str, str | None]) -> Table:
@@ -63,14 +79,22 @@ def found_html(answer: Answer) -> str:
     blocks = [retitled(block, titles) if isinstance(block, Table) else block for block in answer.summary_blocks()]
     if answer.preference is not None:
         blocks += answer.preference.blocks()
-    return as_html(blocks)
+    return readable_html(blocks).replace("certify() can", "a further test can")
 
 
-def ranges_html(answer: Answer, first: int | None = FIRST_VARIABLES) -> str:
+def ranges_html(answer: Answer, first: int | None = FIRST_VARIABLES, can_test: bool = True) -> str:
     """A bar per variable. Beyond the `first`, which must stay closest, they are folded away."""
     explanation = answer.explanation
     space, region = explanation.space, explanation.region
     claim, *notes = [block for block in explanation.region_blocks(True) if isinstance(block, str)]
+    if can_test:
+        claim = claim.replace("certify()", "a further test")
+    elif region.lower_bound is None and answer.feasible and region.reason:
+        claim = claim.replace(region.reason, "no designs were drawn from them and evaluated")
+    else:
+        claim = claim.replace(", which certify() can buy", "")
+    if answer.unmet:
+        claim += " Good does not mean here that your hard limits are met."
     titles, values = variable_titles(space), printed_values(space, explanation.printed)
     bars: list[list[tuple[float, float]]] = [[] for _ in titles]
     for j, ends in spans(region.cut_box):
@@ -78,14 +102,15 @@ def ranges_html(answer: Answer, first: int | None = FIRST_VARIABLES) -> str:
             ends = place(space, j, region.lower[j]), place(space, j, region.upper[j])
         bars[j].append(ends)
     rows = [
-        {"title": title, "value": values[j], "range": range_text(region, j), "bars": bars[j]}
+        {"title": title, "value": readable(values[j]), "range": readable(range_text(region, j)), "bars": bars[j]}
         | {"at": place(space, j, explanation.printed[j]), "log": space.variables[j].log}
         for j, title in enumerate(titles)
     ]
+    notes += [ROUNDED] * any("≈" in f"{row['value']}{row['range']}" for row in rows)
     is_first = np.argsort(np.argsort(free_shares(region.cut_box), kind="stable")) < (first or len(rows))
     leading, others = ([rows[j] for j in np.flatnonzero(which)] for which in (is_first, ~is_first))
     return template("ranges.html").render(
-        claim=claim.replace("certify()", "a further test"),
+        claim=claim,
         leading=leading,
         others=others,
         notes=" ".join(notes),

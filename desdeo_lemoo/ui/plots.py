@@ -39,7 +39,8 @@ MOST_POINTS = 1500
 
 def region(method: Any, answer: Any = None) -> go.Figure:
     """Each variable's range within its bounds, with the solution, the coupled rule's ranges and other families."""
-    explanation = _run(method).answer(answer).explanation
+    run = _run(method)
+    explanation = run.answer(answer).as_of(run.archive).explanation
     space, found = explanation.space, explanation.region
     titles = [
         shortened(title) + " (log scale)" * v.log
@@ -84,7 +85,7 @@ def region(method: Any, answer: Any = None) -> go.Figure:
 def objectives(method: Any, answer: Any = None) -> go.Figure:
     """Parallel axes, each from the ideal on the left to the nadir on the right."""
     run = _run(method)
-    current = run.answer(answer)
+    current = run.answer(answer).as_of(run.archive)
     scale, rows = current.scale, np.arange(len(current.scale.names))
     values = [number(value, span / 1e4) for value, span in zip(current.objectives, scale.range, strict=True)]
     titles = [f"{shortened(name)}: <b>{value}</b>" for name, value in zip(scale.names, values, strict=True)]
@@ -100,7 +101,7 @@ def objectives(method: Any, answer: Any = None) -> go.Figure:
                 hovertext=[f"{name}<br>{wrapped(n)}: {number(v)}" for n, v in zip(scale.names, point, strict=True)],
             )  # fmt: skip
 
-    earlier = run.answers[: run.answers.index(current)][-8:] if current in run.answers else []
+    earlier = [a for a in run.answers if a.number < current.number and run.archive.succeeded(a.design.row)][-8:]
     draw("earlier answers", [a.objectives for a in earlier], GREY, "dot", "square-open", 1)
     draw("alternatives", [design.objectives for design in current.alternatives], GREEN, "solid", "circle-open", 1)
     draw("solution", [current.objectives], BLUE, "solid", "circle", 3)
@@ -114,7 +115,7 @@ def designs(method: Any, answer: Any = None, *, x: str | int | None = None, y: s
     By default the variables are two that are coupled, that set a family apart, or that must stay closest.
     """
     run = _run(method)
-    current, archive = run.answer(answer), run.archive
+    current, archive = run.answer(answer).as_of(run.archive), run.archive
     explanation, space = current.explanation, archive.space
     given = [None if key is None else position(key, space.names) for key in (x, y)]
     spare = [j for j in telling_variables(explanation) if j not in given]
@@ -131,7 +132,8 @@ def designs(method: Any, answer: Any = None, *, x: str | int | None = None, y: s
         ("poor", ~good & ~elsewhere, VERMILION, "x-thin"),
         ("good", good, BLUE, "circle"),
     ):
-        points = archive.designs[mask][:: mask.sum() // MOST_POINTS + 1, columns]
+        rows = archive.counted(np.flatnonzero(mask))
+        points = archive.designs[rows][:: len(rows) // MOST_POINTS + 1, columns]
         marker = {"color": colour, "symbol": symbol, "size": 5, "opacity": 0.6, "line": {"color": colour, "width": 1}}
         figure.add_scatter(x=points[:, 0], y=points[:, 1], mode="markers", marker=marker, name=name)
 

@@ -7,11 +7,20 @@ from typing import Any
 from plotly.offline import get_plotlyjs
 
 from desdeo_lemoo.core.errors import InputError
-from desdeo_lemoo.explain.design import Design, objective_table, variable_table
+from desdeo_lemoo.explain.design import Design, objective_table
 from desdeo_lemoo.explain.wording.document import Block, as_html
 from desdeo_lemoo.runs.run import Run
 from desdeo_lemoo.system.files import replacing
-from desdeo_lemoo.ui.overview import asset, badges, found_html, ranges_html, template, worded_sections
+from desdeo_lemoo.ui.overview import (
+    asset,
+    badges,
+    design_blocks,
+    faults,
+    found_html,
+    ranges_html,
+    template,
+    worded_sections,
+)
 
 _IN_OVERVIEW = ("found", "region", "preference")
 
@@ -21,7 +30,7 @@ def report_html(run: Run) -> str:
     if not run.answers:
         raise InputError("The run has no answer to report yet.")
     chosen = run.decision.design if run.decision else None
-    answer = run.numbered((run.decision and run.decision.answer) or 0) or run.answers[-1]
+    answer = (run.leading_answer or run.answers[-1]).as_of(run.archive)
     final: list[Block] = []
     if chosen is not None and chosen.row == answer.design.row:
         final = [f"The design of answer {answer.number} was chosen, and this report is about it."]
@@ -29,15 +38,13 @@ def report_html(run: Run) -> str:
         final = [
             f"Design {chosen.number} was chosen. The ranges and reasons below are those of answer {answer.number}, "
             "which has another design.",
-            *([] if chosen.feasible else ["It is NOT FEASIBLE."]),
-            variable_table(run.archive.space, {"Value": chosen.variables}),
-            objective_table(answer.scale, {"Value": chosen.objectives}),
+            *design_blocks(run, answer.scale, chosen),
         ]
     return template("report.html").render(
         title=run.label or "Design report",
         number=answer.number,
         run=run,
-        badges=badges(answer),
+        badges=(chosen and faults(chosen, answer)) or badges(answer),
         final=as_html(final),
         found=found_html(answer),
         ranges=ranges_html(answer, first=None),

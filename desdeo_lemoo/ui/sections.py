@@ -1,17 +1,20 @@
 """An answer as titled sections of text and figures, for the report and the page."""
 
 import json
+import re
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
+from desdeo_lemoo.explain.advice.hard_limits import limit_sentences
 from desdeo_lemoo.explain.answer import Answer
 from desdeo_lemoo.explain.design import objective_table, variable_table
-from desdeo_lemoo.explain.wording.document import Block, Items, as_html
-from desdeo_lemoo.explain.wording.numbers import number
+from desdeo_lemoo.explain.wording.document import Block, Items, Table, as_html
+from desdeo_lemoo.methods.answers.following import goal_of
 from desdeo_lemoo.runs.run import Run
 from desdeo_lemoo.ui import plots
+
+ROUNDED = "A value with ≈ is rounded here. The CSV files have all its digits."
+_LONG_NUMBER = re.compile(r"(?<![\w.])-?(?=(?:0\.0*)?[1-9][\d.]{10})(\d+)\.\d+(?:e[-+]\d+)?(?!\w)")
 
 
 @dataclass(frozen=True)
@@ -23,13 +26,30 @@ class Section:
     figure: dict[str, Any] | None
 
 
+def readable(text: str) -> str:
+    """With six digits for each number that has more than ten, and at least three decimals."""
+    return _LONG_NUMBER.sub(lambda long: f"≈{float(long[0]):.{max(6, len(long[1]) + 3)}g}", text)
+
+
+def readable_html(blocks: list[Block]) -> str:
+    """The values in tables and lists are rounded, and a note says so."""
+
+    def rounded(block: Block) -> Block:
+        if isinstance(block, Table):
+            return Table(block.header, [[row[0], *map(readable, row[1:])] for row in block.rows])
+        return Items([readable(item) for item in block.lines]) if isinstance(block, Items) else block
+
+    html = as_html([rounded(block) for block in blocks])
+    return html if html == as_html(blocks) else html + as_html([ROUNDED])
+
+
 def figure_data(figure: Any) -> dict[str, Any]:
     return json.loads(figure.to_json())
 
 
 def sections(run: Run, answer: Answer) -> list[Section]:
     def section(name: str, title: str, blocks: list[Block], plot: Any = None) -> Section:
-        return Section(name, title, as_html(blocks), plot and figure_data(plot(run, answer)))
+        return Section(name, title, readable_html(blocks), plot and figure_data(plot(run, answer)))
 
     explanation = answer.explanation
     parts = [
@@ -40,8 +60,12 @@ def sections(run: Run, answer: Answer) -> list[Section]:
         block for family in explanation.families for block in family.design_blocks()
     ]
     parts.append(section("rules", "Where the good designs lie", rules, plots.designs))
-    if explanation.obstacles is not None:
-        parts.append(section("obstacles", "What holds it back", explanation.obstacles.blocks()))
+    obstacles: list[Block] = [] if explanation.obstacles is None else explanation.obstacles.blocks()
+    if answer.stated is not None and answer.hard_limits and answer.feasible:
+        goal = goal_of(answer.stated, run.archive, answer.scale, run.settings, answer.steering)
+        obstacles = [*limit_sentences(answer, goal), *obstacles]
+    if obstacles:
+        parts.append(section("obstacles", "What holds it back", obstacles))
     if explanation.sensitivity is not None and explanation.sensitivity.is_known:
         parts.append(section("sensitivity", "What matters", explanation.sensitivity.blocks()))
     if explanation.hints:
@@ -58,12 +82,7 @@ def sections(run: Run, answer: Answer) -> list[Section]:
 def _alternatives(answer: Answer) -> list[Block]:
     space = answer.explanation.space
     offered = {"This design": answer.design} | {f"Design {other.number}": other for other in answer.alternatives}
-    short = {
-        title: np.where(space.discrete, design.variables, [float(number(value)) for value in design.variables])
-        for title, design in offered.items()
-    }
     return [
         objective_table(answer.scale, {title: design.objectives for title, design in offered.items()}),
-        "The variables have six digits here. The run's archive has all of them.",
-        variable_table(space, short),
+        variable_table(space, {title: design.variables for title, design in offered.items()}),
     ]

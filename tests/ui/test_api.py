@@ -1,8 +1,10 @@
 import base64
+import io
 import threading
 import time
 
 import numpy as np
+import pandas as pd
 import pytest
 from fastapi import FastAPI
 from fastapi.testclient import TestClient
@@ -97,7 +99,8 @@ def test_the_router_mounts_in_another_app(tmp_path):
 def test_a_broken_simulation_is_reported():
     client = TestClient(create_app(method_for(wells(lambda x: 1 / 0))), base_url="http://localhost")
     client.post("/api/reference", json={"version": idle(client)["version"], "reference": [0, 0]})
-    assert "ZeroDivisionError" in idle(client)["error"]
+    state = idle(client)
+    assert "ZeroDivisionError" in state["error"] and "File" not in state["error"] and __file__ in state["traceback"]
 
 
 def client_for(method):
@@ -179,6 +182,67 @@ def test_a_search_keeps_to_the_hard_limit_of_a_maximised_objective():
     assert state["answers"][0]["variables"] == pytest.approx([0.25], abs=0.01)
 
 
+def table(client, name):
+    return pd.read_csv(io.BytesIO(client.get(f"/api/{name}.csv").content))
+
+
+def seesaw():
+    return Simulation(
+        lambda x: {"cost": x, "loss": 1 - x}, {"x": Real(0, 1)}, minimize=["cost", "loss"], ideal=[0, 0], nadir=[1, 1]
+    )
+
+
+def test_a_design_beyond_a_hard_limit_is_never_green_and_the_limit_is_named():
+    client = client_for(method_for(seesaw(), budget=25))
+    change(client, "reference", reference=[0, 0], limits=[0.3, None])
+    assert "cost &lt;= 0.3 binds" in str(client.get("/api/answers/1").json()["sections"])
+    assert "Probably misses the hard limit cost <= 0.3" in str(preview(client, "design", design=[0.3456], answer=1))
+    number = change(client, "what-if", answer=1, design=[0.3001])["evaluations"]
+    assert "LIMITS NOT MET" in idle(client)["what_if"]["html"]
+    change(client, "choose", answer=1, number=number)
+    for view in (preview(client, "design", design=[0.3001], answer=1), client.get("/api/choice").json()):
+        assert [badge["kind"] for badge in view["badges"] if badge["kind"] != "plain"] == ["bad"]
+    report = client.get("/api/report.html").text
+    assert "Misses the hard limit cost &lt;= 0.3" in report and "badge good" not in report
+    answers, designs = table(client, "answers"), table(client, "archive")
+    assert answers[["hard limits", "limits met"]].to_numpy().tolist() == [["cost <= 0.3", True], ["cost <= 0.3", False]]
+    assert designs[designs.chosen][["trial", "x"]].to_numpy().tolist() == [[number, 0.3001]]
+    assert designs["limits met: cost <= 0.3"].equals(designs.x <= 0.3)
+
+
+def test_an_answer_that_misses_its_limits_has_nothing_green():
+    client = client_for(method_for(seesaw(), budget=12))
+    design = change(client, "reference", reference=[0, 0], limits=[0.3, 0.3])["answers"][0]["variables"]
+    change(client, "certify", evaluations=100)
+    for view in (client.get("/api/answers/1/overview").json(), preview(client, "design", design=design, answer=1)):
+        kinds = {badge["kind"] for badge in view["badges"]}
+        assert "bad" in kinds and "good" not in kinds
+
+
+def test_a_test_is_offered_only_for_the_evaluations_that_are_left():
+    for total, offered in ((95, 75), (22, None)):
+        client = client_for(method_for(wells(), budget=20, total_budget=total))
+        assert change(client, "reference", reference=[0, 0])["test_evaluations"] == offered
+
+
+def test_an_outage_can_be_resumed():
+    down, calls = threading.Event(), []
+
+    def simulate(x):
+        calls.append(x)
+        if len(calls) == 15 or down.is_set():
+            down.set()
+            raise OSError("no licence")
+        return two_wells(x[None])[0]
+
+    client = client_for(method_for(wells(simulate, vectorized=False), budget=30))
+    state = change(client, "reference", reference=[0, 0])
+    assert "no licence" in state["error"] and state["resumable"]
+    down.clear()
+    state = change(client, "resume")
+    assert (state["error"], state["resumable"], len(state["answers"]), state["failures"]) == (None, False, 1, "")
+
+
 def test_an_infeasible_answer_gets_no_good_word():
     client = client_for(method_for(wells(constraints=lambda x: -1 - x[:, :1]), budget=12))
     design = change(client, "reference", reference=[0, 0])["answers"][0]["variables"]
@@ -224,9 +288,10 @@ def test_the_ranges_can_be_tested_further(client):
     assert client.get("/api/answers/1/overview").json()["certified"]
 
 
-def test_a_single_candidate_can_be_searched_on_from():
+def test_a_single_candidate_can_be_chosen_and_searched_on_from():
     client = client_for(method_for(wells(lambda x: np.round(x[:, [0, 0]])), budget=12))
-    assert len(change(client, "question")["candidates"]) == 1
+    (candidate,) = change(client, "question")["candidates"]
+    assert change(client, "choose", number=candidate["number"])["chosen_design"] == candidate
     state = change(client, "ranking", ranking=[0])
     assert state["error"] is None and len(state["answers"]) == 1 and state["repeated"]
 

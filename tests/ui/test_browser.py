@@ -14,8 +14,8 @@ import pytest
 import uvicorn
 from playwright.sync_api import expect, sync_playwright
 
-from desdeo_lemoo import Choice, FunctionProblem, Integer, Levels, Real, Simulation, write_report
-from desdeo_lemoo.problems import dtlz
+from desdeo_lemoo import Bounds, Choice, FunctionProblem, Integer, Levels, Real, Simulation, write_report
+from desdeo_lemoo.problems import dtlz, example
 from desdeo_lemoo.ui.page.server import create_app
 from tests.helpers import LEMOO, method_for, two_wells, wells
 
@@ -153,6 +153,7 @@ def test_a_decision_from_aspirations_to_the_report(page, tmp_path):
         expect(page.locator("#spent")).to_have_text(spent)
         press(page, "Evaluate this design")
         expect(page.locator("#design-badges")).to_contain_text("Not feasible")
+        expect(page.locator("#design-result")).to_be_focused()
         page.reload()
         expect(page.locator("#design-text")).to_contain_text("-40 (BROKEN)")
         expect(page.locator("#variable-0")).to_have_value("0.25")
@@ -178,10 +179,13 @@ def test_a_decision_from_aspirations_to_the_report(page, tmp_path):
         expect(page.locator("#answer-title")).to_have_text("Answer 2")
         page.goto(f"{address}#1")
         expect(page.locator("#answer-title")).to_have_text("Answer 1")
+        expect(page.locator("#objective-0")).to_have_value("5")
+        expect(page.get_by_label("Set hard limits too")).not_to_be_checked()
 
         press(page, "Alternatives")
         page.locator("#offers").get_by_role("button", name="Choose design").last.click()
         expect(page.locator("#badges")).to_contain_text("instead")
+        expect(page.locator("#choice-title")).to_be_focused()
         answers = pd.read_csv(download(page, "Answers (CSV)", tmp_path / "answers.csv"))
         assert answers.answer.tolist() == [1, 1, 2] and answers.chosen.tolist() == [False, True, False]
         page.set_viewport_size(NARROW)
@@ -194,6 +198,41 @@ def test_a_decision_from_aspirations_to_the_report(page, tmp_path):
     page.goto(report.as_uri())
     expect(page.locator("main")).to_contain_text("The chosen design")
     assert not cut_off(page)
+
+
+def test_a_choice_by_keyboard_is_warned_of_a_limit_and_offered_its_test(page):
+    method = method_for(example("river-pollution"), budget=40, total_budget=130)
+    method.start()
+    scale = method.scale
+    worst = {
+        "lower" if scale.maximize[0] else "upper": {scale.names[0]: round((scale.ideal[0] + scale.nadir[0]) / 2, 1)}
+    }
+    method.iterate(Bounds(**worst, point=[scale.nadir[0], *scale.ideal[1:]]))
+    values = method.run.archive.objectives
+    with serving(method) as address:
+        visit(page, address)
+        for size in (NARROW, WIDE):
+            page.set_viewport_size(size)
+            for name in scale.names:
+                expect(page.locator("#chart")).to_contain_text(re.compile(" ?".join(map(re.escape, name.split()))))
+            assert not re.search(r"[1-9]\d{10}", page.locator("main").inner_text())
+        front = page.request.get(f"{address}api/front?predicted=false").json()
+        beyond = max(front, key=lambda point: scale.sign[0] * values[point["number"] - 1, 0])["number"]
+        page.locator("#chart-designs").focus()
+        page.keyboard.type(f"Design {beyond}:")
+        for key in ("Tab", "Enter"):
+            page.keyboard.press(key)
+        press(page, f"Choose design {beyond}")
+        expect(page.locator("#notice")).to_contain_text("Misses the hard limit")
+        press(page, "Choose it anyway")
+        expect(page.locator("#choice .bad")).to_be_visible()
+        expect(page.locator("#choice .good")).to_have_count(0)
+        screenshot(page, "choice")
+        press(page, "Choose this design")
+        page.locator("#choice").get_by_role("button", name="Test the ranges with up to 90").click()
+        expect(page.locator("#ranges-title")).to_be_focused()
+        expect(page.locator("#choice-test")).to_be_hidden()
+        assert 40 < method.spent <= 130 and method.chosen is not None
 
 
 def test_a_typed_ranking_is_never_lost_without_a_word(page):
@@ -248,6 +287,9 @@ def test_work_can_be_seen_and_stopped_and_a_tab_follows_the_server(page):
         expect(page.locator("#stop")).to_be_in_viewport(ratio=1)
         expect(page.locator("#failures")).to_contain_text("the mesh is torn")
         screenshot(page, "working")
+        page.route("**/state", lambda route: route.fulfill(json=route.fetch().json() | {"seconds_quiet": 600}))
+        expect(page.locator("#status-detail")).to_contain_text("No evaluation has finished for 10 minutes")
+        page.unroute_all(behavior="ignoreErrors")
         press(page, "Stop")
         expect(page.locator("#stop")).to_be_disabled()
         turns.release(20)
@@ -300,7 +342,7 @@ def test_many_long_and_hostile_names_stay_text_and_fit(page, tmp_path):
             expect(page.locator(".js-plotly-plot").first).to_contain_text(re.compile("<img src=x|thickness of member"))
             assert page.locator("img").count() == 0 and not cut_off(page)
         expect(page.locator("#chart")).to_contain_text("<img src=x")
-        for key in ("Tab", "Enter", *["Tab"] * 11):
+        for key in ("Tab", "Enter", *["Tab"] * 13):
             page.keyboard.press(key)
         expect(page.locator("#trade-offs :focus")).to_have_count(1)
         press(page, "What if")

@@ -209,34 +209,3 @@ def trial_sheet(run: Run, problem: Problem, trials: Sequence[Trial]) -> pd.DataF
         known = {} if result is None else result.outputs or dict(zip(outputs, result.values.tolist(), strict=False))
         rows.append([trial.number, *space.values((result or trial).design).values(), *map(known.get, outputs)])
     return pd.DataFrame(rows, columns=[unique_names((*names, TRIAL))[-1], *names], dtype=object)
-
-
-def answers_table(run: Run) -> pd.DataFrame:
-    """A row per answer: what was asked, the design, its region, and whether it was chosen."""
-    space, objectives = run.archive.space, () if run.scale is None else run.scale.names
-    header = [
-        "answer", *space.names, *objectives, *(f"reference: {name}" for name in objectives), "feasible",
-        "evaluations", "failed", "certified", *(f"{end}: {name}" for end in ("from", "to") for name in space.names),
-        "chosen",
-    ]  # fmt: skip
-    rows = []
-    for answer in run.answers:
-        region, chosen = answer.explanation.region, run.decision and run.decision.answer == answer.number
-        is_own = bool(chosen and run.decision and run.decision.design.row == answer.design.row)
-        reference = np.full(len(objectives), np.nan) if answer.reference is None else answer.reference
-        ends = [
-            end if v.ordered else np.nan
-            for ends in (region.lower, region.upper)
-            for v, end in zip(space.variables, ends, strict=True)
-        ]
-        rows.append([
-            answer.number, *space.values(answer.variables).values(), *answer.objectives, *reference, answer.feasible,
-            answer.evaluations, answer.failed, region.certified, *ends, is_own,
-        ])  # fmt: skip
-        if chosen and run.decision and not is_own:  # an alternative was chosen, which has no region of its own
-            design, unknown = run.decision.design, [np.nan] * len(ends)
-            values = space.values(design.variables).values()
-            rows.append(
-                [answer.number, *values, *design.objectives, *reference, design.feasible, 0, 0, False, *unknown, True]
-            )
-    return pd.DataFrame(rows, columns=list(unique_names(header)))

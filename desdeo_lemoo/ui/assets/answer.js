@@ -1,7 +1,8 @@
 // The answer on display, which the address names, and the tabs that show its parts.
 
+import { choose } from "./choice.js";
 import { $, badge, button, draw, element, fill, hint, label, objectiveText, objectiveTitles, table, titled } from "./controls.js";
-import { act, emit, latestOnly, on, run, unlessLosing } from "./run.js";
+import { addressed, emit, latestOnly, on, run } from "./run.js";
 
 const TABS = [...$("tabs").children];
 const ON_OTHER_TABS = ["found", "region", "hints", "preference", "alternatives"];
@@ -9,14 +10,7 @@ const FIRST_HINTS = 3;
 let tab = "summary";
 let takesFocus = false;
 
-const addressed = () => {
-  const number = Number(location.hash.slice(1));
-  return run.state.answers.some((answer) => answer.number === number) ? number : run.state.answers.at(-1).number;
-};
-
-export const choose = (number) => unlessLosing(() => act("choose", { answer: run.answer.number, number }), "choose");
-
-export function showTab(name) {
+function showTab(name) {
   sessionStorage.setItem("tab", (tab = name));
   for (const node of TABS) {
     node.ariaPressed = String(node.dataset.tab === tab);
@@ -39,12 +33,12 @@ const askAnswer = latestOnly((answer) => {
   $("answer-title").textContent = `Answer ${answer.number}`;
   const isChosen = final?.number === answer.offers[0].design.number;
   const choice = isChosen ? "Your chosen design" : chosen === answer.number && `You chose design ${final.number} instead`;
-  const own = { text: `Design ${answer.offers[0].design.number}`, kind: "plain" };
-  $("badges").replaceChildren(...[own, ...answer.badges, ...(choice ? [{ text: choice, kind: "good" }] : [])].map(badge));
-  $("choose").hidden = isChosen;
+  const [{ design, faults }] = answer.offers;
+  const own = { text: `Design ${design.number}`, kind: "plain" };
+  $("badges").replaceChildren(...[own, ...answer.badges, ...(choice ? [{ text: choice, kind: "plain" }] : [])].map(badge));
+  Object.assign($("choose"), { hidden: isChosen, onclick: () => choose(design.number, faults) });
   $("history").replaceChildren(...(answers.length > 1 ? answers.map(historyButton) : []));
-  $("certify").hidden = answer.certified || answer.number < answers.at(-1).number || !answers.at(-1).feasible || Boolean(run.state.batch);
-  if (isOther || before.ranges !== answer.ranges) {
+  if (isOther || before.ranges !== answer.ranges || before.found !== answer.found) {
     fill($("found"), answer.found);
     fill($("ranges"), answer.ranges);
     for (const plot of $("panel-why").querySelectorAll(".js-plotly-plot")) Plotly.purge(plot);
@@ -66,7 +60,7 @@ function historyButton(answer) {
   const open = () => {
     takesFocus = true;
     location.hash = number;
-    if (answer.reference) emit("aspire", answer);
+    if (run.answer.number === number) recall();
   };
   const ariaLabel = `Answer ${number}${isChosen ? ", chosen" : ""}`;
   return button(`${number}${isChosen ? " ✓" : ""}`, open, { ariaLabel, title: ariaLabel, ariaPressed: String(run.answer.number === number) });
@@ -86,14 +80,14 @@ function showHints(hints) {
   $("trade-offs").replaceChildren(...items, ...(rest.length ? [element("li", {}, folded)] : []));
 }
 
-function offerCard({ kind, design }) {
+function offerCard({ kind, design, faults }) {
   const { variables, chosen_design: final } = run.state;
-  const { number, variables: values, feasible } = design;
+  const { number, variables: values } = design;
   const title = element("h3", {}, `Design ${number} `, hint(kind === "answer" ? "this answer" : kind));
   const actions = [
     button("Open", () => emit("open", values), { ariaLabel: `Open design ${number}` }),
-    final?.number === number ? badge({ text: "Chosen", kind: "good" }) : button("Choose", () => choose(number), { className: "acts", ariaLabel: `Choose design ${number}` }),
-    ...(feasible ? [] : [badge({ text: "Not feasible", kind: "bad" })]),
+    final?.number === number ? badge({ text: "Chosen", kind: "plain" }) : button("Choose", () => choose(number, faults), { className: "acts", ariaLabel: `Choose design ${number}` }),
+    ...faults.map(badge),
   ];
   return element(
     "div", { className: "text" }, title, element("div", { className: "bar" }, ...actions),
@@ -142,22 +136,25 @@ function compare() {
 }
 
 function follow() {
-  if (run.state?.answers.length) askAnswer(`answers/${addressed()}/overview`);
+  if (run.state?.answers.length) askAnswer(`answers/${addressed().number}/overview`);
+}
+
+function recall() {
+  if (addressed()?.reference) emit("aspire", addressed());
 }
 
 on("version", (before) => {
   const count = run.state.answers.length;
   if (!before) showTab((count && sessionStorage.getItem("tab")) || "summary");
   if (before && count > before.answers.length) {
-    history.pushState(null, "", `#${run.state.answers.at(-1).number}`);
+    history.pushState(null, "", `${location.pathname}${location.search}#${run.state.answers.at(-1).number}`);
     takesFocus = !document.activeElement.matches("#candidates *, #variables *, #batch-table *");
     showTab("summary");
   }
   follow();
 });
-addEventListener("hashchange", follow);
+on("show", showTab);
+addEventListener("hashchange", () => (follow(), recall()));
 for (const node of TABS) node.onclick = () => showTab(node.dataset.tab);
-$("choose").onclick = () => choose(null);
-$("certify").onclick = () => act("certify", { evaluations: 100 });
 $("compare").onchange = compare;
 $("skip").onclick = () => (run.answer ? $("answer-title") : TABS[0]).focus();

@@ -2,7 +2,7 @@
 
 import { mark } from "./chart.js";
 import { $, element, numberField, objectiveText, rounded, track, valuesOf } from "./controls.js";
-import { draft, emit, latestOnly, on, run } from "./run.js";
+import { addressed, draft, emit, latestOnly, on, run } from "./run.js";
 
 const ENDS = "The ideal is the best that an objective can be on its own. The nadir is its worst among the best trade-offs.";
 const typed = draft("aspirations");
@@ -24,7 +24,7 @@ function build() {
     return { aspiration, limit, expected, band };
   });
   $("aspirations").replaceChildren(...rows.map((row) => row.aspiration.node));
-  const known = typed.get() ?? run.state.answers.findLast((answer) => answer.reference);
+  const known = typed.get() ?? [...run.state.answers, addressed() ?? {}].findLast((answer) => answer.reference);
   if (known) put(known);
 }
 

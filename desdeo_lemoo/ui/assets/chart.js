@@ -8,6 +8,7 @@ const MOST_LINES = 60;
 const marks = { front: [] };
 let axes = [0, 1];
 let frame = 0;
+let listed = "";
 
 /** Say what else to show, by name. */
 export function mark(changes) {
@@ -15,13 +16,16 @@ export function mark(changes) {
   frame ||= requestAnimationFrame(redraw);
 }
 
-// Plotly reads some HTML in its labels.
-const plain = (text, most = 30) => (text.length > most ? `${text.slice(0, most - 9)}…${text.slice(-8)}` : text).replaceAll("&", "&amp;").replaceAll("<", "&lt;");
+// Plotly reads some HTML in its labels, and wraps none.
+function plain(text, width = 40) {
+  const lines = text.match(new RegExp(`\\S.{0,${width - 1}}(?=\\s|$)|\\S{${width}}`, "gsu")) ?? [];
+  return lines.map((line) => line.replaceAll("&", "&amp;").replaceAll("<", "&lt;")).join("<br>");
+}
 
 function groups() {
   const { answers, baseline, candidates } = run.state;
   const asking = marks.mode === "reference";
-  const numbered = answers.map((answer) => ({ ...answer, number: undefined, answer: answer.number, title: `Answer ${answer.number}`, text: `${answer.number}` }));
+  const numbered = answers.filter(({ outdated }) => !outdated).map((answer) => ({ ...answer, number: undefined, answer: answer.number, title: `Answer ${answer.number}`, text: `${answer.number}` }));
   const isShown = (p) => p.answer === run.answer?.number;
   return [
     { name: "evaluated", points: marks.front.filter((p) => p.number), color: BLUE, symbol: "circle", size: 6, faint: true },
@@ -36,9 +40,18 @@ function groups() {
   ].filter(({ points }) => points.length);
 }
 
+const titleOf = (point) => (point.title ?? (point.number ? `Design ${point.number}` : "Predicted")) + (point.feasible === false ? ", not feasible" : "");
+
+/** The chart's designs as a list, for those who cannot click on one. */
+function list(shown, titles) {
+  const points = shown.flatMap(({ points }) => points).filter(({ variables }) => variables);
+  const options = new Map(points.map((p) => [`${titleOf(p)}: ${titles.map((name, i) => `${name} ${objectiveText(p, i)}`).join(", ")}`, JSON.stringify(p.variables)]));
+  const kept = $("chart-designs").value;
+  if (listed !== (listed = `${[...options]}`)) $("chart-designs").replaceChildren(...[...options].map(([text, value]) => new Option(text, value, false, value === kept)));
+}
+
 function hover(point) {
-  const title = (point.title ?? (point.number ? `Design ${point.number}` : "Predicted")) + (point.feasible === false ? ", not feasible" : "");
-  return [`<b>${title}</b>`, ...objectiveTitles(run.state).slice(0, 12).map((name, i) => `${plain(name)}: ${objectiveText(point, i)}`)].join("<br>");
+  return [`<b>${titleOf(point)}</b>`, ...objectiveTitles(run.state).slice(0, 12).map((name, i) => `${plain(name)}: ${objectiveText(point, i)}`)].join("<br>");
 }
 
 const place = (value, i) => (value - run.state.objectives[i].ideal) / (run.state.objectives[i].nadir - run.state.objectives[i].ideal);
@@ -53,7 +66,7 @@ function scatter(shown, titles) {
     const [error_x, error_y] = axes.map((i) => errorBars(points.map((p) => (faint && p.number ? 0 : p.uncertainty?.[i] ?? 0)), color, faint));
     const marker = { color, symbol, size, line: { color: symbol === "star" ? INK : color, width: symbol.endsWith("open") ? 1.6 : 0.5 } };
     if (name === "evaluated" && third !== undefined) {
-      const colorbar = { title: { text: plain(titles[third], 26), side: "right" }, thickness: 8, exponentformat: "e", outlinewidth: 0, xpad: 4, ypad: 0 };
+      const colorbar = { title: { text: plain(titles[third], 36), side: "right" }, thickness: 8, exponentformat: "e", outlinewidth: 0, xpad: 4, ypad: 0 };
       const colorscale = [[0, "#03306b"], [1, "#9bd0f0"]];
       Object.assign(marker, { color: points.map((p) => p.objectives[third]), colorscale, reversescale: run.state.maximize[third], colorbar, line: { width: 0 } });
     }
@@ -70,7 +83,7 @@ function scatter(shown, titles) {
   const shapes = axes.flatMap((i, k) => {
     const [limit, [on, across]] = [marks.mode === "reference" ? marks.limits?.[i] ?? null : null, k ? "yx" : "xy"];
     const line = { color: "#a83c00", dash: "dash", width: 1 };
-    return limit === null ? [] : [{ type: "line", line, name: `limit of ${plain(titles[i], 16)}`, showlegend: true, [`${on}0`]: limit, [`${on}1`]: limit, [`${across}ref`]: "paper", [`${across}0`]: 0, [`${across}1`]: 1 }];
+    return limit === null ? [] : [{ type: "line", line, name: plain(`limit of ${titles[i]}`, 30), showlegend: true, [`${on}0`]: limit, [`${on}1`]: limit, [`${across}ref`]: "paper", [`${across}0`]: 0, [`${across}1`]: 1 }];
   });
   return { data, layout: { xaxis, yaxis, shapes, height: 330 } };
 }
@@ -87,20 +100,25 @@ function parallel(shown, titles) {
     };
   });
   const rows = titles.map((_, i) => i);
-  const yaxis = { tickvals: rows, ticktext: titles.map((title) => plain(title, 20)), range: [rows.length - 0.6, -0.4], automargin: true, zeroline: false, gridcolor: "#c5ced7" };
+  const names = titles.map((title) => plain(title, Math.max(Math.floor($("chart").clientWidth / 6.5), 20)));
+  const annotations = names.map((text, y) => ({ text, y, x: 0, xref: "paper", xanchor: "left", yanchor: "bottom", yshift: 5, align: "left", showarrow: false, bgcolor: "#ffffffcc" }));
+  const lines = Math.max(...names.map((name) => name.split("<br>").length));
+  const yaxis = { tickvals: rows, showticklabels: false, range: [rows.length - 0.7, -0.9], zeroline: false, gridcolor: "#c5ced7" };
   const xaxis = { tickvals: [0, 1], ticktext: ["ideal (best)", "nadir (worst)"], range: [-0.13, 1.13], automargin: true, zeroline: false };
-  return { data, layout: { xaxis, yaxis, height: 90 + rows.length * clamp(240 / rows.length, 22, 60) } };
+  return { data, layout: { xaxis, yaxis, annotations, height: 90 + rows.length * clamp(240 / rows.length, 20 + 15 * lines, 400) } };
 }
 
 async function redraw() {
   frame = 0;
   if (!run.state || $("beside").hidden) return;
   const [titles, isKnown] = [objectiveTitles(run.state), run.state.objectives.length && (marks.front.length || run.state.answers.length)];
-  $("chart").hidden = $("axes").hidden = !isKnown;
-  $("chart-note").textContent = isKnown ? `No known design beats these in ${titles.length === 2 ? "both" : "all"} objectives. Click one to open it.`
+  $("chart").hidden = $("axes").hidden = $("chart-form").hidden = !isKnown;
+  $("chart-note").textContent = marks.front.length ? `No feasible evaluated design beats those marked “evaluated” in ${titles.length === 2 ? "both" : "all"} objectives. Click any design to open it.`
     : run.state.evaluations ? "No feasible design has been found yet." : "The best designs appear here once some have results.";
   if (!isKnown) return;
-  const { data, layout } = ([2, 3].includes(titles.length) ? scatter : parallel)(groups(), titles);
+  const shown = groups();
+  list(shown, titles);
+  const { data, layout } = ([2, 3].includes(titles.length) ? scatter : parallel)(shown, titles);
   const legend = { orientation: "h", x: 0, y: 1, yanchor: "bottom", itemwidth: 30, font: { size: 10 } };
   const font = { family: "system-ui, sans-serif", size: 11, color: INK };
   const isFirst = !$("chart").data;
@@ -124,6 +142,8 @@ const askAll = latestOnly((front) => mark({ front }), () => {});
 const askEvaluated = latestOnly((front) => (mark({ front }), askAll("front")), () => {});
 
 on("version", () => (buildAxes(), askAll(), askEvaluated("front?predicted=false")));
+$("chart-form").onsubmit = (event) => (event.preventDefault(), emit("open", JSON.parse($("chart-designs").value)));
+addEventListener("resize", () => mark({}));
 on("mode", (mode) => mark({ mode }));
 on("answer", () => mark({}));
 on("tab", () => mark({}));

@@ -1,9 +1,9 @@
 // What if: any design, with its results or their prediction. They are asked for anew whenever an input changes.
 
-import { choose, showTab } from "./answer.js";
 import { mark } from "./chart.js";
+import { choose } from "./choice.js";
 import { $, badge, fill, listField, numberField, short, titled, valuesOf } from "./controls.js";
-import { act, draft, latestOnly, on, run } from "./run.js";
+import { act, draft, emit, latestOnly, on, run } from "./run.js";
 
 const typed = draft("design");
 let fields = [];
@@ -85,14 +85,14 @@ on("version", update);
 on("tab", () => fields.length && preview());
 on("answer", (isOther) => isOther && typed.get()?.answer !== run.answer.number && put(answerDesign()));
 on("open", (design) => {
-  showTab("design");
+  emit("show", "design");
   put(design);
   $("tabs").querySelector("[data-tab=design]").focus();
 });
 $("reset").onclick = () => put(answerDesign());
-$("choose-opened").onclick = () => choose(view.design.number);
+$("choose-opened").onclick = () => choose(view.design.number, view.badges.filter(({ kind }) => kind === "bad"));
 $("design-form").onsubmit = (event) => {
   event.preventDefault();
   const design = valuesOf(fields);
-  if (design && run.answer && !$("evaluate").hidden) act("what-if", { answer: run.answer.number, design });
+  if (design && run.answer && !$("evaluate").hidden) act("what-if", { answer: run.answer.number, design }, () => $("design-result").focus());
 };

@@ -3,6 +3,7 @@
 import "./answer.js";
 import "./batch.js";
 import "./chart.js";
+import "./choice.js";
 import "./design.js";
 import { aspirationRequest } from "./aspirations.js";
 import { $, counted, hint, numberField, valuesOf } from "./controls.js";
@@ -11,6 +12,7 @@ import { act, call, draft, emit, on, run, unlessLosing } from "./run.js";
 import { duration } from "./status.js";
 
 const CHANGED = "the problem has changed";
+const PATIENCE = 10_000; // milliseconds
 const typedBudget = draft("budget");
 const budgetNote = hint("", "small");
 let budget;
@@ -21,7 +23,7 @@ let polls = 0;
 async function refresh() {
   clearTimeout(timer);
   const poll = ++polls;
-  const reply = await call("state").catch((error) => error);
+  const reply = await call("state", undefined, AbortSignal.timeout(PATIENCE)).catch((error) => error);
   if (poll !== polls) return;
   timer = setTimeout(refresh, reply.busy ? 300 : 1500);
   run.offline = reply instanceof Error && reply.message;
@@ -33,7 +35,7 @@ function take(state) {
   const before = run.state;
   if (before && before.run !== state.run) {
     sessionStorage.setItem(CHANGED, "yes");
-    history.replaceState(null, "", location.pathname);
+    history.replaceState(null, "", location.pathname + location.search);
     return location.reload();
   }
   run.state = state;

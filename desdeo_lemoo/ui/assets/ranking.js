@@ -1,29 +1,38 @@
 // The designs to rank. Typed places belong to one question, and are never dropped without a word.
 
+import { choose } from "./choice.js";
 import { $, badge, button, element, objectiveText, objectiveTitles, track } from "./controls.js";
-import { draft, emit, on, run } from "./run.js";
+import { call, draft, emit, on, run } from "./run.js";
 
 const typed = draft("ranking");
 let shown = null;
+let drawn = null;
 
 const question = () => JSON.stringify([run.state.rankings, run.state.candidates.map(({ number }) => number)]);
 const places = () => [...$("candidates").querySelectorAll("select")].map((select) => Number(select.value));
 const isUnsent = () => typed.get()?.places.some(Boolean) && !typed.get().sent;
 
 function update() {
-  if (shown === question()) return;
   shown = question();
   if (typed.get() && typed.get().question !== shown) {
     if (isUnsent()) emit("notice", { text: "Your ranking was not sent, and its question has ended: the run has moved on, here or in another tab." });
     typed.set(null);
   }
   const { candidates, repeated } = run.state;
-  $("candidates").replaceChildren(...candidates.map(card));
+  const content = JSON.stringify([shown, candidates, run.state.chosen_design?.number]);
+  if (drawn !== content) $("candidates").replaceChildren(...candidates.map(card));
+  drawn = content;
   $("ranking-hint").textContent =
     !candidates.length ? "You get a few designs that differ, and put them in order. Finding them spends one budget."
-    : candidates.length === 1 ? "Only one design is on offer, since it beats all others so far. There is nothing to rank: choose it, or search on."
+    : !candidates.some(({ feasible }) => feasible) ? "No design on offer is feasible. The search kept what came closest to meeting the constraints, however poor its objectives. Rank or search on to look for a feasible one."
+    : candidates.length === 1 ? "The search left only one design on offer, so there is nothing to rank: choose it, or search on."
     : repeated ? "The search found nothing better than the designs that you ranked last. You can choose the answer, or rank them again to search on."
     : "Give the best design place 1. Equal places are ties, and designs without a place come last. A longer bar is better.";
+}
+
+async function faultsOf({ variables }) {
+  const { badges } = await call("preview/design", { design: variables, answer: run.answer?.number });
+  return badges.filter(({ kind }) => kind === "bad");
 }
 
 function card(design, i, all) {
@@ -37,9 +46,12 @@ function card(design, i, all) {
   const options = [new Option("no place", "0"), ...all.map((_, k) => new Option(`place ${k + 1}`, k + 1))];
   const place = element("select", { ariaLabel: `Place of ${title}`, className: "push", hidden: all.length < 2, onchange }, ...options);
   place.value = typed.get()?.places[i] ?? 0;
-  const flags = design.feasible ? [] : [badge({ text: "Not feasible", kind: "bad" })];
+  const faults = design.feasible ? [] : [{ text: "Not feasible", kind: "bad" }];
+  const take = async () => choose(design.number, await faultsOf(design).catch(() => faults));
+  const isChosen = run.state.chosen_design?.number === design.number;
+  const choice = isChosen ? badge({ text: "Chosen", kind: "plain" }) : button("Choose", take, { className: "acts", ariaLabel: `Choose candidate ${design.number}` });
   const open = button(title, () => emit("open", design.variables), { className: "link" });
-  return element("div", { className: "candidate" }, element("div", { className: "bar" }, open, ...flags, place), ...measures);
+  return element("div", { className: "candidate" }, element("div", { className: "bar" }, open, ...faults.map(badge), choice, place), ...measures);
 }
 
 export const rankingAction = () => ["Find designs to rank", "Search on"][run.state.candidates.length] ?? "Send the ranking";

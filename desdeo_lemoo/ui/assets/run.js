@@ -6,14 +6,19 @@ const events = new EventTarget();
 export const on = (name, handler) => events.addEventListener(name, ({ detail }) => handler(detail));
 export const emit = (name, detail) => events.dispatchEvent(new CustomEvent(name, { detail }));
 
+/** The answer that the address names, or else the latest. */
+export const addressed = () => run.state?.answers.find(({ number }) => number === Number(location.hash.slice(1))) ?? run.state?.answers.at(-1);
+
 export class Offline extends Error {}
 
-export async function call(path, body) {
+export async function call(path, body, signal) {
   const sent = body && { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
-  const response = await fetch(`api/${path}`, sent).catch(() => {
+  const response = await fetch(`api/${path}`, { ...sent, signal }).catch(() => {
+    if (signal?.aborted) throw new Offline("The server is slow to answer, and may hang. This page keeps trying. If you start the server again, the run is kept.");
     throw new Offline("The server does not answer. If it has ended, start it again: the run is kept.");
   });
   const data = await response.json().catch(() => ({}));
+  if (response.status === 401) throw new Error("Your login has ended. Log in again, and come back: the run is kept.");
   if (!response.ok) throw new Error(typeof data.detail === "string" ? data.detail : "The server refused the request.");
   return data;
 }
@@ -37,14 +42,16 @@ export function latestOnly(show, fail = (error) => emit("notice", { text: error.
   };
 }
 
-/** Ask for a change. It names the state that it is based on, so a second click or an outdated tab is refused. */
-export async function act(path, body) {
+/** Ask for a change. It names the state that it is based on, so a second click or an outdated tab is refused.
+ * `then` runs once it has ended without an error. */
+export async function act(path, body, then) {
   const { version, busy, estimating, stopping } = run.state;
   if (busy && !(body.interrupt && estimating && !stopping)) return false;
   Object.assign(run.state, { busy: true, estimating: false });
   emit("notice", null);
   try {
     await call(path, { version, ...body });
+    if (then) afterChange(version, then);
     return true;
   } catch (error) {
     if (!(error instanceof Offline)) emit("notice", { text: error.message });
@@ -54,12 +61,17 @@ export async function act(path, body) {
   }
 }
 
+function afterChange(version, action) {
+  if (run.state.version === version) events.addEventListener("version", () => afterChange(version, action), { once: true });
+  else if (!run.state.error) action();
+}
+
 /** Each gives a sentence if a new step or a choice would throw away something that the user has begun. */
 export const losses = [];
 
 export function unlessLosing(action, path) {
   const text = losses.map((loss) => loss(path)).find(Boolean);
-  return text ? emit("notice", { text, goOn: action }) : action();
+  return text ? emit("notice", { text, remedies: { "Go on anyway": action } }) : action();
 }
 
 /** What the user has typed outlasts a reload, but never reaches another problem. */

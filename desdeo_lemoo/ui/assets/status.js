@@ -1,10 +1,11 @@
 // The header's counts, and the bar that keeps progress, Stop and errors in sight.
 
-import { $, counted } from "./controls.js";
-import { call, emit, on, run } from "./run.js";
+import { $, button, counted } from "./controls.js";
+import { act, call, emit, on, run } from "./run.js";
 
 const UNITS = [["day", 86400], ["hour", 3600], ["minute", 60]];
 const ESTIMATE = "This finds how good and how poor each objective can be, out of the first budget. You need not wait: type your aspirations and search.";
+const QUIET = 30; // seconds without a result, and at least five times the usual, before that is mentioned
 let notice = null;
 
 export function duration(seconds) {
@@ -19,19 +20,24 @@ function show() {
   $("notice").hidden = !text;
   $("status-bar").hidden = $("working").hidden && !text;
   if ($("notice-text").textContent !== text) $("notice-text").textContent = text ?? "";
-  $("go-on").hidden = Boolean(offline) || !notice?.goOn;
+  $("notice").classList.toggle("news", Boolean(!offline && notice?.isNews));
+  $("remedies").hidden = Boolean(offline);
+  $("trace").hidden = Boolean(offline) || !notice?.trace;
   $("dismiss").hidden = Boolean(offline);
   if (state) showProgress(state);
 }
 
-function showProgress({ title, busy, doing, estimating, stopping, progress, progress_budget: budget, seconds_left: left, spent, failures, batch }) {
+function showProgress({ title, busy, doing, estimating, stopping, progress, progress_budget: budget, seconds_left: left, seconds_quiet: quiet, seconds_each: pace, spent, failures, batch }) {
   document.title = $("title").textContent = title;
   document.body.classList.toggle("busy", busy);
   $("spent").textContent = `${counted(spent, "evaluation")} spent`;
   $("failures").textContent = failures;
   $("status").textContent = stopping ? (estimating ? "Ending the estimate" : "Stopping") : `${doing}${progress ? `: ${counted(progress, "evaluation")}` : "…"}`;
   const time = left === null ? "" : `The rest of its ${counted(budget, "evaluation")} will take about ${duration(left)}.`;
-  $("status-detail").textContent = stopping ? "The evaluations under way finish first. All results are kept." : `${estimating ? ESTIMATE : ""} ${time}`;
+  const isQuiet = !batch && quiet > Math.max(QUIET, 5 * pace);
+  const hang = `No evaluation has finished for ${duration(quiet)}. The simulator may be slow, or may hang. Stop waits for it, unless the run has a timeout.`;
+  $("status-detail").classList.toggle("quiet", isQuiet);
+  $("status-detail").textContent = isQuiet ? hang : stopping ? "The evaluations under way finish first. All results are kept." : `${estimating ? ESTIMATE : ""} ${time}`;
   if (budget && progress) Object.assign($("progress"), { max: budget, value: progress });
   else $("progress").removeAttribute("value");
   $("stop").disabled = stopping;
@@ -39,10 +45,18 @@ function showProgress({ title, busy, doing, estimating, stopping, progress, prog
 }
 
 on("status", show);
-on("notice", (next) => ((notice = next), show()));
-on("version", () => run.state.error && emit("notice", { text: run.state.error }));
+on("notice", (next) => {
+  notice = next;
+  $("remedies").replaceChildren(...Object.entries(next?.remedies ?? {}).map(([text, action]) => button(text, action)));
+  $("trace-text").textContent = next?.trace ?? "";
+  show();
+  if (next?.takesFocus) $("dismiss").focus();
+});
+on("version", () => {
+  const { error, traceback, resumable } = run.state;
+  if (error) emit("notice", { text: error, trace: traceback, remedies: resumable ? { Resume: () => act("resume", {}) } : {} });
+});
 $("dismiss").onclick = () => emit("notice", null);
-$("go-on").onclick = () => notice.goOn();
 $("stop").onclick = () => {
   run.state.stopping = true;
   show();

@@ -5,14 +5,14 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from fastapi import APIRouter, HTTPException, Response
+from fastapi import APIRouter, Depends, HTTPException, Response
 
 from desdeo_lemoo.core.errors import InputError
 from desdeo_lemoo.explain.answer import Answer
 from desdeo_lemoo.explain.design import Design
 from desdeo_lemoo.explain.wording.document import as_html
 from desdeo_lemoo.methods.base import BaseMethod
-from desdeo_lemoo.methods.laboratory.exchange import answers_table
+from desdeo_lemoo.methods.exports import answers_table, designs_table
 from desdeo_lemoo.methods.lemoo import LEMOOMethod
 from desdeo_lemoo.methods.protocol.ranking_requests import read_ranking
 from desdeo_lemoo.methods.ranking import RankingMethod
@@ -37,76 +37,90 @@ def create_router(
     everyone in. Without it, every request is refused.
     """
     router = APIRouter(route_class=guarded_route(origins), dependencies=login_dependencies(login), tags=["LEMOO"])
-    workspace = Workspace(method)
-    _add_reads(router, workspace, title or method.run.label or "LEMOO")
-    _add_previews(router, workspace)
-    _add_searches(router, workspace)
-    _add_changes(router, workspace)
-    _add_downloads(router, workspace)
+    workspace = Workspace(method, title)
+    add_routes(router, lambda: workspace)
     return router
+
+
+def add_routes(router: APIRouter, find_workspace: Callable[..., Workspace]) -> None:
+    """`find_workspace` is a FastAPI dependency."""
+    for add in (_add_reads, _add_previews, _add_searches, _add_changes, _add_downloads):
+        add(router, Depends(find_workspace))
 
 
 def _numbered(run: Run, number: int) -> Answer:
     if (answer := run.numbered(number)) is None:
         raise HTTPException(404, f"There is no answer {number}.")
-    return answer
+    return answer.as_of(run.archive)
 
 
-def _add_reads(router: APIRouter, workspace: Workspace, title: str) -> None:
+def _check_budget(budget: int | None, workspace: Workspace) -> None:
+    if budget is not None and budget > workspace.max_budget:
+        raise InputError(f"This server allows a step at most {workspace.max_budget:,} evaluations, not {budget:,}.")
+
+
+def _add_reads(router: APIRouter, current: Any) -> None:
     @router.get("/state")
-    def state() -> schemas.State:
+    def state(workspace: Workspace = current) -> schemas.State:
         """The run as of its last change, and the progress of the next. Poll this after a change."""
-        return views.state(workspace, title)
+        return views.state(workspace)
+
+    @router.get("/choice")
+    def choice(workspace: Workspace = current) -> schemas.DesignView | None:
+        """The chosen design, with the constraints and hard limits that it breaks; null if there is none."""
+        return designs.choice_view(workspace.snapshot)
 
     @router.get("/answers/{number}")
-    def answer(number: int) -> schemas.AnswerDetail:
+    def answer(number: int, workspace: Workspace = current) -> schemas.AnswerDetail:
         """An answer with its region, its text as HTML, its Plotly figures and its trade-off hints."""
         snapshot = workspace.snapshot
         return views.answer_detail(snapshot, _numbered(snapshot.run, number))
 
     @router.get("/answers/{number}/overview")
-    def overview(number: int) -> schemas.Overview:
+    def overview(number: int, workspace: Workspace = current) -> schemas.Overview:
         """What the page's first screen shows of an answer. It has no figures, and so comes quickly."""
         snapshot = workspace.snapshot
         return views.overview(snapshot, _numbered(snapshot.run, number))
 
     @router.get("/answers/{number}/designs")
-    def good_and_poor(number: int, x: int | None = None, y: int | None = None) -> dict[str, Any]:
+    def good_and_poor(
+        number: int, x: int | None = None, y: int | None = None, workspace: Workspace = current
+    ) -> dict[str, Any]:
         """The Plotly figure of good and poor designs, in the variables with these indices."""
         run = workspace.snapshot.run
         return figure_data(plots.designs(run, _numbered(run, number), x=x, y=y))
 
     @router.get("/answers/{number}/compare/{other}")
-    def comparison(number: int, other: int) -> schemas.Comparison:
+    def comparison(number: int, other: int, workspace: Workspace = current) -> schemas.Comparison:
         """What changed from the other answer to this one."""
         run = workspace.snapshot.run
         return views.comparison(_numbered(run, other), _numbered(run, number))
 
 
-def _add_previews(router: APIRouter, workspace: Workspace) -> None:
+def _add_previews(router: APIRouter, current: Any) -> None:
     @router.get("/front")
-    def front(predicted: bool = True) -> list[schemas.Point]:
+    def front(predicted: bool = True, workspace: Workspace = current) -> list[schemas.Point]:
         """The best trade-offs among the evaluated designs, and those that the models predict beyond them."""
         snapshot = workspace.snapshot
         return snapshot.evaluated_front + (snapshot.predicted_front if predicted else [])
 
     @router.post("/preview/reference")
-    def preview_reference(body: schemas.Aspirations) -> schemas.Point | None:
+    def preview_reference(body: schemas.Aspirations, workspace: Workspace = current) -> schemas.Point | None:
         """The evaluated or predicted design that comes closest; null while there are too few. It costs nothing."""
         snapshot = workspace.snapshot
         snapshot.preference(body)
         return snapshot.expected(body)
 
     @router.post("/preview/design")
-    def preview_design(body: schemas.DesignQuery) -> schemas.DesignView:
+    def preview_design(body: schemas.DesignQuery, workspace: Workspace = current) -> schemas.DesignView:
         """A design's results if it has been evaluated, and else their prediction. It costs nothing."""
         snapshot = workspace.snapshot
         beside = None if body.answer is None else _numbered(snapshot.run, body.answer)
         return designs.design_view(snapshot, body.design, beside)
 
 
-def _add_searches(router: APIRouter, workspace: Workspace) -> None:
-    def search(body: schemas.Search, doing: str, kind: Any, response: Any) -> None:
+def _add_searches(router: APIRouter, current: Any) -> None:
+    def search(workspace: Workspace, body: schemas.Search, doing: str, kind: Any, response: Any) -> None:
         def work(method: Any) -> None:
             method.reopen()
             if body.budget is not None:
@@ -118,43 +132,50 @@ def _add_searches(router: APIRouter, workspace: Workspace) -> None:
             else:
                 method.iterate(response)
 
+        _check_budget(body.budget, workspace)
         doing = "Choosing experiments" if workspace.snapshot.is_laboratory else doing
         workspace.change(body.version, Change(doing, kind, work), body.interrupt)
 
     @router.post("/reference", status_code=202)
-    def reference(body: schemas.Reference) -> None:
+    def reference(body: schemas.Reference, workspace: Workspace = current) -> None:
         """Start the search for a reference point."""
-        search(body, "Searching", LEMOOMethod, workspace.snapshot.preference(body))
+        search(workspace, body, "Searching", LEMOOMethod, workspace.snapshot.preference(body))
 
     @router.post("/question", status_code=202)
-    def question(body: schemas.Search) -> None:
+    def question(body: schemas.Search, workspace: Workspace = current) -> None:
         """Start to find candidates for a ranking."""
-        search(body, "Finding designs to rank", RankingMethod, None)
+        search(workspace, body, "Finding designs to rank", RankingMethod, None)
 
     @router.post("/ranking", status_code=202)
-    def ranking(body: schemas.Ranking) -> None:
+    def ranking(body: schemas.Ranking, workspace: Workspace = current) -> None:
         """Rank the candidates, and start the search for the favourite."""
         if (asked := workspace.snapshot.run.question) is None:
             raise Conflict("There are no candidates to rank.")
         read_ranking(body.ranking, len(asked.rows), 0)
-        search(body, "Searching", RankingMethod, body.ranking)
+        search(workspace, body, "Searching", RankingMethod, body.ranking)
 
     @router.post("/certify", status_code=202)
-    def certify(body: schemas.Test) -> None:
+    def certify(body: schemas.Test, workspace: Workspace = current) -> None:
         """Start a further test of the latest answer's region."""
         if workspace.snapshot.is_laboratory:
             raise InputError("A laboratory's ranges cannot be tested from here.")
+        _check_budget(body.evaluations, workspace)
         workspace.change(body.version, Change("Testing the ranges", None, lambda m: m.certify(body.evaluations)))
 
+    @router.post("/resume", status_code=202)
+    def resume(body: schemas.Change, workspace: Workspace = current) -> None:
+        """Go on with the step that an error has interrupted."""
+        workspace.resume(body.version)
+
     @router.post("/stop", status_code=202)
-    def stop() -> None:
+    def stop(workspace: Workspace = current) -> None:
         """End the work in progress with the best design so far."""
         workspace.stop()
 
 
-def _add_changes(router: APIRouter, workspace: Workspace) -> None:
+def _add_changes(router: APIRouter, current: Any) -> None:
     @router.post("/what-if", status_code=202)
-    def what_if(body: schemas.WhatIf) -> None:
+    def what_if(body: schemas.WhatIf, workspace: Workspace = current) -> None:
         """Start the evaluation of one design. The state's `what_if` gets the result."""
         run = workspace.snapshot.run
         design, beside = run.archive.space.design(np.array(body.design)), _numbered(run, body.answer)
@@ -175,36 +196,56 @@ def _add_changes(router: APIRouter, workspace: Workspace) -> None:
         workspace.change(body.version, Change("Evaluating your design", None, work))
 
     @router.post("/choose", status_code=202)
-    def choose(body: schemas.Choice) -> None:
+    def choose(body: schemas.Choice, workspace: Workspace = current) -> None:
         """Take an answer's design as the final one, or another evaluated design beside it. The run can still go on."""
         run = workspace.snapshot.run
+        if body.answer is None:
+            workspace.change(body.version, _choice_of_candidate(run, body.number))
+            return
         answer = _numbered(run, body.answer)
         row = answer.design.row if body.number is None else run.log.rows.get(body.number)
         if row is None or not run.archive.succeeded(row):
-            raise InputError(f"Design {body.number} has no results in a finished step, so it cannot be chosen.")
+            raise InputError(f"Design {body.number or answer.design.number} has no results, so it cannot be chosen.")
         is_other = answer.design.row not in run.archive.replicates(row)
         offering = replace(answer, alternatives=(Design.at(run.archive, row),))
-        workspace.change(body.version, Change("Saving", None, lambda method: method.choose(offering, int(is_other))))
+
+        def work(method: BaseMethod) -> None:
+            method.run.log.next_turn()  # the design may be one of an unfinished step
+            method.choose(offering, int(is_other))
+
+        workspace.change(body.version, Change("Saving", None, work))
 
     @router.post("/results", status_code=202)
-    def results(body: schemas.Results) -> None:
+    def results(body: schemas.Results, workspace: Workspace = current) -> None:
         """Give a laboratory's results, as rows or as a file. The batch's last ones bring an answer."""
         if not workspace.snapshot.is_laboratory:
             raise InputError("This problem evaluates its own designs, so it takes no results.")
         workspace.change(body.version, Change("Reading the results", None, lambda m: laboratory.tell(m, body)))
 
 
-def _add_downloads(router: APIRouter, workspace: Workspace) -> None:
+def _choice_of_candidate(run: Run, number: int | None) -> Change:
+    numbers = [run.archive.numbers[row] for row in run.question.rows] if run.question else []
+    if run.answers or number not in numbers:
+        raise InputError("Name the answer beside which you choose. Before the first one, name a candidate's number.")
+
+    def work(method: RankingMethod) -> None:
+        method.reopen()
+        method.iterate({"satisfied": True, "solution_index": numbers.index(number)})
+
+    return Change("Saving", RankingMethod, work)
+
+
+def _add_downloads(router: APIRouter, current: Any) -> None:
     def add(name: str, media_type: str, summary: str, content: Callable[[Snapshot], str | bytes]) -> None:
         headers = {"Content-Disposition": f'attachment; filename="{name}"'}
 
         @router.get(f"/{name}", summary=summary, response_class=Response)
-        def download() -> Response:
+        def download(workspace: Workspace = current) -> Response:
             return Response(content(workspace.snapshot), media_type=media_type, headers=headers)
 
     add("report.html", "text/html", "The report", lambda now: report_html(now.run))
     add("answers.csv", "text/csv", "The answers", lambda now: as_csv(answers_table(now.run)))
-    add("archive.csv", "text/csv", "Every evaluated design", lambda now: as_csv(now.run.evaluations()))
+    add("archive.csv", "text/csv", "Every evaluated design", lambda now: as_csv(designs_table(now.run)))
     add(
         "batch.csv", "text/csv", "The experiments that wait", lambda now: as_csv(laboratory.sheet(now.run, now.problem))
     )

@@ -6,12 +6,13 @@ import numpy as np
 
 from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.explain.answer import Answer
-from desdeo_lemoo.explain.design import DERIVED_DIGITS, objective_table
+from desdeo_lemoo.explain.design import DERIVED_DIGITS, Design, objective_table
 from desdeo_lemoo.explain.wording.document import Block, Table, as_html
 from desdeo_lemoo.explain.wording.numbers import number, rough
-from desdeo_lemoo.ui.overview import Badge
+from desdeo_lemoo.ui.overview import Badge, design_blocks, faults
 from desdeo_lemoo.ui.page import schemas
 from desdeo_lemoo.ui.page.snapshot import Snapshot
+from desdeo_lemoo.ui.sections import readable_html
 
 MOST_DECIMALS = 8
 
@@ -37,16 +38,37 @@ def design_view(snapshot: Snapshot, numbers: list[float], beside: Answer | None)
     return schemas.DesignView(variables=design.tolist(), design=point, badges=badges, html=as_html(blocks))
 
 
+def choice_view(snapshot: Snapshot) -> schemas.DesignView | None:
+    run, scale = snapshot.run, snapshot.scale
+    if run.decision is None or scale is None:
+        return None
+    design, beside = run.decision.design, run.numbered(run.decision.answer or 0)
+    point, found = snapshot.evaluated(design), faults(design, beside)
+    blocks = [*design_blocks(run, scale, design), *_margins(snapshot, design.variables, point)]
+    if beside is not None and beside.design.row != design.row:
+        blocks.append(f"It is not the design of answer {beside.number}, whose ranges and reasons are about its own.")
+    badges = [Badge(f"Design {design.number}", "plain" if found else "good"), *found]
+    return schemas.DesignView(variables=point.variables, design=point, badges=badges, html=readable_html(blocks))
+
+
 def _verdicts(snapshot: Snapshot, point: schemas.Point, beside: Answer | None) -> list[Badge]:
     if point.number is None:
         badges = [Badge("Predicted, not evaluated", "predicted"), *_risk_of_failure(snapshot, point, beside)]
-        return badges if point.feasible else [*badges, Badge("Probably not feasible", "warn")]
-    runs = len(snapshot.archive.replicates(snapshot.run.log.rows[point.number]))
+        badges += [Badge("Probably not feasible", "warn")] * (not point.feasible)
+        if beside is None:
+            return badges
+        values = np.array(point.objectives)
+        missed = beside.limits_missed(values)
+        doubtful = beside.limits_missed(values + beside.scale.sign * np.array(point.uncertainty))
+        return badges + [
+            Badge(f"{'Probably misses' if limit in missed else 'May miss'} the hard limit {limit}", "warn")
+            for limit in dict.fromkeys((*missed, *doubtful))
+        ]
+    row = snapshot.run.log.rows[point.number]
+    runs = len(snapshot.archive.replicates(row))
     badges = [Badge(f"Design {point.number}, evaluated" + f" {runs} times" * (runs > 1), "plain")]
-    if not point.feasible:
-        return [*badges, Badge("Not feasible", "bad")]
-    if beside is None or not beside.feasible:
-        return badges
+    if (found := faults(Design.at(snapshot.archive, row), beside)) or beside is None or not beside.feasible:
+        return [*badges, *found]
     losses = beside.scale.sign * (np.array(point.objectives) - beside.objectives)
     is_good = (losses <= beside.explanation.region.tolerance).all()
     return [*badges, Badge("Good", "good") if is_good else Badge("Loses more than the tolerance", "warn")]

@@ -43,7 +43,9 @@ class Test(Change):
 
 
 class Choice(Change):
-    answer: int = Field(description="Answers are numbered from 1.")
+    answer: int | None = Field(
+        None, description="Answers are numbered from 1. Null for a candidate, before any answer."
+    )
     number: int | None = Field(None, description="Of the evaluated design to choose, if not the answer's own.")
 
 
@@ -87,7 +89,7 @@ class Outcome(BaseModel):
 
 
 class Point(Outcome):
-    number: int | None = Field(description="An evaluated design's row of archive.csv, from 1. Null if it is predicted.")
+    number: int | None = Field(description="An evaluated design's `trial` in archive.csv. Null if it is predicted.")
     variables: list[float]
     uncertainty: list[float] | None = Field(description="Two standard deviations of a prediction, or of a noisy mean.")
 
@@ -97,6 +99,7 @@ class AnswerSummary(Outcome):
     variables: list[float]
     reference: list[float] | None
     limits: list[float | None] | None
+    outdated: bool = Field(description="Whether a result that it rests on was corrected or withdrawn since.")
 
 
 class WhatIfResult(BaseModel):
@@ -125,12 +128,18 @@ class State(BaseModel):
     progress_budget: int | None = Field(description="The most that it may spend.")
     seconds_left: float | None = Field(description="How long the rest of that will take.")
     seconds_each: float | None = Field(description="The time per evaluation, as it was last measured.")
+    seconds_quiet: float = Field(description="For how long the work in progress has finished no evaluation.")
     budget: int | None
     total_budget: int | None
     evaluations: int
     spent: int = Field(description="The evaluations that were paid for in all, up to this moment.")
     failures: str = Field(description="How many evaluations failed and why, if any did.")
     error: str | None = Field(description="Why the last change failed.")
+    traceback: str | None = Field(description="Of the error, if the problem's function raised it.")
+    resumable: bool = Field(description="Whether a step is unfinished, which /resume goes on with.")
+    test_evaluations: int | None = Field(
+        description="What a test of the latest ranges may spend; null if none can run."
+    )
     objective_names: list[str]
     maximize: list[bool]
     objectives: list[Objective] = Field(description="Empty until the ideal and nadir are known.")
@@ -165,6 +174,7 @@ class AnswerDetail(AnswerSummary):
 class Offer(BaseModel):
     kind: Literal["answer", "alternative", "family"]
     design: Point
+    faults: list[Badge] = Field(description="The constraints and hard limits that it breaks.")
     html: str
 
 

@@ -21,7 +21,19 @@ from desdeo_lemoo.ui.overview import asset
 from desdeo_lemoo.ui.page.api import create_router
 from desdeo_lemoo.ui.terminal import Options, new_run, opened, tell
 
-_SCRIPTS = ("page", "run", "controls", "status", "aspirations", "ranking", "chart", "answer", "design", "batch")
+_SCRIPTS = (
+    "page",
+    "run",
+    "controls",
+    "status",
+    "aspirations",
+    "ranking",
+    "chart",
+    "answer",
+    "design",
+    "batch",
+    "choice",
+)
 _FILES = {
     **dict.fromkeys(["index.html", "words.html"], "text/html"),
     **dict.fromkeys(["base.css", "page.css"], "text/css"),

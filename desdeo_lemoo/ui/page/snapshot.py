@@ -79,7 +79,7 @@ class Snapshot:
         archive, uncertainty = self.archive, None
         rows = archive.replicates(design.row)
         if archive.noisy and archive.repeats:
-            uncertainty = (DEVIATIONS * archive.noise / np.sqrt(archive.succeeded(rows).sum())).tolist()
+            uncertainty = (DEVIATIONS * archive.noise / np.sqrt(max(archive.succeeded(rows).sum(), 1))).tolist()
         return schemas.Point(
             number=archive.numbers[rows[archive.succeeded(rows).argmax()]],
             variables=design.variables.tolist(),

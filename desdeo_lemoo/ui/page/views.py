@@ -1,6 +1,8 @@
 """The run and its answers, as the API shows them."""
 
 import hashlib
+import time
+from typing import Literal
 
 import numpy as np
 
@@ -11,17 +13,21 @@ from desdeo_lemoo.explain.advice.comparison import compare
 from desdeo_lemoo.explain.answer import Answer, trade_offs
 from desdeo_lemoo.explain.design import Design, printed_value
 from desdeo_lemoo.explain.wording.document import Block, Table, as_html
+from desdeo_lemoo.methods.advice import LEAST_TEST
+from desdeo_lemoo.methods.answers.revision import OUT_OF_DATE
 from desdeo_lemoo.preferences.bounds import Bounds
 from desdeo_lemoo.ui import overview as shown
 from desdeo_lemoo.ui.page import laboratory, schemas
 from desdeo_lemoo.ui.page.snapshot import Snapshot
 from desdeo_lemoo.ui.page.workspace import ESTIMATING, Workspace
+from desdeo_lemoo.ui.sections import readable, readable_html
 
+USUAL_TEST = 100
 _UNSHOWN = "No repeated runs show yet what it costs to improve {}. Move its aspiration to see a prediction."
 
 
-def state(workspace: Workspace, title: str) -> schemas.State:
-    snapshot, status = workspace.view()
+def state(workspace: Workspace) -> schemas.State:
+    (snapshot, status), title = workspace.view(), workspace.title
     run, problem, progress = snapshot.run, snapshot.problem, status.progress
     scale = snapshot.scale or Scale.declared(problem, count=status.objective_count)
     axes = zip(scale.names, scale.ideal, scale.nadir, strict=True) if scale and scale.complete else ()
@@ -41,12 +47,16 @@ def state(workspace: Workspace, title: str) -> schemas.State:
         progress_budget=progress.budget if progress else None,
         seconds_left=progress.seconds_left if progress else None,
         seconds_each=status.seconds_each,
+        seconds_quiet=time.monotonic() - status.last_heard if status.doing else 0,
         budget=laboratory.batch_size(run) if snapshot.is_laboratory else run.settings.budget,
         total_budget=run.settings.total_budget,
-        evaluations=len(snapshot.archive),
+        evaluations=len(snapshot.archive) - len(snapshot.archive.withdrawn),
         spent=status.spent,
         failures=str(status.failures),
         error=status.error,
+        traceback=status.traceback,
+        resumable=status.doing is None and run.task is not None and not snapshot.is_laboratory,
+        test_evaluations=_test_evaluations(snapshot, workspace.max_budget),
         objective_names=list(scale.names) if scale else [],
         maximize=scale.maximize.tolist() if scale else [],
         objectives=[schemas.Objective(name=name, ideal=ideal, nadir=nadir) for name, ideal, nadir in axes],
@@ -77,18 +87,21 @@ def answer_detail(snapshot: Snapshot, answer: Answer) -> schemas.AnswerDetail:
 
 
 def overview(snapshot: Snapshot, answer: Answer) -> schemas.Overview:
-    offers = [schemas.Offer(kind="answer", design=snapshot.evaluated(answer.design), html="")]
-    offers += [schemas.Offer(kind="alternative", design=snapshot.evaluated(d), html="") for d in answer.alternatives]
+    def offer(kind: Literal["answer", "alternative", "family"], design: Design, html: str = "") -> schemas.Offer:
+        return schemas.Offer(
+            kind=kind, design=snapshot.evaluated(design), faults=shown.faults(design, answer), html=html
+        )
+
+    offers = [offer("answer", answer.design), *(offer("alternative", design) for design in answer.alternatives)]
     for family in answer.explanation.families:
-        design = snapshot.evaluated(family.design)
-        text = f"{family.summary()}, as in design {design.number}." + (f" {family.rule}." if family.rule else "")
-        offers.append(schemas.Offer(kind="family", design=design, html=as_html([text])))
+        text = f"{family.summary()}, as in design {family.design.number}." + (f" {family.rule}." if family.rule else "")
+        offers.append(offer("family", family.design, as_html([readable(text)])))
     return schemas.Overview(
         number=answer.number,
         badges=shown.badges(answer),
         certified=answer.explanation.region.certified,
         found=shown.found_html(answer),
-        ranges=shown.ranges_html(answer),
+        ranges=shown.ranges_html(answer, can_test=not snapshot.is_laboratory),
         trade_offs=_trade_offs(snapshot, answer),
         offers=offers,
     )
@@ -110,7 +123,15 @@ def comparison(first: Answer, second: Answer) -> schemas.Comparison:
         else block
         for block in found.blocks()
     ]
-    return schemas.Comparison(overlap=found.overlap is not None, html=as_html(blocks))
+    return schemas.Comparison(overlap=found.overlap is not None, html=readable_html(blocks))
+
+
+def _test_evaluations(snapshot: Snapshot, most: int) -> int | None:
+    run = snapshot.run
+    if snapshot.is_laboratory or not run.answers or not run.answers[-1].feasible:
+        return None
+    count = run.affordable(min(USUAL_TEST, most))
+    return None if count < LEAST_TEST or run.answers[-1].explanation.region.certified else count
 
 
 def _variable(space: Space, column: int) -> schemas.Variable:
@@ -143,6 +164,7 @@ def _summary(answer: Answer) -> schemas.AnswerSummary:
         variables=answer.variables.tolist(),
         reference=None if answer.reference is None else answer.reference.tolist(),
         limits=limits,
+        outdated=OUT_OF_DATE in answer.notes,
     )
 
 

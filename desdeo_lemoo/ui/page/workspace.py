@@ -1,6 +1,7 @@
 """One run, shared by every tab: one change at a time in the background, and reads from a snapshot."""
 
 import logging
+import re
 import threading
 import time
 from collections.abc import Callable
@@ -8,6 +9,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from desdeo_lemoo.core.errors import LemooError
+from desdeo_lemoo.core.limits import MAX_BUDGET
 from desdeo_lemoo.evaluation.archive import Failures
 from desdeo_lemoo.methods.advice import AdvisingMethod
 from desdeo_lemoo.methods.base import BaseMethod
@@ -19,6 +21,8 @@ from desdeo_lemoo.ui.page import laboratory
 from desdeo_lemoo.ui.page.snapshot import Snapshot
 
 ESTIMATING = "Estimating the ideal and nadir"
+_TRACEBACK = re.compile(r"Traceback \(most recent call last\):.*\n  [^\n]*\n", re.DOTALL)
+"""Up to its last frame. The reason comes after that."""
 
 
 class Conflict(LemooError):
@@ -46,6 +50,9 @@ class Status:
     progress: Progress | None = None
     seconds_each: float | None = None
     error: str | None = None
+    traceback: str | None = None
+    last_heard: float = 0.0
+    """When the work began, or last finished an evaluation."""
 
     @classmethod
     def at_rest(cls, version: int, snapshot: Snapshot) -> "Status":
@@ -54,20 +61,25 @@ class Status:
 
 
 class Workspace:
-    def __init__(self, method: BaseMethod) -> None:
-        self._method, run = method, method.run
+    def __init__(self, method: BaseMethod, title: str | None = None, max_budget: int = MAX_BUDGET) -> None:
+        self._method, self.title, self.max_budget = method, title or method.run.label or "LEMOO", max_budget
         self._lock = threading.Lock()
         self._queued: Change | None = None
         self.snapshot = Snapshot(method)
         # The version starts from the time, so that a tab from before a restart is outdated.
         self._status = Status.at_rest(time.time_ns() // 1_000_000, self.snapshot)
         self.what_if: Any = None
+        self.resume(self._status.version)
+
+    def resume(self, version: int) -> None:
+        """Go on with the unfinished step, or else prepare the first."""
+        method, run = self._method, self.snapshot.run
         resuming = run.task and run.task.kind in ("ranking", "conclude", "question")
         kind = RankingMethod if resuming or isinstance(method, RankingMethod) else LEMOOMethod
         is_known = run.scale is not None and run.scale.complete
         is_estimate = not is_known and not self.snapshot.is_laboratory and (not run.task or run.task.kind == "estimate")
         doing = ESTIMATING if is_estimate else "Going on with the interrupted step" if run.task else "Preparing"
-        self.change(self._status.version, Change(doing, kind, _prepare))
+        self.change(version, Change(doing, kind, _prepare))
 
     def view(self) -> tuple[Snapshot, Status]:
         """Both as of one moment."""
@@ -92,7 +104,10 @@ class Workspace:
             self._queued, self._status = None, replace(self._status, stopping=self._status.doing is not None)
 
     def _start(self, change: Change) -> None:
-        self._queued, self._status = None, replace(self._status, doing=change.doing, error=None)
+        self._queued = None
+        self._status = replace(
+            self._status, doing=change.doing, error=None, traceback=None, last_heard=time.monotonic()
+        )
         threading.Thread(target=self._work, args=(change,), daemon=True).start()
 
     def _work(self, change: Change) -> None:
@@ -110,8 +125,11 @@ class Workspace:
         finally:
             snapshot, before = Snapshot(self._method), self._status
             status = Status.at_rest(before.version + 1, snapshot)
+            if failure is not None:
+                trace = _TRACEBACK.search(failure)
+                status = replace(status, error=_TRACEBACK.sub("", failure).strip(), traceback=trace and trace[0])
             with self._lock:
-                self.snapshot, self._status = snapshot, replace(status, seconds_each=before.seconds_each, error=failure)
+                self.snapshot, self._status = snapshot, replace(status, seconds_each=before.seconds_each)
                 if self._queued is not None:
                     self._start(self._queued)
 
@@ -127,6 +145,7 @@ class Workspace:
                 spent=run.spent,
                 failures=failures,
                 objective_count=count,
+                last_heard=time.monotonic(),
             )
             return self._status.stopping
 

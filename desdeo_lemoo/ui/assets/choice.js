@@ -1,0 +1,36 @@
+// The chosen design, and the test of the ranges that it may still need.
+
+import { $, badge, fill } from "./controls.js";
+import { act, emit, latestOnly, on, run, unlessLosing } from "./run.js";
+
+let takesFocus = false;
+
+/** `faults` are the badges of the constraints and hard limits that the design breaks. */
+export function choose(number, faults) {
+  const send = () => unlessLosing(() => act("choose", { answer: run.answer?.number, number }, () => ((takesFocus = true), ask("choice"))), "choose");
+  if (!faults.length) return send();
+  emit("notice", { text: `Design ${number}: ${faults.map(({ text }) => text).join(". ")}.`, remedies: { "Choose it anyway": send }, takesFocus: true });
+}
+
+const ask = latestOnly((view) => {
+  $("choice").hidden = !view;
+  if (!view) return;
+  $("choice-badges").replaceChildren(...view.badges.map(badge));
+  fill($("choice-text"), view.html);
+  if (takesFocus) emit("show", "summary"), $("choice-title").focus();
+  takesFocus = false;
+});
+
+function offerTests() {
+  const { answers, chosen, chosen_design: final, test_evaluations: evaluations } = run.state;
+  const latest = answers.at(-1);
+  $("choice-test").hidden = !evaluations || chosen !== latest.number || `${final.variables}` !== `${latest.variables}`;
+  $("certify").hidden = !evaluations || run.answer?.number !== latest.number || !$("choice-test").hidden;
+  for (const node of [$("certify"), $("certify-choice")]) {
+    node.textContent = `Test the ranges with up to ${evaluations} more evaluations`;
+    node.onclick = () => act("certify", { evaluations }, () => $("ranges-title").focus());
+  }
+}
+
+on("version", () => (offerTests(), ask("choice")));
+on("answer", offerTests);
