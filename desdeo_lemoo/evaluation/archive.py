@@ -15,7 +15,7 @@ from desdeo_lemoo.core.limits import MAX_OBJECTIVES, check_limit
 from desdeo_lemoo.core.space import Space
 from desdeo_lemoo.evaluation.constraints import EQUALITY_SAMPLE, equality_tolerances
 from desdeo_lemoo.evaluation.noise import matters, pooled_deviation
-from desdeo_lemoo.evaluation.result import Evaluation, kind_of_failure
+from desdeo_lemoo.evaluation.result import MARKED_AS_FAILED, Evaluation, kind_of_failure
 
 FARTHEST_POINT = 10.0
 """In ranges. A user's row beyond this is put here for the models, whose arithmetic must not overflow."""
@@ -34,7 +34,8 @@ class Failures:
         if not self.count:
             return ""
         reason = " ".join(str(self.reason).split()).rstrip(".")
-        return f"In all, {self.count:,} of {self.evaluations:,} evaluations failed, most often with: {reason}."
+        why = "" if reason == MARKED_AS_FAILED else f", most often with: {reason}"
+        return f"In all, {self.count:,} of {self.evaluations:,} evaluations failed{why}."
 
 
 class Archive:

@@ -74,9 +74,13 @@ def retitled(table: Table, titles: Mapping[str, str | None]) -> Table:
     return Table([title for title in header if title is not None], rows)
 
 
-def found_html(answer: Answer) -> str:
+def found_html(answer: Answer, with_recipe: bool = False) -> str:
     titles = {"Reference": "Aspiration", "Ideal": None, "Nadir": None}
     blocks = [retitled(block, titles) if isinstance(block, Table) else block for block in answer.summary_blocks()]
+    if with_recipe:
+        blocks.insert(
+            1, variable_table(answer.explanation.space, {f"Experiment {answer.design.number}": answer.variables})
+        )
     if answer.preference is not None:
         blocks += answer.preference.blocks()
     return readable_html(blocks).replace("certify() can", "a further test can")

@@ -1,5 +1,6 @@
 import base64
 import io
+import re
 import threading
 import time
 
@@ -301,6 +302,12 @@ def laboratory():
     return Simulation(None, variables, minimize=["cost"], maximize=["yield"])
 
 
+def refusal(client, **body):
+    reply = client.post("/api/results", json={"version": idle(client)["version"]} | body)
+    assert reply.status_code == 422
+    return reply.json()
+
+
 def measured(rows):
     return [[salt, heat, heat, str(float(heat) ** 0.5 - (salt == "NaCl"))] for salt, heat in rows]
 
@@ -333,8 +340,7 @@ def test_a_laboratorys_wrong_file_is_refused_whole_and_earlier_results_are_free(
     client = client_for(method_for(laboratory()))
     table = "salt;heat;cost;yield\nKCl;0,5;0,5;0,7\n{};0,1;0,1;0,3\n"
     wrong, right = (base64.b64encode(table.format(salt).encode()).decode() for salt in ("LiCl", "KCl"))
-    state = change(client, "results", file=wrong)
-    assert "line 3" in state["error"] and "LiCl" in state["error"] and state["evaluations"] == 0
+    assert re.search("line 3.*LiCl", refusal(client, file=wrong)["detail"]) and idle(client)["evaluations"] == 0
     state = change(client, "results", file=right)
     assert (state["evaluations"], state["spent"]) == (2, 0)
     assert [point["objectives"] for point in client.get("/api/front").json()] == [[0.5, 0.7], [0.1, 0.3]]

@@ -26,7 +26,7 @@ from desdeo_lemoo.runs.step import Stop
 from desdeo_lemoo.search.confirmation import best_evaluated
 from desdeo_lemoo.search.front.ranges import scale_from_archive
 
-OUT_OF_DATE = "THIS ANSWER IS OUT OF DATE: a result that it rests on has been corrected since."
+OUT_OF_DATE = "THIS ANSWER IS OUT OF DATE: a result that it rests on has been corrected or withdrawn since."
 BEATEN = "A later evaluation found a design that is better than this one. The next search goes on from it."
 
 
@@ -37,15 +37,17 @@ def revise(
 
     While a step is unfinished, its own answer will take them in.
     """
-    rows = np.array([run.log.rows[entry.number] for entry in entries if entry.number in run.log.rows], int)
+    rows = np.flatnonzero(np.isin(run.archive.numbers, [entry.number for entry in entries]))
+    if run.decision is not None and len(rows):
+        chosen = Design.at(run.archive, run.decision.design.row)
+        run.decision = replace(run.decision, design=chosen) if run.archive.succeeded(chosen.row) else None
+        run.finished &= run.decision is not None
     if not run.answers or len(rows) == 0:
         return
     archive, last = run.archive, run.answers[-1]
     is_spoilt = corrects and _is_spoilt(last, run, rows)
     if corrects:
         run.answers = [_marked(answer, run) if _is_spoilt(answer, run, rows) else answer for answer in run.answers]
-    if run.decision is not None and archive.succeeded(run.decision.design.row):
-        run.decision = replace(run.decision, design=Design.at(archive, run.decision.design.row))
     if run.task is not None or not archive.any_succeeded:
         return
 
@@ -77,7 +79,7 @@ def _is_spoilt(answer: Answer, run: Run, corrected: Rows) -> bool:
     archive, region = run.archive, answer.explanation.region
     goodness = Goodness(archive, answer.scale, answer.objectives, region.tolerance)
     is_refuted = answer.feasible and (region.contains(archive.designs[corrected]) & ~goodness(corrected)).any()
-    return bool(is_refuted or not answer.design.is_current(archive))
+    return bool(is_refuted or not answer.design.is_current(archive) or answer.design.row in archive.withdrawn)
 
 
 def _marked(answer: Answer, run: Run) -> Answer:

@@ -2,7 +2,7 @@
 
 import copy
 import dataclasses
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
@@ -15,6 +15,8 @@ from desdeo_lemoo.core.inputs import Values, listed
 from desdeo_lemoo.core.scale import Scale
 from desdeo_lemoo.evaluation.archive import Archive
 from desdeo_lemoo.evaluation.checks import check_results
+from desdeo_lemoo.evaluation.means import DesignMeans
+from desdeo_lemoo.evaluation.result import Evaluation
 from desdeo_lemoo.evaluation.trials import State, Trial
 from desdeo_lemoo.explain.answer import Answer
 from desdeo_lemoo.methods.answers.choosing import chosen_answer
@@ -26,7 +28,8 @@ from desdeo_lemoo.methods.laboratory.telling import Telling, Told
 from desdeo_lemoo.methods.protocol.requests import Satisfied
 from desdeo_lemoo.runs.run import Task
 from desdeo_lemoo.runs.step import Step
-from desdeo_lemoo.search.front.ranges import estimated_scale
+from desdeo_lemoo.search.front.ranges import estimated_scale, scale_from_archive
+from desdeo_lemoo.search.loop import Ending
 from desdeo_lemoo.search.sampling import first_sample_size
 from desdeo_lemoo.system.isolation import single_threaded_blas
 
@@ -46,12 +49,7 @@ class AskTellMethod(BaseMethod):
             raise InputError(f"`count` must be a whole number from 1 to {MOST_ASKED:,}, not {count!r}.")
         self._check_writable()
         if request is not None:
-            plan = self._plan(self._response_to(request))
-            if isinstance(plan, Satisfied):
-                raise InputError("To finish, pass the response to iterate().")
-            if plan.task != self.run.task:
-                self._estimate_from_past_results()
-                self._step = self._begin(plan, is_told=True)
+            self._turn_to(request)
         if (more := (count or 1) - len(self.waiting)) > 0:
             with self._going_on(begins=True) as step:
                 if step and step.ask(more, in_rounds=count is None) and count is None:
@@ -97,16 +95,26 @@ class AskTellMethod(BaseMethod):
                 log.withdraw(number)
         self._end_if_complete()
 
-    def finish(self) -> None:
-        """End the current step with the results at hand. Those that come later still count."""
+    def finish(self, request: Any = None) -> None:
+        """End the current step with the results at hand. Those that come later still count.
+
+        With a request or a preference, the step for that is begun and ended, and so asks for no design.
+        """
         if not self.run.log.whole_archive().any_succeeded:
             raise InputError("No experiment has results yet, so there is nothing to answer from.")
+        answers = len(self.run.answers)
+        if request is not None:
+            self._turn_to(request)
         with self._going_on() as step:
             if step is not None:
                 step.stop.requested = True
                 for trial in self.waiting:
                     self.run.log.withdraw(trial.number)
                 step.ask(1, in_rounds=True)
+        if len(self.run.answers) > answers and (answer := self.run.answers[-1]).evaluations == 0:
+            given = len(DesignMeans.of(self.run.archive).rows)
+            self.run.answers[-1] = dataclasses.replace(answer, given=given, found_at=None, ended_by=Ending.BUDGET)
+            self._store()
 
     def answer_so_far(self, reference: Values | None = None) -> Answer:
         """The best design among all results until now, explained. It evaluates nothing, and is not recorded.
@@ -123,25 +131,61 @@ class AskTellMethod(BaseMethod):
         untested = "nothing was evaluated for this answer"
         return chosen_answer(run, self.problem, self._scale_for(run.archive), reference, untested)
 
-    def take(self, told: list[Told], corrects: bool = False) -> list[Trial]:
-        """The log's new entries. The run changes only when every result is right, and has been stored."""
-        run, known = self.run, len(self.run.log.entries)
-        check_results(run.log, [each.result for each in told])
+    def take(
+        self, told: list[Told], corrects: bool = False, edits: Mapping[int, Evaluation | None] | None = None
+    ) -> list[Trial]:
+        """The log's new entries. The run changes only when every result is right, and has been stored.
+
+        `edits` are whole results by their trials' numbers, where None withdraws a trial.
+        """
+        run, known, edits = self.run, len(self.run.log.entries), edits or {}
+        check_results(run.log, [*(each.result for each in told), *filter(None, edits.values())])
         is_past = not any(each.result.cost for each in told)
         with self._all_or_nothing():
+            has_edited_results = self._edit(edits)
             telling = Telling(run.log, self.problem.outputs, told)
             telling.correct() if corrects else telling.add()
-            entries = [entry for entry in run.log.entries[known:] if entry.state is not State.WITHDRAWN]
+            corrects |= has_edited_results
+            entries = [e for e in run.log.entries[known:] if e.state is not State.WITHDRAWN or e.number in edits]
             if corrects and run.task is not None and run.task.kind == "certify":
                 run.end_step()  # its test was shaped around what has now changed
             if run.task is None:
                 run.log.next_step()
+                if corrects and self._scale_known and run.archive.any_succeeded:  # a typing error may have set an end
+                    run.scale = dataclasses.replace(
+                        scale_from_archive(run.archive, self.scale), estimation_cost=self.scale.estimation_cost
+                    )
             with single_threaded_blas():
                 revise(run, self.problem, entries, corrects, self._answering)
             if is_past and self.problem.model is None:
                 self._estimate_from_past_results()
         self._end_if_complete()
         return entries
+
+    def _edit(self, edits: Mapping[int, Evaluation | None]) -> bool:
+        """Whether any of them takes the place of a result that counted."""
+        run, log = self.run, self.run.log
+        ranked = {row for asked in (*run.rankings, run.question) if asked is not None for row in asked.rows.tolist()}
+        corrects = any(number in log.rows for number in edits)
+        for number, result in edits.items():
+            if result is None:
+                log.withdraw(number)
+                continue
+            if log.rows.get(number) in ranked and State.after(result) is not State.DONE:
+                raise InputError(f"Design {number} was offered for a ranking, which needs its results. Withdraw it.")
+            old = log.trials[number].result
+            log.record(number, dataclasses.replace(result, cost=1 if old is None else old.cost))
+        if run.task is None and run.question is not None and run.archive.withdrawn & {*run.question.rows.tolist()}:
+            run.question = None
+        return corrects
+
+    def _turn_to(self, request: Any) -> None:
+        plan = self._plan(self._response_to(request))
+        if isinstance(plan, Satisfied):
+            raise InputError("To finish, pass the response to iterate().")
+        if plan.task != self.run.task:
+            self._estimate_from_past_results()
+            self._step = self._begin(plan, is_told=True)
 
     def _aim(self) -> Floats | None:
         """The objectives that the latest preference points to."""

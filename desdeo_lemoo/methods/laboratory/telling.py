@@ -48,7 +48,7 @@ class Telling:
         targets = [self._to_correct(told) for told in self.told]
         for told, trials in zip(self.told, targets, strict=True):
             for trial in trials:
-                self.log.record(trial.number, self._merged(trial, told.result))
+                self.log.record(trial.number, self.merged(trial, told.result))
 
     def add(self) -> None:
         named = {told: trial for told in self.told if (trial := self._named(told)) is not None}
@@ -67,7 +67,39 @@ class Telling:
             elif trial.result is None or not is_copy(trial.result, told.result):
                 is_same = trial.result is None and _same(self.space, told.result.design, trial.design[None])[0]
                 result = replace(told.result, design=trial.design) if is_same else told.result
-                self.log.record(trial.number, self._merged(self.log.trials[trial.number], result))
+                self.log.record(trial.number, self.merged(self.log.trials[trial.number], result))
+
+    def conflicts(self) -> dict[Told, Trial]:
+        """The results that may correct a trial's or repeat its design, with that trial. The log stays as it is."""
+        named = {told: trial for told in self.told if (trial := self._named(told)) is not None}
+        found = {
+            told: trial
+            for told, trial in named.items()
+            if trial.result is not None and trial.state is not State.WAITING and not is_copy(trial.result, told.result)
+        }
+        self._waiting = [trial for trial in self._waiting if trial not in named.values()]
+        others = self._without_copies([told for told in self.told if told not in named], list(named.values()))
+        matched, taken = self._matched(others), set(named.values())
+        for told in self.told:  # a table that still has the old result brings a repeat
+            taken |= {t for t in self._of_design(told) if t.result and is_copy(t.result, told.result)}
+        for told in others:
+            free = [t for t in self._of_design(told) if t not in taken and t.state in (State.DONE, State.FAILED)]
+            if free and told not in matched and self._incomplete(told) is None:
+                found[told] = free[0]
+                taken.add(free[0])
+        return found
+
+    def merged(self, trial: Trial, new: Evaluation) -> Evaluation:
+        """The outputs that the new result lacks are the trial's earlier ones."""
+        if (old := trial.result) is None:
+            return new
+        if new.is_partial and old.failure is None:
+            if self.outputs is None:
+                values = np.where(np.isnan(new.values), old.values, new.values)
+                new = Evaluation(new.design, *np.split(values, [len(new.objectives)]))  # type: ignore[arg-type]
+            else:
+                new = evaluation_of(new.design, self.outputs.read(new.design, old.outputs | new.outputs, may_lack=True))
+        return replace(new, cost=old.cost)
 
     def _take_known_digits(self) -> None:
         from scipy.spatial import KDTree
@@ -151,18 +183,6 @@ class Telling:
         """A trial of this design that has only some of its outputs."""
         latest = (self.log.trials[trial.number] for trial in self._of_design(told))
         return next((t for t in latest if t.result and t.result.is_partial and t.state is not State.WITHDRAWN), None)
-
-    def _merged(self, trial: Trial, new: Evaluation) -> Evaluation:
-        """The outputs that the new result lacks are the trial's earlier ones."""
-        if (old := trial.result) is None:
-            return new
-        if new.is_partial and old.failure is None:
-            if self.outputs is None:
-                values = np.where(np.isnan(new.values), old.values, new.values)
-                new = Evaluation(new.design, *np.split(values, [len(new.objectives)]))  # type: ignore[arg-type]
-            else:
-                new = evaluation_of(new.design, self.outputs.read(new.design, old.outputs | new.outputs, may_lack=True))
-        return replace(new, cost=old.cost)
 
     def _add_own(self, result: Evaluation) -> None:
         """A result takes the place of its design's failures."""

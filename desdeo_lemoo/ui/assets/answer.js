@@ -145,10 +145,10 @@ function recall() {
 
 on("version", (before) => {
   const count = run.state.answers.length;
-  if (!before) showTab((count && sessionStorage.getItem("tab")) || "summary");
+  if (!before) showTab((count && sessionStorage.getItem("tab")) || (run.state.batch && !count ? "experiments" : "summary"));
   if (before && count > before.answers.length) {
     history.pushState(null, "", `${location.pathname}${location.search}#${run.state.answers.at(-1).number}`);
-    takesFocus = !document.activeElement.matches("#candidates *, #variables *, #batch-table *");
+    takesFocus = !document.activeElement.matches("#candidates *, #variables *");
     showTab("summary");
   }
   follow();

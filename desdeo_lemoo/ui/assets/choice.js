@@ -1,13 +1,13 @@
 // The chosen design, and the test of the ranges that it may still need.
 
 import { $, badge, fill } from "./controls.js";
-import { act, emit, latestOnly, on, run, unlessLosing } from "./run.js";
+import { act, emit, latestOnly, on, run } from "./run.js";
 
 let takesFocus = false;
 
 /** `faults` are the badges of the constraints and hard limits that the design breaks. */
 export function choose(number, faults) {
-  const send = () => unlessLosing(() => act("choose", { answer: run.answer?.number, number }, () => ((takesFocus = true), ask("choice"))), "choose");
+  const send = () => act("choose", { answer: run.answer?.number, number }, () => ((takesFocus = true), ask("choice")));
   if (!faults.length) return send();
   emit("notice", { text: `Design ${number}: ${faults.map(({ text }) => text).join(". ")}.`, remedies: { "Choose it anyway": send }, takesFocus: true });
 }

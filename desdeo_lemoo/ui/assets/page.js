@@ -1,14 +1,14 @@
 // Follows the server's state, tells the other parts of changes, and sends the next step.
 
 import "./answer.js";
-import "./batch.js";
 import "./chart.js";
 import "./choice.js";
 import "./design.js";
+import "./experiments.js";
 import { aspirationRequest } from "./aspirations.js";
 import { $, counted, hint, numberField, valuesOf } from "./controls.js";
 import { rankingAction, rankingRequest } from "./ranking.js";
-import { act, call, draft, emit, on, run, unlessLosing } from "./run.js";
+import { act, call, draft, emit, on, run } from "./run.js";
 import { duration } from "./status.js";
 
 const CHANGED = "the problem has changed";
@@ -58,7 +58,7 @@ function showStep() {
   const { spent, total_budget: cap, seconds_each: pace, batch, estimating, stopping } = run.state;
   const next = Math.min(budget.value(), cap === null ? Infinity : Math.max(cap - spent, 0));
   const time = pace && next > 0 ? ` The next step takes about ${duration(pace * next)}.` : "";
-  budgetNote.textContent = `${counted(spent, "evaluation")} spent in all${cap ? `, of at most ${cap.toLocaleString("en")}` : ""}.${time}`;
+  budgetNote.textContent = batch && cap === null ? "" : `${counted(spent, "evaluation")} spent in all${cap ? `, of at most ${cap.toLocaleString("en")}` : ""}.${time}`;
   $("send").textContent = mode === "ranking" ? rankingAction() : batch ? "Suggest experiments" : "Find the best design";
   $("send").classList.toggle("acts", !estimating || stopping);
 }
@@ -73,11 +73,11 @@ function setMode(name) {
   emit("mode", mode);
 }
 
-function send() {
+async function send() {
   const request = mode === "ranking" ? rankingRequest() : aspirationRequest();
   if (!request || !valuesOf([budget])) return;
   const { path, body, onSent } = request;
-  unlessLosing(async () => (await act(path, { ...body, budget: budget.value(), interrupt: true })) && onSent?.(), path);
+  if (await act(path, { ...body, budget: budget.value(), interrupt: true })) onSent?.();
 }
 
 for (const name of ["reference", "ranking"]) $(`mode-${name}`).onclick = () => setMode(name);

@@ -19,7 +19,7 @@ export async function call(path, body, signal) {
   });
   const data = await response.json().catch(() => ({}));
   if (response.status === 401) throw new Error("Your login has ended. Log in again, and come back: the run is kept.");
-  if (!response.ok) throw new Error(typeof data.detail === "string" ? data.detail : "The server refused the request.");
+  if (!response.ok) throw Object.assign(new Error(typeof data.detail === "string" ? data.detail : "The server refused the request."), { options: data.options });
   return data;
 }
 
@@ -54,7 +54,8 @@ export async function act(path, body, then) {
     if (then) afterChange(version, then);
     return true;
   } catch (error) {
-    if (!(error instanceof Offline)) emit("notice", { text: error.message });
+    const remedies = Object.entries(error.options ?? {}).map(([title, fields]) => [title, () => act(path, { ...body, ...fields }, then)]);
+    if (!(error instanceof Offline)) emit("notice", { text: error.message, remedies: Object.fromEntries(remedies), takesFocus: remedies.length > 0 });
     return false;
   } finally {
     emit("refresh");
@@ -64,14 +65,6 @@ export async function act(path, body, then) {
 function afterChange(version, action) {
   if (run.state.version === version) events.addEventListener("version", () => afterChange(version, action), { once: true });
   else if (!run.state.error) action();
-}
-
-/** Each gives a sentence if a new step or a choice would throw away something that the user has begun. */
-export const losses = [];
-
-export function unlessLosing(action, path) {
-  const text = losses.map((loss) => loss(path)).find(Boolean);
-  return text ? emit("notice", { text, remedies: { "Go on anyway": action } }) : action();
 }
 
 /** What the user has typed outlasts a reload, but never reaches another problem. */

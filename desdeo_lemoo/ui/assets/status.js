@@ -30,8 +30,8 @@ function show() {
 function showProgress({ title, busy, doing, estimating, stopping, progress, progress_budget: budget, seconds_left: left, seconds_quiet: quiet, seconds_each: pace, spent, failures, batch }) {
   document.title = $("title").textContent = title;
   document.body.classList.toggle("busy", busy);
-  $("spent").textContent = `${counted(spent, "evaluation")} spent`;
-  $("failures").textContent = failures;
+  if (!batch) $("spent").textContent = `${counted(spent, "evaluation")} spent`;
+  $("failures").textContent = batch ? "" : failures;
   $("status").textContent = stopping ? (estimating ? "Ending the estimate" : "Stopping") : `${doing}${progress ? `: ${counted(progress, "evaluation")}` : "…"}`;
   const time = left === null ? "" : `The rest of its ${counted(budget, "evaluation")} will take about ${duration(left)}.`;
   const isQuiet = !batch && quiet > Math.max(QUIET, 5 * pace);

@@ -20,7 +20,7 @@ from desdeo_lemoo.runs import storage
 from desdeo_lemoo.runs.run import Run
 from desdeo_lemoo.tables.writing import as_csv
 from desdeo_lemoo.ui import plots
-from desdeo_lemoo.ui.page import designs, laboratory, schemas, views
+from desdeo_lemoo.ui.page import designs, laboratory, results, schemas, views
 from desdeo_lemoo.ui.page.guards import Login, guarded_route, login_dependencies
 from desdeo_lemoo.ui.page.snapshot import Snapshot
 from desdeo_lemoo.ui.page.workspace import Change, Conflict, Workspace
@@ -54,6 +54,12 @@ def _numbered(run: Run, number: int) -> Answer:
     return answer.as_of(run.archive)
 
 
+def _laboratory(workspace: Workspace) -> Snapshot:
+    if not (snapshot := workspace.snapshot).is_laboratory:
+        raise InputError("This problem evaluates its own designs, so it takes no results.")
+    return snapshot
+
+
 def _check_budget(budget: int | None, workspace: Workspace) -> None:
     if budget is not None and budget > workspace.max_budget:
         raise InputError(f"This server allows a step at most {workspace.max_budget:,} evaluations, not {budget:,}.")
@@ -69,6 +75,12 @@ def _add_reads(router: APIRouter, current: Any) -> None:
     def choice(workspace: Workspace = current) -> schemas.DesignView | None:
         """The chosen design, with the constraints and hard limits that it breaks; null if there is none."""
         return designs.choice_view(workspace.snapshot)
+
+    @router.get("/experiments")
+    def experiments(workspace: Workspace = current) -> list[schemas.Experiment]:
+        """All of a laboratory's experiments, by their lasting numbers."""
+        snapshot = _laboratory(workspace)
+        return laboratory.experiments(snapshot.run, snapshot.problem)
 
     @router.get("/answers/{number}")
     def answer(number: int, workspace: Workspace = current) -> schemas.AnswerDetail:
@@ -139,7 +151,16 @@ def _add_searches(router: APIRouter, current: Any) -> None:
     @router.post("/reference", status_code=202)
     def reference(body: schemas.Reference, workspace: Workspace = current) -> None:
         """Start the search for a reference point."""
-        search(workspace, body, "Searching", LEMOOMethod, workspace.snapshot.preference(body))
+        preference = workspace.snapshot.preference(body)
+
+        def answer_now(method: LEMOOMethod) -> None:
+            method.reopen()
+            method.finish(preference)
+
+        if not body.finish:
+            search(workspace, body, "Searching", LEMOOMethod, preference)
+        elif _laboratory(workspace):
+            workspace.change(body.version, Change("Answering from the results", LEMOOMethod, answer_now))
 
     @router.post("/question", status_code=202)
     def question(body: schemas.Search, workspace: Workspace = current) -> None:
@@ -216,11 +237,12 @@ def _add_changes(router: APIRouter, current: Any) -> None:
         workspace.change(body.version, Change("Saving", None, work))
 
     @router.post("/results", status_code=202)
-    def results(body: schemas.Results, workspace: Workspace = current) -> None:
-        """Give a laboratory's results, as rows or as a file. The batch's last ones bring an answer."""
-        if not workspace.snapshot.is_laboratory:
-            raise InputError("This problem evaluates its own designs, so it takes no results.")
-        workspace.change(body.version, Change("Reading the results", None, lambda m: laboratory.tell(m, body)))
+    def take_results(body: schemas.Results, workspace: Workspace = current) -> None:
+        """Give, correct or withdraw a laboratory's results. The batch's last ones bring an answer."""
+        snapshot = _laboratory(workspace)
+        reading = results.read(snapshot.run, snapshot.problem, body)
+        change = Change("Taking in the results", None, lambda method: laboratory.tell(method, reading, body.finish))
+        workspace.change(body.version, change)
 
 
 def _choice_of_candidate(run: Run, number: int | None) -> Change:

@@ -6,9 +6,11 @@ from typing import Any, Literal
 
 from fastapi import Depends, HTTPException, Request, Response
 from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
 from fastapi.routing import APIRoute
 
 from desdeo_lemoo.core.errors import InputError
+from desdeo_lemoo.ui.page.results import Doubt
 from desdeo_lemoo.ui.page.workspace import Conflict
 
 Login = Callable[..., Any] | Literal["none"] | None
@@ -41,6 +43,8 @@ def guarded_route(origins: Sequence[str]) -> type[APIRoute]:
                     return await handle(request)
                 except Conflict as error:
                     raise HTTPException(409, str(error)) from None
+                except Doubt as error:
+                    return JSONResponse({"detail": str(error), "options": error.options}, 422)
                 except InputError as error:
                     raise HTTPException(422, str(error)) from None
                 except RequestValidationError as error:  # FastAPI's own reply repeats the input, and fails on NaN

@@ -1,8 +1,6 @@
 """A laboratory on the page. Each batch is one step with that budget, so its last result brings an answer."""
 
-import tempfile
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,12 +9,14 @@ import pandas as pd
 from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.core.errors import InputError
 from desdeo_lemoo.core.problem import Problem
+from desdeo_lemoo.evaluation.trials import State, Trial
 from desdeo_lemoo.explain.design import has_few_digits, printed_values, with_few_digits
 from desdeo_lemoo.methods.laboratory.ask_tell import AskTellMethod
-from desdeo_lemoo.methods.laboratory.exchange import column_names
+from desdeo_lemoo.methods.laboratory.exchange import column_names, trial_sheet
 from desdeo_lemoo.methods.laboratory.suggesting import BY_HAND, ROUNDINGS
 from desdeo_lemoo.runs.run import Run
 from desdeo_lemoo.ui.page import schemas
+from desdeo_lemoo.ui.page.results import Reading, experiments_named
 
 USUAL_BATCH, LARGEST_BATCH = 8, 384
 """A budget beyond the largest plate of wells was not meant as one batch."""
@@ -36,53 +36,66 @@ def ask(method: AskTellMethod, response: Any, count: int | None) -> None:
 
 
 def resume(method: AskTellMethod) -> None:
-    if method.run.task is not None and len(_waiting(method.run)) == 0:
+    if method.run.task is not None and not method.waiting:
         method.ask(count=batch_size(method.run))
 
 
-def tell(method: AskTellMethod, results: schemas.Results) -> None:
-    """Results that no batch waits for are earlier experiments."""
-    take = method.tell if len(_waiting(method.run)) else method.add_evaluations
-    if results.rows:
-        columns = column_names(method.run, method.problem)
-        if any(len(row) != len(columns) for row in results.rows):
-            raise InputError(f"Each row needs {len(columns)} cells.")
-        take(pd.DataFrame(results.rows, columns=list(columns)))
-    if results.file is not None:
-        with tempfile.TemporaryDirectory() as folder:
-            path = Path(folder, "results")
-            path.write_bytes(results.file)
-            try:
-                take(path)
-            except InputError as error:
-                raise InputError(str(error).replace(str(path), "Your file")) from None
-    if results.finish and method.waiting:
-        if method.run.log.cost_in_step == sum(trial.result is None for trial in method.waiting):
-            raise InputError("No experiment of this batch has results yet, so there is nothing to answer from.")
+def tell(method: AskTellMethod, reading: Reading, finish: bool) -> str:
+    """It says what has changed."""
+    before = dict(method.run.log.trials)
+    entries = method.take(reading.told, edits=reading.edits) if reading.told or reading.edits else []
+    changes: dict[str, list[int]] = {}
+    for entry in {entry.number: entry for entry in entries}.values():
+        changes.setdefault(_change(before.get(entry.number), entry), []).append(entry.number)
+    if finish and method.waiting:
+        changes.setdefault("Withdrawn", []).extend(trial.number for trial in method.waiting)
         method.finish()
     resume(method)
+    sentences = [f"{change}: {experiments_named(numbers)}." for change, numbers in changes.items()]
+    return " ".join([reading.summary, *(sentences or ["Nothing was new."])]).strip()
 
 
 def batch(run: Run, problem: Problem) -> schemas.Batch:
-    rows = [printed_values(problem.space, design) for design in _to_make(run)]
+    rows = [printed_values(problem.space, trial.design) for trial in _as_shown(run, run.log.under_way)]
     return schemas.Batch(columns=list(column_names(run, problem)), rows=rows)
 
 
 def sheet(run: Run, problem: Problem) -> pd.DataFrame:
-    """The batch, with an empty column for each result."""
-    return problem.space.to_dataframe(_to_make(run)).reindex(columns=list(column_names(run, problem)))
+    """Every experiment that waits, with what is known of its results."""
+    return trial_sheet(run, problem, _as_shown(run, list(run.log.waiting.values())))
 
 
-def _waiting(run: Run) -> Floats:
-    return np.reshape(
-        [(trial.result or trial).design for trial in run.log.under_way], (-1, len(run.archive.space.names))
-    )
+def experiments(run: Run, problem: Problem) -> list[schemas.Experiment]:
+    trials, rows = _as_shown(run, sorted(run.log.trials.values(), key=lambda trial: trial.number)), []
+    known = trial_sheet(run, problem, trials).iloc[:, 1 + len(problem.space.names) :]
+    for trial, values in zip(trials, known.to_numpy().tolist(), strict=True):
+        blank = "failed" if trial.result is not None and trial.result.failure is not None else ""
+        results = [blank if pd.isna(v) is True else f"{v:.15g}" if isinstance(v, float) else str(v) for v in values]
+        if blank and blank not in results:  # a status column said so
+            results[-1] = blank
+        cells = [*printed_values(problem.space, trial.design), *results]
+        rows.append(schemas.Experiment(number=trial.number, state=trial.state.value, cells=cells))
+    return rows
 
 
-def _to_make(run: Run) -> Floats:
-    """With few digits, since a person will make them. What is told stands in for what was asked."""
-    space, designs = run.archive.space, _waiting(run)
-    if len(designs) == 0:
-        return designs
+def _change(old: Trial | None, new: Trial) -> str:
+    if new.state is State.WITHDRAWN:
+        return "Withdrawn"
+    if new.state is State.WAITING:
+        return "Waiting for the other results"
+    if new.state is State.FAILED:
+        return "Recorded as failed"
+    if old is None:
+        return "Added"
+    return "Corrected" if old.state in (State.DONE, State.FAILED) else "Recorded"
+
+
+def _as_shown(run: Run, trials: list[Trial]) -> list[Trial]:
+    """Each with its design as it was made, or else with few digits, since a person will make it."""
+    return [replace(t, design=_to_make(run, t.design) if t.result is None else t.result.design) for t in trials]
+
+
+def _to_make(run: Run, design: Floats) -> Floats:
+    space, designs = run.archive.space, design[None]
     short = with_few_digits(space, space.encode(designs), ROUNDINGS[0])
-    return np.where((has_few_digits(designs) | ~space.allows(space.encode(short)))[:, None], designs, short)
+    return np.where(has_few_digits(designs) | ~space.allows(space.encode(short)), design, short[0])

@@ -31,7 +31,7 @@ class Aspirations(Request):
 
 
 class Reference(Search, Aspirations):
-    pass
+    finish: bool = Field(False, description="Whether a laboratory gets its answer from the results at hand, now.")
 
 
 class Ranking(Search):
@@ -59,9 +59,20 @@ class DesignQuery(Request):
     answer: int | None = Field(None, description="The answer to set it beside.")
 
 
+class TypedRow(Request):
+    number: int
+    cells: list[str] = Field(description="Under the batch's `columns`. An empty result is still to come.")
+
+
 class Results(Change):
+    experiments: list[TypedRow] = Field([], description="Each takes the place of the experiment with its number.")
+    withdraw: list[int] = Field([], description="The numbers of experiments that are to count no longer.")
     rows: list[list[str]] = Field([], description="Cells under the batch's `columns`, as they would be in a file.")
     file: Base64Bytes | None = Field(None, strict=False, description="A CSV file or a workbook, in base 64.")
+    decimal: Literal[".", ","] | None = Field(None, description="The decimal mark, if the numbers do not show it.")
+    known: Literal["repeat", "correct", "ask"] = Field(
+        "repeat", description="What another result for a known design is. With `ask`, it gets 422 and the `options`."
+    )
     finish: bool = Field(False, description="Whether to answer now, without the experiments that still wait.")
 
 
@@ -116,6 +127,12 @@ class Batch(BaseModel):
     rows: list[list[str]] = Field(description="The variables of each experiment that waits.")
 
 
+class Experiment(BaseModel):
+    number: int
+    state: str = Field(description="waiting, done, failed or withdrawn.")
+    cells: list[str] = Field(description="Under the batch's `columns`.")
+
+
 class State(BaseModel):
     version: int
     title: str
@@ -135,6 +152,7 @@ class State(BaseModel):
     spent: int = Field(description="The evaluations that were paid for in all, up to this moment.")
     failures: str = Field(description="How many evaluations failed and why, if any did.")
     error: str | None = Field(description="Why the last change failed.")
+    news: str = Field(description="What the last change made of a laboratory's results.")
     traceback: str | None = Field(description="Of the error, if the problem's function raised it.")
     resumable: bool = Field(description="Whether a step is unfinished, which /resume goes on with.")
     test_evaluations: int | None = Field(

@@ -31,7 +31,7 @@ _SCRIPTS = (
     "chart",
     "answer",
     "design",
-    "batch",
+    "experiments",
     "choice",
 )
 _FILES = {

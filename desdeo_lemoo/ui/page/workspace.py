@@ -35,6 +35,7 @@ class Change:
     kind: type[AdvisingMethod] | None
     """The kind of method that `work` needs, if it matters."""
     work: Callable[[Any], object]
+    """If it returns text, that is news for the user."""
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,7 @@ class Status:
     seconds_each: float | None = None
     error: str | None = None
     traceback: str | None = None
+    news: str = ""
     last_heard: float = 0.0
     """When the work began, or last finished an evaluation."""
 
@@ -111,12 +113,12 @@ class Workspace:
         threading.Thread(target=self._work, args=(change,), daemon=True).start()
 
     def _work(self, change: Change) -> None:
-        failure = None
+        failure = result = None
         try:
             if change.kind is not None and not isinstance(self._method, change.kind):
                 self._method = change.kind.continuing(self._method)
             self._method.progress = self._report
-            change.work(self._method)
+            result = change.work(self._method)
         except LemooError as error:
             failure = str(error)
         except Exception as error:
@@ -124,7 +126,9 @@ class Workspace:
             failure = f"The step failed: {error!r}. The evaluations so far are kept."
         finally:
             snapshot, before = Snapshot(self._method), self._status
-            status = Status.at_rest(before.version + 1, snapshot)
+            status = replace(
+                Status.at_rest(before.version + 1, snapshot), news=result if isinstance(result, str) else ""
+            )
             if failure is not None:
                 trace = _TRACEBACK.search(failure)
                 status = replace(status, error=_TRACEBACK.sub("", failure).strip(), traceback=trace and trace[0])
