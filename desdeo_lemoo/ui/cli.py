@@ -155,7 +155,8 @@ def report(
     from desdeo_lemoo.runs import storage
     from desdeo_lemoo.ui.report import write_report
 
-    write_report(storage.read(run).run, out)
+    stored = storage.read(run).run
+    write_report(stored, out, title=stored.label or run.stem)
     print(f"Wrote {out}")
 
 

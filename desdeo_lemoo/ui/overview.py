@@ -9,9 +9,8 @@ from typing import Literal
 import numpy as np
 from jinja2 import Environment, Template
 
-from desdeo_lemoo.core.scale import Scale
 from desdeo_lemoo.explain.answer import Answer
-from desdeo_lemoo.explain.design import Design, objective_table, printed_values, variable_table, variable_titles
+from desdeo_lemoo.explain.design import Design, printed_values, variable_table, variable_titles
 from desdeo_lemoo.explain.regions.describe import free_shares
 from desdeo_lemoo.explain.regions.text import range_text
 from desdeo_lemoo.explain.wording.document import Block, Table, as_html
@@ -58,13 +57,6 @@ def badges(answer: Answer) -> list[Badge]:
         return [*found, Badge("Ranges certified", "plain" if found else "good")]
     shown = "not tested" if region.lower_bound is None else f"at least {percent(region.lower_bound, 0)} good"
     return [*found, Badge(f"Ranges {shown}", "warn")]
-
-
-def design_blocks(run: Run, scale: Scale, design: Design) -> list[Block]:
-    return [
-        variable_table(run.archive.space, {"Value": design.variables}),
-        objective_table(scale, {"Value": design.objectives}),
-    ]
 
 
 def retitled(table: Table, titles: Mapping[str, str | None]) -> Table:

@@ -1,53 +1,50 @@
 """A run's report: one HTML file that needs nothing else."""
 
 import os
+from datetime import datetime
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 from plotly.offline import get_plotlyjs
 
 from desdeo_lemoo.core.errors import InputError
-from desdeo_lemoo.explain.design import Design, objective_table
-from desdeo_lemoo.explain.wording.document import Block, as_html
+from desdeo_lemoo.core.variables import Choice, Integer, Levels
+from desdeo_lemoo.explain.design import Design, objective_table, printed_values
+from desdeo_lemoo.explain.wording.document import Block, Table, as_html, joined
+from desdeo_lemoo.explain.wording.numbers import exact
+from desdeo_lemoo.methods.answers.revision import OUT_OF_DATE
 from desdeo_lemoo.runs.run import Run
 from desdeo_lemoo.system.files import replacing
-from desdeo_lemoo.ui.overview import (
-    asset,
-    badges,
-    design_blocks,
-    faults,
-    found_html,
-    ranges_html,
-    template,
-    worded_sections,
-)
+from desdeo_lemoo.ui.overview import asset, badges, faults, found_html, ranges_html, template, worded_sections
+from desdeo_lemoo.ui.recommendation import recommendation
+from desdeo_lemoo.ui.sections import readable_html
 
 _IN_OVERVIEW = ("found", "region", "preference")
 
 
-def report_html(run: Run) -> str:
+def report_html(run: Run, title: str | None = None) -> str:
     """About the answer that was chosen, or else the latest."""
     if not run.answers:
         raise InputError("The run has no answer to report yet.")
-    chosen = run.decision.design if run.decision else None
     answer = (run.leading_answer or run.answers[-1]).as_of(run.archive)
-    final: list[Block] = []
-    if chosen is not None and chosen.row == answer.design.row:
-        final = [f"The design of answer {answer.number} was chosen, and this report is about it."]
-    elif chosen is not None:
-        final = [
-            f"Design {chosen.number} was chosen. The ranges and reasons below are those of answer {answer.number}, "
-            "which has another design.",
-            *design_blocks(run, answer.scale, chosen),
-        ]
+    design = run.decision.design if run.decision else answer.design
     return template("report.html").render(
-        title=run.label or "Design report",
-        number=answer.number,
+        title=title or run.label or "Design report",
+        date=datetime.now().astimezone().date().isoformat(),
+        version=version("desdeo-lemoo"),
+        answer=answer,
+        design=design,
         run=run,
-        badges=(chosen and faults(chosen, answer)) or badges(answer),
-        final=as_html(final),
+        evaluations=len(run.archive) - len(run.archive.withdrawn),
+        badges=badges(answer) if design.row == answer.design.row else faults(design, answer),
+        first_page={
+            title: readable_html(blocks).replace("The CSV files have", "The appendix has")
+            for title, blocks in recommendation(run, answer, design).items()
+        },
+        problem=as_html(_problem(run, design)),
         found=found_html(answer),
-        ranges=ranges_html(answer, first=None),
+        ranges=ranges_html(answer, first=None, can_test=False),
         asked=as_html(_what_was_asked(run)),
         sections=[part for part in worded_sections(run, answer) if part.name not in _IN_OVERVIEW],
         words=asset("words.html"),
@@ -56,14 +53,32 @@ def report_html(run: Run) -> str:
     )
 
 
-def write_report(method: Any, path: str | os.PathLike[str]) -> None:
-    """Write the report of a method or its run."""
+def write_report(method: Any, path: str | os.PathLike[str], *, title: str | None = None) -> None:
+    """Write the report of a method or its run. `title` names the problem, in place of its label."""
     path = Path(path)
     if path.suffix.lower() not in (".html", ".htm"):  # a slip must not overwrite the run itself
         raise InputError(f"The report's name must end in .html, unlike {path}.")
-    page = report_html(getattr(method, "run", method))
+    page = report_html(getattr(method, "run", method), title)
     with replacing(path) as file:
         file.write(page.encode())
+
+
+def _problem(run: Run, design: Design) -> list[Block]:
+    space, rows = run.archive.space, []
+    for name, variable, value in zip(
+        space.names, space.variables, printed_values(space, design.variables), strict=True
+    ):
+        if isinstance(variable, Levels | Choice):
+            allowed = joined(
+                [str(v) for v in (variable.levels if isinstance(variable, Levels) else variable.choices)], "or"
+            )
+        else:
+            kind = ", whole numbers" * isinstance(variable, Integer)
+            allowed = f"{exact(variable.lower)} to {exact(variable.upper)}{kind}"
+        rows.append([name, variable.unit or "", allowed, value])
+    names = dict.fromkeys((*run.archive.constraint_names(run.constraint_names), *(c.text for c in space.constraints)))
+    table = Table(["Variable", "Unit", "Bounds", f"Design {design.number}, with all digits"], rows)
+    return [table, f"The constraints are: {'; '.join(names)}." if names else "There are no constraints."]
 
 
 def _what_was_asked(run: Run) -> list[Block]:
@@ -84,5 +99,10 @@ def _what_was_asked(run: Run) -> list[Block]:
         else:
             how = "after searching on" if answer.stated is None else f"to a preference ({answer.stated.kind})"
             blocks.append(f"Answer {answer.number}, {how}:")
+        if OUT_OF_DATE in answer.notes:
+            blocks[-1] = f"Answer {answer.number} is out of date, since a result was corrected or withdrawn."
+            continue
         blocks.append(objective_table(answer.scale, {"Found": answer.objectives} | columns))
+        if answer.hard_limits:
+            blocks.append(f"Its hard limits were: {'; '.join(limit.text for limit in answer.hard_limits)}.")
     return blocks

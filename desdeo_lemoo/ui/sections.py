@@ -13,7 +13,7 @@ from desdeo_lemoo.methods.answers.following import goal_of
 from desdeo_lemoo.runs.run import Run
 from desdeo_lemoo.ui import plots
 
-ROUNDED = "A value with ≈ is rounded here. The CSV files have all its digits."
+ROUNDED = "A value with ≈ is rounded, which may break a tight constraint. The CSV files have all its digits."
 _LONG_NUMBER = re.compile(r"(?<![\w.])-?(?=(?:0\.0*)?[1-9][\d.]{10})(\d+)\.\d+(?:e[-+]\d+)?(?!\w)")
 
 

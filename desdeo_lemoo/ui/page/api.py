@@ -258,17 +258,20 @@ def _choice_of_candidate(run: Run, number: int | None) -> Change:
 
 
 def _add_downloads(router: APIRouter, current: Any) -> None:
-    def add(name: str, media_type: str, summary: str, content: Callable[[Snapshot], str | bytes]) -> None:
+    def add(name: str, media_type: str, summary: str, content: Callable[[Snapshot, str], str | bytes]) -> None:
         headers = {"Content-Disposition": f'attachment; filename="{name}"'}
 
         @router.get(f"/{name}", summary=summary, response_class=Response)
         def download(workspace: Workspace = current) -> Response:
-            return Response(content(workspace.snapshot), media_type=media_type, headers=headers)
+            return Response(content(workspace.snapshot, workspace.title), media_type=media_type, headers=headers)
 
-    add("report.html", "text/html", "The report", lambda now: report_html(now.run))
-    add("answers.csv", "text/csv", "The answers", lambda now: as_csv(answers_table(now.run)))
-    add("archive.csv", "text/csv", "Every evaluated design", lambda now: as_csv(designs_table(now.run)))
+    add("report.html", "text/html", "The report", lambda now, title: report_html(now.run, title))
+    add("answers.csv", "text/csv", "The answers", lambda now, _: as_csv(answers_table(now.run)))
+    add("archive.csv", "text/csv", "Every evaluated design", lambda now, _: as_csv(designs_table(now.run)))
     add(
-        "batch.csv", "text/csv", "The experiments that wait", lambda now: as_csv(laboratory.sheet(now.run, now.problem))
+        "batch.csv",
+        "text/csv",
+        "The experiments that wait",
+        lambda now, _: as_csv(laboratory.sheet(now.run, now.problem)),
     )
-    add("run.lemoo", "application/jsonl", "The saved run", lambda now: b"".join(storage.lines(now.run)))
+    add("run.lemoo", "application/jsonl", "The saved run", lambda now, _: b"".join(storage.lines(now.run)))

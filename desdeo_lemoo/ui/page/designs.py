@@ -6,10 +6,10 @@ import numpy as np
 
 from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.explain.answer import Answer
-from desdeo_lemoo.explain.design import DERIVED_DIGITS, Design, objective_table
+from desdeo_lemoo.explain.design import DERIVED_DIGITS, Design, objective_table, variable_table
 from desdeo_lemoo.explain.wording.document import Block, Table, as_html
 from desdeo_lemoo.explain.wording.numbers import number, rough
-from desdeo_lemoo.ui.overview import Badge, design_blocks, faults
+from desdeo_lemoo.ui.overview import Badge, faults
 from desdeo_lemoo.ui.page import schemas
 from desdeo_lemoo.ui.page.snapshot import Snapshot
 from desdeo_lemoo.ui.sections import readable_html
@@ -44,7 +44,11 @@ def choice_view(snapshot: Snapshot) -> schemas.DesignView | None:
         return None
     design, beside = run.decision.design, run.numbered(run.decision.answer or 0)
     point, found = snapshot.evaluated(design), faults(design, beside)
-    blocks = [*design_blocks(run, scale, design), *_margins(snapshot, design.variables, point)]
+    blocks = [
+        variable_table(run.archive.space, {"Value": design.variables}),
+        objective_table(scale, {"Value": design.objectives}),
+        *_margins(snapshot, design.variables, point),
+    ]
     if beside is not None and beside.design.row != design.row:
         blocks.append(f"It is not the design of answer {beside.number}, whose ranges and reasons are about its own.")
     badges = [Badge(f"Design {design.number}", "plain" if found else "good"), *found]

@@ -1,0 +1,141 @@
+"""The report's first page, for a manager: the design, what it gains, how sure that is, and the risks.
+
+It has one word for each thing: design, evaluation, aspiration, hard limit, baseline and ranges.
+"""
+
+import numpy as np
+
+from desdeo_lemoo.explain.answer import Answer
+from desdeo_lemoo.explain.design import Design, objective_table, printed_values, variable_titles
+from desdeo_lemoo.explain.regions.text import range_text
+from desdeo_lemoo.explain.wording.document import Block, Items, Table, joined
+from desdeo_lemoo.explain.wording.numbers import number, percent, rough
+from desdeo_lemoo.methods.answers.revision import OUT_OF_DATE
+from desdeo_lemoo.runs.run import Run
+from desdeo_lemoo.ui.overview import faults
+
+MOST_VARIABLES, MOST_NAMED = 10, 5
+"""So many fit on the page."""
+TIGHT = 0.02
+"""A margin below this share of its standard deviation over all designs is a risk."""
+
+
+def recommendation(run: Run, answer: Answer, design: Design) -> dict[str, list[Block]]:
+    """By their headings. `design` is the answer's own, or another that was chosen beside it."""
+    is_sound = not faults(design, answer) and OUT_OF_DATE not in answer.notes
+    title = "The chosen design" if run.decision else "The recommended design" if is_sound else "No design to recommend"
+    return {
+        title: _design(run, answer, design),
+        "What it achieves" if _baseline(answer) is None else "What it gains on the baseline": _gains(answer, design),
+        "How sure this is": [Items(_sureness(run, answer, design))],
+        "Risks": [Items(_risks(run, answer, design))],
+    }
+
+
+def _baseline(answer: Answer) -> Design | None:
+    return answer.baseline if answer.baseline is not None and answer.baseline.failure is None else None
+
+
+def _has_ranges(answer: Answer, design: Design) -> bool:
+    return design.row == answer.design.row and design.feasible and OUT_OF_DATE not in answer.notes
+
+
+def _design(run: Run, answer: Answer, design: Design) -> list[Block]:
+    space, region, lead = run.archive.space, answer.explanation.region, f"Design {design.number}"
+    if OUT_OF_DATE in answer.notes:
+        lead += " is that of an answer that is OUT OF DATE."
+    elif faults(design, answer):
+        lead += f" {'was chosen' if run.decision else 'comes closest'}, but IT DOES NOT MEET THE REQUIREMENTS."
+    else:
+        lead += " was chosen." if run.decision else " is the best that the search found for what was asked."
+        kinds = ["constraint"] * (len(design.constraints) > 0) + ["hard limit"] * bool(answer.hard_limits)
+        lead += f" It meets every {joined(kinds)}." if kinds else ""
+    if len(space.names) > MOST_VARIABLES:
+        return [f"{lead} The appendix lists its {len(space.names)} variables."]
+    values = answer.explanation.printed if _has_ranges(answer, design) else design.variables
+    if (values != design.variables).any():
+        lead += " Its variables are rounded here, to values that stay good. The appendix has all their digits."
+    columns = {"Variable": variable_titles(space), "This design": printed_values(space, values)}
+    if (baseline := _baseline(answer)) is not None:
+        columns["Baseline"] = printed_values(space, baseline.variables)
+    if _has_ranges(answer, design):
+        columns["Range" if region.certified else "Range, not certified"] = [
+            range_text(region, j) for j in range(len(space.names))
+        ]
+    return [lead, Table(list(columns), list(zip(*columns.values(), strict=True)))]
+
+
+def _gains(answer: Answer, design: Design) -> list[Block]:
+    scale, baseline = answer.scale, _baseline(answer)
+    columns = {"This design": design.objectives} | ({} if baseline is None else {"Baseline": baseline.objectives})
+    table = objective_table(scale, columns | ({} if answer.reference is None else {"Aspiration": answer.reference}))
+    header, rows, notes = list(table.header), [list(row) for row in table.rows], []
+    if scale.maximize.any():
+        notes.append("Higher is better where an objective is marked (max), and lower is better elsewhere.")
+    if answer.hard_limits:
+        notes.append(f"The hard limits are: {'; '.join(limit.text for limit in answer.hard_limits)}.")
+    if baseline is None:
+        notes.append("There is no baseline to compare it with." if answer.baseline is None else "The baseline failed.")
+    else:
+        header.insert(3, "Change")
+        # With noise the baseline may be one evaluation, so a smaller difference could be chance.
+        least = 1e-6 * scale.range if answer.uncertainty is None else 2 * answer.uncertainty.noise
+        gains = scale.sign * (baseline.objectives - design.objectives)
+        for row, gain, before, floor in zip(rows, gains, baseline.objectives, least, strict=True):
+            share = f" ({rough(100 * abs(gain / before))}%)" if before > 0 else ""
+            change = f"{'better' if gain > 0 else 'WORSE'} by {rough(abs(gain))}{share}"
+            row.insert(3, change if abs(gain) > floor else "none that is clear")
+        notes += ["The baseline is not feasible."] * (not baseline.feasible)
+    return [Table(header, rows), *([" ".join(notes)] if notes else [])]
+
+
+def _sureness(run: Run, answer: Answer, design: Design) -> list[str]:
+    archive, region, lines = run.archive, answer.explanation.region, []
+    count = int(archive.succeeded(archive.replicates(design.row)).sum())
+    if archive.noisy:
+        source = "one evaluation" if count == 1 else f"the mean of {count} evaluations"
+        lines.append(f"Results vary between evaluations. Each value above is {source} of this design.")
+    elif count:
+        lines.append("The results above come from an evaluation of this design, and are no prediction.")
+    if not _has_ranges(answer, design):
+        return [*lines, "It has no ranges, so this report does not say how far its variables may move."]
+    amounts = [f"{number(t, t / 100)} in {name}" for t, name in zip(region.tolerance, answer.scale.names, strict=True)]
+    losses = joined(amounts, "or") if len(amounts) <= MOST_NAMED else "the tolerances in the appendix"
+    good = f"stay good. A good design is feasible, and loses no more than {losses}."
+    if region.lower_bound is None:
+        return [*lines, f"No test shows yet how many designs within the ranges {good}"]
+    share = "95%" if region.certified else percent(region.lower_bound, 0)
+    basis = f"A test of {region.samples:,} evaluation{'s' * (region.samples != 1)} shows, at 95% confidence,"
+    return [*lines, f"{basis} that at least {share} of the designs within the ranges {good}"]
+
+
+def _risks(run: Run, answer: Answer, design: Design) -> list[str]:
+    archive, space, region = run.archive, run.archive.space, answer.explanation.region
+    risks = [f"It misses the hard limit {limit}." for limit in answer.limits_missed(design.objectives)]
+    seen = archive.constraints[archive.succeeded(archive.rows)].T
+    for name, margin, all_margins in zip(
+        archive.constraint_names(run.constraint_names), design.constraints, seen, strict=False
+    ):
+        if margin < 0:
+            risks.append(f"It breaks the constraint {name}, by {rough(-margin)}.")
+        elif len(np.unique(all_margins)) > 2 and margin <= TIGHT * all_margins.std():
+            risks.append(f"It only just meets the constraint {name}: the margin is {rough(margin)}.")
+    if archive.outside(design.row) and design.row not in archive.withdrawn:
+        risks.append("The problem does not allow these values of the variables.")
+    if _has_ranges(answer, design):
+        risks.append(
+            "Poor designs gather in the corners of the ranges, so do not move all variables to their ends at once."
+            if region.certified
+            else "The ranges are not certified. Test them before you use them as tolerances."
+        )
+    at_bound = (space.lower < space.upper) & ((design.variables == space.lower) | (design.variables == space.upper))
+    if names := [space.names[j] for j in np.flatnonzero(at_bound & ~space.discrete)]:
+        which = joined(names) if len(names) <= MOST_NAMED else f"{len(names)} variables"
+        risks.append(f"It lies at a bound of {which}. Nothing beyond the bounds was searched.")
+    if answer.improving is not False:
+        risks.append(f"More evaluations may{' well' * bool(answer.improving)} find a better design.")
+    if failures := str(archive.failure_summary()):
+        risks.append(failures)
+    notes = [note for note in answer.notes if "estimate" not in note]
+    risks += [note.replace("certify()", "a further test").replace("the region", "the ranges") for note in notes]
+    return [*risks, "Whatever the evaluations leave out of the real thing, this report leaves out too."]
