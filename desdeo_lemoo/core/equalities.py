@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from desdeo_lemoo.core.arrays import Floats, Rows
+from desdeo_lemoo.core.arrays import Floats, Mask, Rows
 from desdeo_lemoo.core.errors import InputError
 from desdeo_lemoo.core.formulas import Comparison
 from desdeo_lemoo.core.variables import Variable
@@ -32,11 +32,12 @@ class Elimination:
 
     @classmethod
     def planned(
-        cls, names: tuple[str, ...], variables: Sequence[Variable], equalities: Sequence[Comparison]
+        cls, names: tuple[str, ...], variables: Sequence[Variable], equalities: Sequence[Comparison], exact: Mask
     ) -> "Elimination":
         """Solve for variables in which an equality only rises or only falls, so that no second solution is lost.
 
         An equality between discrete variables that has no such variable is left out, to be tested design by design.
+        A variable that must be able to take an `exact` value cannot be solved for, unless it is discrete.
         """
         lower, upper = (np.array([getattr(v, end) for v in variables]) for end in ("lower", "upper"))
         plan = cls(names, (), np.empty(0, dtype=int), lower, upper)
@@ -47,14 +48,21 @@ class Elimination:
             has_real = any(not variables[j].discrete for j in used)
             options = []
             for j in [j for j in used if j not in plan.columns and variables[j].discrete != has_real]:
+                if exact[j] and has_real:
+                    continue
                 extended = cls(names, (*plan.equalities, equality), np.append(plan.columns, j), lower, upper)
                 slopes = extended._slopes(probes, extended._residuals(probes))
                 effects = np.linalg.det(slopes[np.isfinite(slopes).all(axis=(1, 2))])
                 if len(effects) and ((effects > 0).all() or (effects < 0).all()):
                     # The variable with the most effect can make up for the most that the others do.
-                    options.append((float(f"{np.median(np.abs(effects)):.4g}"), j, extended))
+                    options.append((not exact[j], float(f"{np.median(np.abs(effects)):.4g}"), j, extended))
             if options:
-                plan = max(options, key=lambda option: option[:2])[2]
+                plan = max(options, key=lambda option: option[:3])[3]
+            elif has_real and all(exact[j] for j in used if not variables[j].discrete):
+                raise InputError(
+                    f"One variable must follow from {equality.text!r}, and would then never be exactly off or on its "
+                    "bound. Give each of its variables a `step`, or add one that is always present."
+                )
             elif has_real:
                 raise InputError(
                     f"The equality {equality.text!r} does not fix any one variable: it has several solutions, or it "
@@ -90,7 +98,7 @@ class Elimination:
 
     def _residuals(self, designs: Floats) -> Floats:
         values = dict(zip(self.names, designs.T, strict=True))
-        return np.column_stack([equality.residual(values) for equality in self.equalities])
+        return np.column_stack([equality.residual(values, rounding=0) for equality in self.equalities])
 
     def _slopes(self, designs: Floats, here: Floats) -> Floats:
         """For each design, the matrix of each residual's change per range of each derived variable."""

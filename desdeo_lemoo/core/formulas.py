@@ -3,11 +3,11 @@
 import ast
 import re
 import unicodedata
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
-from functools import reduce
+from functools import partial, reduce
 from itertools import pairwise
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -26,16 +26,37 @@ EQUALITY_TOLERANCE = 1e-4
 _MOSTLY = 0.5 + 1e-9
 """A verdict is 1 or 0, and holds from here on, so that a design's replicates must mostly meet it."""
 
+
+def _residual(left: Floats, right: Floats, rounding: float = ROUNDING) -> Floats:
+    with np.errstate(all="ignore"):
+        residual = left - right
+        return np.where(np.abs(residual) < rounding * np.abs(right), 0.0, residual)
+
+
+def _margin(relation: str, residual: Floats) -> Floats:
+    margin = {"<": -residual, ">": residual, "=": -np.abs(residual), "!": np.abs(residual)}[relation[0]]
+    return np.where(margin == 0, -ROUNDING if relation in ("<", ">", "!=") else 0.0, margin)
+
+
+def _test(relation: str, left: Floats, right: Floats) -> Floats:
+    """The margin of a comparison inside a formula. It is false where a side is unused or cannot be computed."""
+    margin = _margin(relation, _residual(left, right))
+    return np.where(np.isnan(margin), -1.0, np.where(margin >= 0, 1.0, -1.0) if relation in ("==", "!=") else margin)
+
+
 _OPERATORS = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.Pow: "**"}
 _RELATIONS = {ast.LtE: "<=", ast.Lt: "<", ast.GtE: ">=", ast.Gt: ">", ast.Eq: "==", ast.NotEq: "!="}
 _ARITHMETIC: dict[str, Callable[..., Any]] = {
     "+": np.add, "-": np.subtract, "*": np.multiply, "/": np.divide, "**": np.power, "negative": np.negative,
-    "==": np.equal, "!=": np.not_equal,
+    "holds": lambda margin: margin >= 0, "and": np.minimum, "or": np.maximum,
+    "not": lambda margin: np.where(margin == 0, -ROUNDING, -margin),
+    **{relation: partial(_test, relation) for relation in _RELATIONS.values()},
 }  # fmt: skip
 _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "abs": np.abs, "sqrt": np.sqrt, "exp": np.exp, "log": np.log, "log10": np.log10,
     "sin": np.sin, "cos": np.cos, "tan": np.tan,
     "min": lambda *terms: reduce(np.minimum, terms), "max": lambda *terms: reduce(np.maximum, terms),
+    "count": lambda *margins: sum((margin >= 0) * 1.0 for margin in margins),
 }  # fmt: skip
 _SPELLINGS = {"≤": "<=", "≥": ">=", "≠": "!=", "\u2212": "-", "\u00d7": "*", "·": "*", "^": "**"}
 
@@ -51,6 +72,7 @@ class Says:
         return np.vectorize(lambda cell: _folded(cell) == _folded(self.text), otypes=[float])(cells)
 
 
+Parsed = TypeVar("Parsed")
 Term = float | str | Says | tuple[str, int]
 Expression = tuple[Term, ...]
 """In postfix order: a number, a name, a test of text, or an operation with its number of operands."""
@@ -64,6 +86,23 @@ class Comparison:
     left: Expression
     relation: str
     right: Expression
+    conditional: tuple[str, ...] = ()
+    """It applies only where these variables are used."""
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether it compares one name with a number."""
+        named = [side for side in (self.left, self.right) if any(isinstance(term, str | Says) for term in side)]
+        return len(named) == len(named[0]) == 1
+
+    @property
+    def has_jumps(self) -> bool:
+        return self.is_logical or bool(self.conditional) or ("holds", 1) in self.left + self.right
+
+    @property
+    def is_logical(self) -> bool:
+        """Whether it counts or joins comparisons."""
+        return any(isinstance(t, tuple) and t[0] in ("and", "or", "not", "count") for t in self.left + self.right)
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -76,15 +115,14 @@ class Comparison:
         return tuple(term for term in self.left + self.right if isinstance(term, Says))
 
     def value(self, values: Mapping[str, Any]) -> Floats:
-        """The value of the side that is being limited."""
+        """The value of the side that is being limited. Comparisons that are joined have none."""
+        if self.left[-1] in (("and", 2), ("or", 2), ("not", 1)):
+            return np.array(np.nan)
         return _compute(self.left if any(isinstance(term, str | Says) for term in self.left) else self.right, values)
 
-    def residual(self, values: Mapping[str, Any]) -> Floats:
+    def residual(self, values: Mapping[str, Any], rounding: float = ROUNDING) -> Floats:
         """The left side less the right."""
-        left, right = _compute(self.left, values), _compute(self.right, values)
-        with np.errstate(all="ignore"):
-            residual = left - right
-            return np.where(np.abs(residual) < ROUNDING * np.abs(right), 0.0, residual)
+        return _residual(_compute(self.left, values), _compute(self.right, values), rounding)
 
     def tolerance(self, values: Mapping[str, Any]) -> Floats:
         """Of an equality. Where one side is 0 it has no scale of its own, and the archive finds one."""
@@ -94,9 +132,10 @@ class Comparison:
 
     def margin(self, values: Mapping[str, Any]) -> Floats:
         """How far it is from being broken. It holds at >= 0, and NaN means that it cannot be computed."""
-        residual = self.residual(values)
-        margin = {"<": -residual, ">": residual, "=": -np.abs(residual), "!": np.abs(residual)}[self.relation[0]]
-        return np.where(margin == 0, -ROUNDING if self.relation in ("<", ">", "!=") else 0.0, margin)
+        margin = _margin(self.relation, self.residual(values))
+        for name in self.conditional:
+            margin = np.where(np.isnan(values[name]), 1.0, margin)
+        return margin
 
 
 def text_outputs(constraints: Collection[Comparison], objectives: Collection[str]) -> tuple[str, ...]:
@@ -118,26 +157,48 @@ def parse_constraint(
 
     Where all the outputs are known, `is_output` tells them from text that has no quotes, as in `phase == solid`.
     """
+    return _parsed(text, "constraint", _Parser(variables, outputs, is_output).comparisons)
+
+
+def parse_objective(text: str, variables: Mapping[str, Variable], outputs: Collection[str]) -> Comparison:
+    """Its left side is the formula."""
+    return _parsed(text, "objective", _Parser(variables, outputs, lambda name: True).objective)
+
+
+def is_formula(text: str, variables: Collection[str]) -> bool:
+    """Outputs have names such as `L/D` and `mass (kg)`, so a formula needs a function or a spaced operator."""
+    only_variables = {*re.findall(r"(?<![\w.])[^\W\d]\w*", text)} <= {*variables} and re.search(r"\w *[-+*/^]", text)
+    marks = rf"\s(\*\*|[-+*/^])\s|(?<!\w)({'|'.join(_FUNCTIONS)})\(|`.+`"
+    return text not in variables and bool(only_variables or re.search(marks, text))
+
+
+def parse_condition(text: str, variables: Mapping[str, Variable]) -> Comparison:
+    """One comparison for all of it, which is false where it names an unused variable."""
+    return _parsed(text, "condition", _Parser(variables, (), lambda name: True).condition)
+
+
+def _parsed(text: str, what: str, parse: Callable[[str], Parsed]) -> Parsed:
     if not isinstance(text, str):
-        raise InputError(f"A constraint is text, such as 'stress <= 250', not {text!r}.")
+        raise InputError(f"A {what} is text, such as 'width <= 250', not {text!r}.")
     try:
         if len(text) > MAX_LENGTH:
             raise InputError(f"it is longer than {MAX_LENGTH:,} characters")
-        return _Parser(variables, outputs, is_output).comparisons(" ".join(text.split()))
+        return parse(" ".join(text.split()))
     except InputError as error:
         cause = str(error).rstrip(".")
     except (SyntaxError, ValueError):
-        cause = "write two sides with <=, >= or == between them, * for products, and `backticks` around odd names"
+        sides = "" if what == "objective" else "two sides with <=, >= or == between them, "
+        cause = f"write {sides}* for products, and `backticks` around odd names"
     except (RecursionError, MemoryError, OverflowError):
         cause = "it is nested too deeply, or a number is too large"
-    raise InputError(f"Cannot read the constraint {text[:200]!r}: {cause}{'' if cause.endswith('?') else '.'}")
+    raise InputError(f"Cannot read the {what} {text[:200]!r}: {cause}{'' if cause.endswith('?') else '.'}")
 
 
 def _folded(cell: Any) -> str:
     return unicodedata.normalize("NFKC", " ".join(str(cell).split())).casefold()
 
 
-def _compute(expression: Expression, values: Mapping[str, Any]) -> Floats:
+def _compute(expression: Expression, values: Mapping[Any, Any]) -> Floats:
     stack: list[Any] = []
     with np.errstate(all="ignore"):
         for term in expression:
@@ -145,10 +206,24 @@ def _compute(expression: Expression, values: Mapping[str, Any]) -> Floats:
                 operation = _ARITHMETIC.get(term[0]) or _FUNCTIONS[term[0]]
                 stack[-term[1] :] = [np.asarray(operation(*stack[-term[1] :]), float)]
             elif isinstance(term, Says):
-                stack.append(term.among(values[term.name]))
+                stack.append(values[term] if term in values else term.among(values[term.name]))
             else:
                 stack.append(values[term] if isinstance(term, str) else term)
     return np.asarray(stack[0], float)
+
+
+def _links(node: Any) -> list[Any]:
+    """A chain such as `1 <= a <= 3` is two comparisons."""
+    if not isinstance(node, ast.Compare):
+        return [node]
+    if not all(type(op) in _RELATIONS for op in node.ops):
+        raise SyntaxError
+    sides = pairwise([node.left, *node.comparators])
+    return [ast.Compare(left, [op], [right]) for op, (left, right) in zip(node.ops, sides, strict=True)]
+
+
+def _joined(margins: Iterable[Expression], word: str) -> Expression:
+    return reduce(lambda first, second: (*first, *second, (word, 2)), margins)
 
 
 class _Parser:
@@ -158,33 +233,95 @@ class _Parser:
         self.is_output = is_output
         self.variables, self.declared = variables, sorted({*variables, *outputs}, key=lambda name: (-len(name), name))
         self.aliases: dict[str, str] = {}
+        self.conditional: list[str] = []
+        """The conditional variables that have been met outside of any inner comparison."""
 
     def comparisons(self, text: str) -> list[Comparison]:
+        tree = self._tree(text)
+        is_list = isinstance(tree, ast.BoolOp) and isinstance(tree.op, ast.And)
+        parts = [link for part in (getattr(tree, "values", []) if is_list else [tree]) for link in _links(part)]
+        found = [self._comparison(text if len(parts) == 1 else self._text(part), part) for part in parts]
+        if not all(comparison.names for comparison in found):
+            raise InputError("it names no variable or output")
+        return found
+
+    def condition(self, text: str) -> Comparison:
+        if not (condition := Comparison(text, self._logic(self._tree(text)), ">=", (0.0,))).names:
+            raise InputError("it names no variable")
+        return condition
+
+    def objective(self, text: str) -> Comparison:
+        if not (formula := Comparison(text, self._postfix(self._tree(text)), "<=", (0.0,))).names:
+            raise InputError("it names no variable or output")
+        for name in self.conditional:
+            raise InputError(f"{name!r} has no value unless {self.variables[name].when}. Use `off` in place of `when`")
+        return formula
+
+    def _tree(self, text: str) -> ast.expr:
         # Every name gets an alias, so that one with spaces, or a keyword such as `yield`, can be parsed too.
         names = [rf"(?<![\w.]){re.escape(name)}(?![\w(])" for name in self.declared if name in text]
         token = "|".join([r"\"[^\"]*\"|'[^']*'|`[^`]+`", *names, r"(?<![\w.])[^\W\d]\w*"])
         source = re.sub(token, self._aliased, text).translate(str.maketrans(_SPELLINGS))
-        tree = ast.parse(re.sub(r"(?<![<>=!])=(?![=<>])", "==", source), mode="eval").body
-        if not isinstance(tree, ast.Compare) or not all(type(op) in _RELATIONS for op in tree.ops):
-            raise SyntaxError
-        found = []
-        for op, (left, right) in zip(tree.ops, pairwise([tree.left, *tree.comparators]), strict=True):
-            link = ast.Compare(left, [op], [right])
-            own = text if len(tree.ops) == 1 else self._text(link)
-            if verdict := self._verdict(link):  # a limit halfway, which a model can aim at, unlike an equality
-                term, holds = verdict
-                found.append(Comparison(own, (term,), ">=" if holds else "<=", (_MOSTLY if holds else 1 - _MOSTLY,)))
-            else:
-                first, second = self._sides(link)
-                found.append(Comparison(own, first, _RELATIONS[type(op)], second))
-            if not found[-1].names:
-                raise InputError("it names no variable or output")
+        return ast.parse(re.sub(r"(?<![<>=!])=(?![=<>])", "==", source), mode="eval").body
+
+    def _comparison(self, text: str, node: ast.expr) -> Comparison:
+        if not isinstance(node, ast.Compare):
+            return Comparison(text, self._logic(node), ">=", (0.0,))
+        if verdict := self._verdict(node):  # a limit halfway, which a model can aim at, unlike an equality
+            term, holds = verdict
+            return Comparison(text, (term,), ">=" if holds else "<=", (_MOSTLY if holds else 1 - _MOSTLY,))
+        self.conditional = []
+        left, right = self._sides(node)
+        found = Comparison(text, left, _RELATIONS[type(node.ops[0])], right, tuple(dict.fromkeys(self.conditional)))
+        for name in found.conditional:
+            # Such a constraint would lapse for all of its terms as soon as one is unused.
+            is_sum = any(isinstance(term, tuple) and term[0] in ("+", "-", "min", "max") for term in left + right)
+            conditions = {getattr(self.variables.get(other), "when", None) for other in found.names}
+            if (is_sum and len(conditions) > 1) or (found.relation == "==" and self.variables[name].ordered):
+                raise InputError(
+                    f"{name!r} has no value unless {self.variables[name].when}, so it cannot be in an equality, or "
+                    "of a sum with others. For an amount that may be none, use `off` in place of `when`"
+                )
         return found
 
-    def _text(self, link: ast.Compare) -> str:
+    def _logic(self, node: ast.expr, is_factor: bool = False) -> Expression:
+        """A margin, which is 0 or more where the comparisons hold."""
+        outer, self.conditional = self.conditional, []
+        match node:
+            case ast.BoolOp(op=op, values=parts):
+                margin = _joined(map(self._logic, parts), "and" if isinstance(op, ast.And) else "or")
+            case ast.UnaryOp(op=ast.Not(), operand=operand):
+                margin = (*self._logic(operand), ("not", 1))
+            case ast.Compare():
+                margin = _joined((self._link(link, is_factor) for link in _links(node)), "and")
+            case _:
+                raise SyntaxError
+        self.conditional = outer
+        return margin
+
+    def _link(self, link: ast.Compare, is_factor: bool) -> Expression:
+        if verdict := self._verdict(link):
+            return verdict[0], _MOSTLY if verdict[1] else 1 - _MOSTLY, (">=" if verdict[1] else "<=", 2)
+        (left, right), relation = self._sides(link), _RELATIONS[type(link.ops[0])]
+        for name in left + right if relation in ("==", "!=") and not is_factor else ():
+            variable = self.variables.get(name) if isinstance(name, str) else None
+            if (
+                variable
+                and not variable.discrete
+                and not {left, right} < {(name,), (variable.lower,), (variable.upper,)}
+            ):
+                raise InputError(
+                    f"a search never meets {self._text(link)} exactly. Give {name!r} a `step` or an `off`, or use <="
+                )
+        return *left, *right, (relation, 2)
+
+    def _text(self, link: ast.expr) -> str:
         return re.sub(r"_\d+_", lambda alias: self.aliases.get(alias[0], alias[0]), ast.unparse(link))
 
     def _aliased(self, token: re.Match[str]) -> str:
+        is_value = token.string[: token.start()].rstrip().endswith("=")  # as in gate == or
+        if token[0] in ("and", "or", "not") and token[0] not in self.declared and not is_value:
+            return token[0]
         if token[0][0] in "\"'":
             self.aliases[alias := f"_{len(self.aliases)}_"] = token[0][1:-1]
             return repr(alias)
@@ -219,6 +356,7 @@ class _Parser:
                     break
                 label = self._name(other) if isinstance(other, ast.Name) else other.value
                 try:
+                    self.conditional += [self._name(named)] if choice.when else []
                     return (self._name(named),), (choice.number(self.aliases.get(str(label), label)),)
                 except InputError as error:
                     raise InputError(f"the choice {error}") from None
@@ -242,18 +380,19 @@ class _Parser:
             case ast.Name():
                 if isinstance(self.variables.get(name := self._name(node)), Choice):
                     raise InputError(f"{name!r} is a choice, which can only be compared to a value with == or !=")
+                if name in self.variables and self.variables[name].when:
+                    self.conditional.append(name)
                 constants = {"pi": np.pi, "True": 1.0, "true": 1.0, "False": 0.0, "false": 0.0}
                 return (name if name in self.declared else constants.get(name, name),)
             case ast.UnaryOp(op=ast.USub() | ast.UAdd() as sign, operand=operand):
                 return (*self._postfix(operand), *([("negative", 1)] if isinstance(sign, ast.USub) else []))
-            case ast.Compare(ops=[ast.Eq() | ast.NotEq() as op]):
-                if verdict := self._verdict(node):
-                    return verdict[0], float(verdict[1]), ("==", 2)
-                left, right = self._sides(node)
-                return (*left, *right, (_RELATIONS[type(op)], 2))
+            case ast.Compare() | ast.BoolOp() | ast.UnaryOp(op=ast.Not()):
+                return (*self._logic(node, is_factor=True), ("holds", 1))
             case ast.Call(func=ast.Name() as function, args=[_, *_] as arguments, keywords=[]):
                 if (name := self._name(function)) not in _FUNCTIONS:
                     raise InputError(f"the function {not_one_of(name, _FUNCTIONS)}")
+                if name == "count":
+                    return (*(term for part in arguments for term in self._logic(part)), (name, len(arguments)))
                 if len(arguments) > 1 and name not in ("min", "max"):
                     raise InputError(f"{name} takes one value")
                 return (*(term for argument in arguments for term in self._postfix(argument)), (name, len(arguments)))

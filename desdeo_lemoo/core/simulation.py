@@ -5,15 +5,16 @@ import math
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 import pandas as pd
 from pydantic_core import to_jsonable_python
 
-from desdeo_lemoo.core.arrays import Floats
+from desdeo_lemoo.core.arrays import Floats, Mask
 from desdeo_lemoo.core.errors import InputError
-from desdeo_lemoo.core.formulas import Comparison, parse_constraint, text_outputs
+from desdeo_lemoo.core.formulas import Comparison, Says, is_formula, parse_constraint, parse_objective, text_outputs
 from desdeo_lemoo.core.inputs import Values, as_number, as_truth, listed, unique_names
 from desdeo_lemoo.core.problem import NamedResults, Problem, equality_names
 from desdeo_lemoo.core.space import Space
@@ -28,17 +29,62 @@ class Outputs:
     objectives: tuple[str, ...]
     constraints: tuple[Comparison, ...]
     """All but the equalities that the space solves."""
+    formulas: Mapping[str, Comparison] = field(default_factory=dict)
+    """The objectives that are formulas."""
     text: tuple[str, ...] = field(init=False)
     """The outputs that are text, and no numbers."""
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "text", text_outputs(self.constraints, self.objectives))
+        object.__setattr__(self, "text", text_outputs([*self.constraints, *self.formulas.values()], self.objectives))
 
-    @property
+    @cached_property
     def needed(self) -> tuple[str, ...]:
         """The outputs that a run must give."""
-        names = [*self.objectives, *(name for constraint in self.constraints for name in constraint.names)]
+        names = [
+            *(name for own in self._behind_objectives for name in own),
+            *(name for constraint in self.constraints for name in constraint.names),
+        ]
         return tuple(name for name in dict.fromkeys(names) if name not in self.space.names)
+
+    @cached_property
+    def modelled(self) -> tuple[str | Says, ...]:
+        """What the models learn before the formulas are applied. Empty if they can as well learn each column."""
+        known = {*self.space.names}
+        is_plain = not self.formulas and known.isdisjoint(self.objectives)
+        if is_plain and all(not c.has_jumps if {*c.names} <= known else c.is_plain for c in self.constraints):
+            return ()
+        texts = (says for formula in (*self.constraints, *self.formulas.values()) for says in formula.texts)
+        return (*(name for name in self.needed if name not in self.text), *dict.fromkeys(texts))
+
+    def measured(self, outputs: Mapping[str, Any]) -> list[float]:
+        """A run's number for each of `modelled`, or NaN."""
+        given = self._given(outputs)
+        return [
+            float(key.among(given[key.name])) if isinstance(key, Says) and key.name in given else given.get(key, np.nan)  # type: ignore[arg-type]
+            for key in self.modelled
+        ]
+
+    def applied(self, points: Floats, measured: Floats) -> Floats:
+        """The objectives and margins at points of the cube, with those numbers along the last axis of `measured`."""
+        values: dict[Any, Floats] = dict(zip(self.modelled, np.moveaxis(measured, -1, 0), strict=True))
+        named = {name for c in self.constraints for name in c.names}.union(*self._behind_objectives)
+        if not named.isdisjoint(self.space.names):
+            values |= self.space.conditions.named(self.space.relaxed(points))
+        columns = [*self._objectives(values), *self.margins(values)]
+        return np.stack([np.broadcast_to(column, measured.shape[:-1]) for column in columns], axis=-1)
+
+    def directions(self, objective_signs: Floats) -> Floats:
+        """For each of `modelled`: -1 if it is only wanted high, and otherwise 1."""
+        signs: dict[Any, float] = {}
+        for c in (c for c in self.constraints if c.is_plain and c.relation[0] in "<>"):
+            signs[c.names[0]] = 1.0 if (c.relation[0] == "<") == (c.left == c.names) else -1.0
+        signs |= dict(zip(self.objectives, objective_signs, strict=True))
+        return np.array([signs.get(key, 1.0) for key in self.modelled])
+
+    @property
+    def in_objectives(self) -> Mask:
+        """Which of `modelled` some objective follows from."""
+        return np.array([any(key in names for names in self._behind_objectives) for key in self.modelled])
 
     @property
     def constraint_names(self) -> tuple[str, ...]:
@@ -61,8 +107,7 @@ class Outputs:
             failed = self._incomplete(kept, lacking)
             is_partial = may_lack and not failed.unusable and not kept.keys() & {*lacking}
             return self._partial(kept, values, lacking) if is_partial else failed
-        objectives = np.array([values[name] for name in self.objectives])
-        return NamedResults(kept, objectives, np.array(self.margins(values), float))
+        return NamedResults(kept, np.array(self._objectives(values), float), np.array(self.margins(values), float))
 
     def fails(self, values: Mapping[str, Any], outputs: Any) -> bool:
         results = self.read(self.space.numbers(values), outputs)
@@ -79,14 +124,27 @@ class Outputs:
                 margins.append(constraint.margin(values))
         return margins
 
-    def limited_values(self, design: Floats, outputs: Mapping[str, Any]) -> list[float]:
-        """For each constraint column, the value of what it limits."""
+    def limited_values(self, design: Floats, outputs: Mapping[str, Any]) -> list[float | None]:
+        """For each constraint column, the value of what it limits, if it has one."""
         values = dict.fromkeys(self.needed, math.nan) | self._values(design, outputs)
-        return [float(c.value(values)) for c in self.constraints for _ in range(1 + self._has_two_sides(c))]
+        limited = [float(c.value(values)) for c in self.constraints for _ in range(1 + self._has_two_sides(c))]
+        return [None if math.isnan(value) else value for value in limited]
 
     def _values(self, design: Floats, outputs: Mapping[str, Any]) -> dict[str, Any]:
         """The variables, and the needed outputs that the run has given."""
-        values: dict[str, Any] = dict(zip(self.space.names, design.tolist(), strict=True))
+        return self.space.conditions.named(design) | self._given(outputs)
+
+    def _objectives(self, values: Mapping[str, Any]) -> list[Floats]:
+        return [
+            self.formulas[name].residual(values) if name in self.formulas else values[name] for name in self.objectives
+        ]
+
+    @cached_property
+    def _behind_objectives(self) -> list[tuple[str, ...]]:
+        return [self.formulas[name].names if name in self.formulas else (name,) for name in self.objectives]
+
+    def _given(self, outputs: Mapping[str, Any]) -> dict[str, Any]:
+        values: dict[str, Any] = {}
         for name in self.needed:
             given = outputs.get(name)
             if name in self.text:
@@ -101,7 +159,8 @@ class Outputs:
         return constraint.relation == "==" and constraint not in self.space.constraints
 
     def _partial(self, kept: dict[str, Any], values: dict[str, Any], lacking: list[str]) -> NamedResults:
-        objectives = np.array([np.nan if name in lacking else values[name] for name in self.objectives])
+        objectives = np.array(self._objectives(dict.fromkeys(lacking, np.nan) | values), float)
+        objectives[[not {*names}.isdisjoint(lacking) for names in self._behind_objectives]] = np.nan
         margins = [
             [np.nan] * (1 + self._has_two_sides(c))
             if {*c.names} & {*lacking}
@@ -122,9 +181,11 @@ class Outputs:
             return NamedResults(kept, failure=f"{name!r} is {str('nan' if kept[name] is None else kept[name])[:80]}")
         known = {other.casefold(): other for other in (*self.space.names, *kept)}
         failure = f"there is no variable or output {name!r}; the run gave {listed(kept) or 'no outputs'}"
+        if {*re.findall(r"[^\W\d]\w*", name)} <= {*self.space.names, *kept} and re.search(r"[-+*/^]", name):
+            return NamedResults(kept, failure=f"{failure}. A formula has spaces around its operators", unusable=True)
         # Another output that is needed too, such as f2 beside f1, is no misspelling of this one.
         for alike in difflib.get_close_matches(name.casefold(), known, cutoff=0.7):
-            if name not in self.objectives or known[alike] not in self.needed:
+            if not any(name in names for names in self._behind_objectives) or known[alike] not in self.needed:
                 return NamedResults(kept, failure=f"{failure}. Did you mean {known[alike]!r}?", unusable=True)
         return NamedResults(kept, failure=failure)
 
@@ -150,7 +211,8 @@ class Simulation(Problem):
 
     `function` gets the variables as keyword arguments and returns a dict. It is None for a laboratory, whose results
     come through `tell` or `suggest`. `variables` maps each name to a `Real`, `Integer`, `Levels` or `Choice`.
-    The objectives are the outputs in `minimize` and then those in `maximize`; `ideal` and `nadir` follow that order.
+    The objectives are those in `minimize` and then those in `maximize`; `ideal` and `nadir` follow that order. Each is
+    an output, or a formula of outputs and variables, such as `"abs(viscosity - 350)"`.
     `constraints` are written as in `"stress <= 250"`. The search starts from the `baseline`, and answers are compared
     with it. `noisy` says whether a design's results differ from run to run; by default we find that out. A saved run
     opens only with a problem of the same `label`. `candidates` lists the only designs on offer, if there are such.
@@ -178,15 +240,18 @@ class Simulation(Problem):
         _check_variables(variables)
         minimize, maximize, constraints = as_list(minimize), as_list(maximize), as_list(constraints)
         objectives = checked_objectives([*minimize, *maximize], variables)
-        parsed = [part for text in constraints for part in parse_constraint(text, variables, objectives)]
+        names = [name for name in objectives if not is_formula(name, variables)]
+        formulas = {text: parse_objective(text, variables, names) for text in objectives if text not in names}
+        parsed = [part for text in constraints for part in parse_constraint(text, variables, names)]
         space = Space(
             tuple(variables), tuple(variables.values()), tuple(c for c in parsed if {*c.names} <= {*variables})
         )
+        space.conditions  # noqa: B018 - a condition that cannot be read is refused now
         if space.constraints:
             space.anchors  # noqa: B018 - constraints that nothing meets are refused now
         if candidates is not None:
             space = replace(space, table=_checked_candidates(space, candidates))
-        outputs = Outputs(space, objectives, tuple(c for c in parsed if c.text not in space.derived.values()))
+        outputs = Outputs(space, objectives, tuple(c for c in parsed if c.text not in space.derived.values()), formulas)
         if isinstance(function, _Program):
             function = function.for_problem(variables, outputs.fails)
         super().__init__(
@@ -251,6 +316,8 @@ def checked_objectives(names: list[str], variables: Mapping[str, Variable]) -> t
             raise InputError(f"Each objective is named once, as text, unlike {name!r}.")
         if name in variables and not variables[name].ordered:
             raise InputError(f"{name!r} is a choice, which has no order to be minimised or maximised in.")
+        if name in variables and variables[name].when:
+            raise InputError(f"{name!r} has no value unless {variables[name].when}, so it cannot be an objective.")
     return tuple(names)
 
 

@@ -1,7 +1,7 @@
 """The designs that a problem allows, and their map to the unit cube."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -11,8 +11,10 @@ from pydantic_core import core_schema
 
 from desdeo_lemoo.core.arrays import Floats, Mask, Rows
 from desdeo_lemoo.core.box import Box
+from desdeo_lemoo.core.conditions import Conditions
 from desdeo_lemoo.core.equalities import Elimination
 from desdeo_lemoo.core.errors import InputError
+from desdeo_lemoo.core.faces import HAIR, Faces, thin_sides
 from desdeo_lemoo.core.formulas import Comparison
 from desdeo_lemoo.core.inputs import flags, listed, named_cells, named_vector, numbered, unique_names
 from desdeo_lemoo.core.limits import MAX_VARIABLES, check_limit
@@ -88,6 +90,24 @@ class Space:
         plan = self._elimination
         return {int(j): equality.text for j, equality in zip(plan.columns, plan.equalities, strict=True)}
 
+    @cached_property
+    def conditions(self) -> Conditions:
+        return Conditions.of(dict(zip(self.names, self.variables, strict=True)))
+
+    @cached_property
+    def least(self) -> Floats:
+        """No value lies between a variable's `lower` and this."""
+        return np.array([variable.least for variable in self.variables])
+
+    @cached_property
+    def has_gaps(self) -> bool:
+        """Whether some variable can be off or unused."""
+        return bool(self._gapped.any())
+
+    def out_of_gaps(self, designs: Floats) -> Floats:
+        """Rounding may have taken a variable that is on below its range."""
+        return np.where(designs > self.lower, np.maximum(designs, self.least), designs)
+
     # The axes of the cube
 
     @cached_property
@@ -122,13 +142,26 @@ class Space:
         return designs + 0.0  # turns -0.0 into 0.0, so that equal designs have equal bytes
 
     def positions(self, points: Floats) -> Floats:
-        """The points as a model should see them: with a catalogue's values at their true spacing."""
+        """The points as a model should see them: catalogues at their true spacing, and unused variables at rest."""
+        if self.conditions:
+            unused = self.conditions.unused(designs := self._unbounded_designs(points))[..., self.free]
+            points = np.where(unused, self.encode(designs), points)
         (origin, length), moved = self._axes, points.copy() if self._mapped else points
         for axis, variable in self._mapped:
-            if variable.discrete:
+            if not variable.log:
                 places = variable.spacing(origin[axis] + points[..., axis] * length[axis])
                 moved[..., axis] = (places - origin[axis]) / length[axis]
         return moved
+
+    def relaxed(self, points: Floats) -> Floats:
+        """Like `decode`, but a discrete variable that has an order moves evenly from each value to the next."""
+        designs = self.decode(points)
+        for axis in np.flatnonzero((self.cell > 0) & ~self.unordered):
+            variable, (origin, length) = self.variables[self.free[axis]], (ends[axis] for ends in self._axes)
+            places = np.clip(np.round(origin + points[..., axis] * length, 12), origin + 0.5, origin + length - 0.5)
+            below, above = (variable.from_axis(whole(places)) for whole in (np.floor, np.ceil))
+            designs[..., self.free[axis]] = below + places % 1 * (above - below)
+        return designs
 
     def decode_box(self, box: Box) -> Box:
         """The box in the user's units. It keeps the discrete values whose cell centre it holds.
@@ -176,9 +209,13 @@ class Space:
             return self.listed[self._nearest(points, self.listed)]
         points = np.clip(points, 0, 1)
         if self.constraints and (outside := ~self.allows(points)).any():
-            anchors = self.anchors[self._nearest(points[outside], self.anchors)]
-            points[outside] = pulled_inside(self._violation, points[outside], anchors)
-        return np.where(self.cell > 0, self.encode(self.decode(points)), points) if self.cell.any() else points
+            points[outside] = self._moved_inside(points[outside])
+        uneven = (self.cell > 0) | self._gapped[self.free]
+        return np.where(uneven, self.encode(self.decode(points)), points) if uneven.any() else points
+
+    def onto_faces(self, points: Floats) -> Floats:
+        """Random points, with those moved that a variable's bound or `off` brings nearer to being allowed."""
+        return self._faces.repaired(self._violation, points) if self._faces else points
 
     def designs_near(self, points: Floats) -> Floats:
         """The designs that `snap` stands for."""
@@ -186,28 +223,45 @@ class Space:
             return self.table[self._nearest(points, self.listed)]
         return self.decode(self.snap(points) if self.constraints else points)
 
+    def piece_around(self, point: Floats) -> Box:
+        """The box in which nothing is switched on or off, from this point."""
+        least = self.encode(self.least) - self.cell / 2
+        is_off = (self.decode(point) < self.least)[self.free]
+        lower, upper = (
+            np.where((self.least > self.lower)[self.free] & ~is_off, least, 0),
+            np.where(is_off, self.cell, 1.0),
+        )
+        for axis, end in zip(self._faces.axes, self._faces.ends, strict=True):
+            if point[axis] == end:
+                moved = np.where(np.arange(len(point)) == axis, abs(end - HAIR), point)
+                here, beside = self.margins(np.array([point, moved]))
+                if ((beside < 0) | (beside <= here - 1)).any():  # a count changes by 1
+                    lower[axis] = upper[axis] = end
+        return Box(lower, upper)
+
     def made_allowed(self, designs: Floats) -> Floats:
         """The designs, with a nearby one in the place of any that a known constraint or the table rules out."""
         if self.table is not None:
-            return self.designs_near(self.encode(designs))
+            return self.designs_near(self.encode(self.conditions.at_rest(designs)))
+        designs = self.conditions.at_rest(self.out_of_gaps(designs)) if self.has_gaps else designs
         if self.constraints and (outside := ~(self.allows(self.encode(designs)) & self.holds(designs))).any():
             designs = designs.copy()
             designs[outside] = self.designs_near(self.encode(designs[outside]))
         return designs
 
     def sample(self, count: int, rng: np.random.Generator, box: Box | None = None) -> Floats:
-        """Uniform points among those of the box that are allowed; none if the box holds none."""
+        """Allowed points of the box, uniform unless its faces matter; none if it holds none."""
         box = box or Box.unit(self.dimension)
         if self.listed is not None:
             inside = self.listed[box.contains(self.listed)]
             return inside[rng.integers(len(inside), size=count)] if len(inside) else inside
-        points = allowed_sample(self._violation, box, count, rng) if self.constraints else box.sample(count, rng)
+        points = self._allowed_sample(box, count, rng) if self.constraints else box.sample(count, rng)
         return self.snap(points)
 
     @cached_property
     def anchors(self) -> Floats:
         """Points spread over what the known constraints allow."""
-        found = allowed_sample(self._violation, Box.unit(self.dimension), ANCHORS, np.random.default_rng(0))
+        found = self._allowed_sample(Box.unit(self.dimension), ANCHORS, np.random.default_rng(0))
         if len(found) == 0:
             raise InputError(
                 f"No design within the bounds was found that meets {listed(c.text for c in self.constraints)}."
@@ -217,6 +271,7 @@ class Space:
     def holds(self, designs: Floats) -> Mask:
         """Which of a user's designs have only values that the variables can take, and meet the equalities."""
         held = ((self.lower <= designs) & (designs <= self.upper)).all(axis=1)
+        held &= (self.out_of_gaps(designs) == designs).all(axis=1)
         for j in np.flatnonzero(self.discrete):
             held &= self._nearest_value(j, designs[:, j]) == designs[:, j]
         return held & self.locates(designs) if self.derived else held
@@ -231,31 +286,40 @@ class Space:
 
     # The user's own words
 
-    def values(self, design: Floats) -> dict[str, Label]:
-        """A design by name, as the user writes it."""
-        return {name: v.label(number) for name, v, number in zip(self.names, self.variables, design, strict=True)}
+    def values(self, design: Floats) -> dict[str, Label | None]:
+        """A design by name, as the user writes it. An unused variable is None."""
+        cells = zip(self.names, self.variables, design, self.conditions.unused(np.asarray(design)), strict=True)
+        return {name: None if unused else variable.label(number) for name, variable, number, unused in cells}
 
     def to_dataframe(self, designs: Floats) -> pd.DataFrame:
         table = pd.DataFrame(designs, columns=list(self.names))
         for j, variable in enumerate(self.variables):
             if not variable.ordered:
                 table[self.names[j]] = [variable.label(number) for number in designs[:, j]]
-        return table
+        return table.mask(self.conditions.unused(designs)) if self.conditions else table
 
     def numbers(self, values: Any) -> Floats:
         """A design that the user gave by name or in order, as an array. It may lie outside the bounds."""
         indexed = isinstance(values, np.ndarray) and values.dtype.kind == "f"  # as in our own arrays
+        if isinstance(values, Mapping):
+            values = {self.names[j]: None for j in self.conditions.by_column} | dict(values)
         numbers = []
         for name, variable, cell in zip(
             self.names, self.variables, named_cells(values, self.names, "design"), strict=True
         ):
             try:
-                numbers.append(Variable.number(variable, cell) if indexed else variable.number(cell))
+                if variable.when and (pd.isna(cell) is True or cell == ""):
+                    numbers.append(np.nan)
+                else:
+                    numbers.append(Variable.number(variable, cell) if indexed else variable.number(cell))
             except InputError as error:
                 raise InputError(
                     f"The design's value for {name!r} {str(error).rstrip('.')}.".replace("?.", "?")
                 ) from None
-        return np.array(numbers) + 0.0
+        design = self.conditions.at_rest(np.array(numbers)) + 0.0
+        for j in np.flatnonzero(np.isnan(design)):
+            raise InputError(f"The design needs a value for {self.names[j]!r}, since {self.variables[j].when}.")
+        return design
 
     def design(self, values: Any) -> Floats:
         """A design that the user gave, checked against the bounds and all else that is known in advance."""
@@ -272,7 +336,7 @@ class Space:
         return design
 
     def to_dict(self) -> dict[str, Any]:
-        variables = [{"kind": variable.kind} | asdict(variable) for variable in self.variables]  # type: ignore[call-overload]
+        variables = [{"kind": variable.kind} | variable.arguments() for variable in self.variables]
         bounds = {"lower": self.lower.tolist(), "upper": self.upper.tolist(), "integer": self.integer.tolist()}
         return {"names": list(self.names), **bounds, "variables": variables}
 
@@ -285,7 +349,49 @@ class Space:
 
     @cached_property
     def _elimination(self) -> Elimination:
-        return Elimination.planned(self.names, self.variables, [c for c in self.constraints if c.relation == "=="])
+        equalities = [c for c in self.constraints if c.relation == "==" and not c.is_logical]
+        exact = self.least > self.lower
+        if equalities and (logical := tuple(c for c in self.constraints if c.is_logical)):
+            plain = replace(self, constraints=logical)
+            exact[plain.free[plain._faces.axes]] = True
+        return Elimination.planned(self.names, self.variables, equalities, exact)
+
+    @cached_property
+    def _gapped(self) -> Mask:
+        return np.array([variable.off is not None or variable.when is not None for variable in self.variables])
+
+    @cached_property
+    def _faces(self) -> Faces:
+        """Those with allowed designs of their own, and those on which a variable that a constraint names is off."""
+        named = np.isin(self.names, [name for constraint in self.constraints for name in constraint.names])[self.free]
+        sides = thin_sides(self.margins, named & (self.cell == 0))
+        counted = np.isin(self.names, [name for c in self.constraints if c.is_logical for name in c.names])[self.free]
+        sides[0] |= (named & (self.least > self.lower)[self.free]) | (counted & (self.cell > 0) & ~self.unordered)
+        ends, axes = np.nonzero(sides)
+        return Faces(axes, ends.astype(float))
+
+    def _allowed_sample(self, box: Box, count: int, rng: np.random.Generator) -> Floats:
+        found = np.empty((0, self.dimension))
+        if self._faces:
+            found = self.onto_faces(box.sample(max(count, ANCHORS), rng))
+            found = found[self.allows(found) & box.contains(found)][:count]
+        if len(found) == count:
+            return found
+        found = np.vstack([found, allowed_sample(self._violation, box, count - len(found), rng)])
+        return np.resize(found, (count if len(found) else 0, self.dimension))
+
+    def _moved_inside(self, points: Floats) -> Floats:
+        """Toward the nearest anchor, or first onto faces if that changes less."""
+        starts = np.vstack([points, self.onto_faces(points)]) if self._faces else points
+        if (outside := ~self.allows(moved := starts.copy())).any():
+            anchors = self.anchors[self._nearest(starts[outside], self.anchors)]
+            moved[outside] = pulled_inside(self._violation, starts[outside], anchors)
+        if not self._faces:
+            return moved
+        options = moved.reshape(2, *points.shape)
+        other_choice = self.decode(options)[..., self.free] != self.decode(points)[:, self.free]
+        changes = np.where(self.unordered, other_choice, np.abs(options - points)).sum(axis=2)
+        return options[changes.argmin(axis=0), np.arange(len(points))]
 
     @cached_property
     def _axes(self) -> tuple[Floats, Floats]:
@@ -301,7 +407,7 @@ class Space:
     def _unbounded_designs(self, points: Floats) -> Floats:
         places = self._axes[0] + points * self._axes[1]
         designs = self._designs_at(np.where(self.discrete[self.free], np.rint(places), places), points)
-        return self._elimination.solved(designs) if self.derived else designs
+        return self.conditions.at_rest(self._elimination.solved(designs) if self.derived else designs)
 
     def _designs_at(self, places: Floats, points: Floats) -> Floats:
         for axis, variable in self._mapped:
@@ -319,7 +425,7 @@ class Space:
         return variable.from_axis(np.rint(variable.to_axis(numbers))) if variable.discrete else numbers
 
     def _inequalities(self, designs: Floats) -> list[Floats]:
-        values: Mapping[str, Floats] = dict(zip(self.names, designs.T, strict=True))
+        values = self.conditions.named(designs)
         return [c.margin(values) for c in self.constraints if c not in self._elimination.equalities]
 
     def _violation(self, points: Floats) -> Floats:

@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, field, fields
+from decimal import Decimal
 from typing import Any, ClassVar
 
 import numpy as np
@@ -14,18 +15,40 @@ from desdeo_lemoo.core.inputs import as_number, not_one_of
 Label = str | int | float | bool
 """A value as the user writes it."""
 
+MOST_STEPS = 1_000_000
+OFF_ROOM = 0.5
+"""On its axis, `off` lies this share of the range below the range, however near or far its number is."""
+ON_LEAST = 0.2
+"""Of that room, this share stands for the range's lower end, so that a step can land on it as on any bound."""
+
 
 class Variable:
     """The base of the kinds. In a design, which is an array, each variable is one number from `lower` to `upper`."""
 
     kind: ClassVar[str]
-    discrete: ClassVar[bool] = True
-    """Whether the values lie at the whole numbers of the axis."""
     ordered: ClassVar[bool] = True
     lower: float
     upper: float
     unit: str | None
+    when: str | None
     log: bool = False
+    step: float | None = None
+    off: float | None = None
+
+    def arguments(self) -> dict[str, Any]:
+        """Those that make it anew. The rarer ones are left out unless they are set."""
+        given = {each.name: getattr(self, each.name) for each in fields(self) if each.init}  # type: ignore[arg-type]
+        return {name: value for name, value in given.items() if value is not None or name == "unit"}
+
+    @property
+    def least(self) -> float:
+        """Its lowest value apart from `off`, which is its `lower`."""
+        return self.lower
+
+    @property
+    def discrete(self) -> bool:
+        """Whether the values lie at the whole numbers of the axis."""
+        return True
 
     @property
     def is_its_own_axis(self) -> bool:
@@ -60,30 +83,107 @@ class Variable:
 
 @dataclass(frozen=True)
 class Real(Variable):
-    """Any number from `lower` to `upper`. With `log=True`, each decade gets an equal share of attention."""
+    """Any number from `lower` to `upper`. With `log=True`, each decade gets an equal share of attention.
+
+    With a `step`, it is `lower` plus a whole number of steps. `off` is one more value, below `lower`, as in "none, or 8
+    to 30". Like every kind, it is used only `when` a condition holds, such as `"dryer == vac"`, and is otherwise None.
+    """
 
     kind: ClassVar[str] = "real"
-    discrete: ClassVar[bool] = False
     lower: float
     upper: float
     _: KW_ONLY
     log: bool = False
+    step: float | None = None
+    off: float | None = None
     unit: str | None = None
+    when: str | None = None
+    _least: float = field(init=False, repr=False)
 
     def __post_init__(self) -> None:
-        _set_bounds(self, *_checked_bounds(self.lower, self.upper))
-        if self.log and self.lower <= 0:
-            raise InputError(f"The bounds of a log scale must be above 0, unlike {self.lower:g}.")
+        least, upper = _checked_bounds(self.lower, self.upper)
+        if self.log and least <= 0:
+            raise InputError(f"The bounds of a log scale must be above 0, unlike {least:g}.")
+        if self.log and (self.step is not None or self.off is not None):
+            raise InputError("A log scale has no `step` or `off`. List the values as Levels.")
+        object.__setattr__(self, "_least", least)
+        if self.step is not None:
+            if (
+                not (upper - least) / MOST_STEPS <= (step := as_number(self.step)) <= upper - least + 1e-9 * step
+                or not step
+            ):
+                raise InputError(
+                    f"The step must fit 1 to {MOST_STEPS:,} times between the bounds, unlike {self.step!r}."
+                )
+            object.__setattr__(self, "step", step)
+            upper = float(self.from_axis(np.floor(np.array((upper - least) / step + 1e-9))))
+        if self.off is not None:
+            if not -math.inf < (off := as_number(self.off)) < least < upper:
+                raise InputError(
+                    f"`off` must be a number below a range, unlike {self.off!r} with {least:g} to {upper:g}."
+                )
+            object.__setattr__(self, "off", off)
+        _set_bounds(self, least if self.off is None else self.off, upper)
+
+    def __repr__(self) -> str:
+        return f"Real({', '.join(f'{name}={value!r}' for name, value in self.arguments().items())})"
+
+    def arguments(self) -> dict[str, Any]:
+        return super().arguments() | {"lower": self.least}
+
+    @property
+    def least(self) -> float:
+        return self._least
+
+    @property
+    def discrete(self) -> bool:
+        return self.step is not None
 
     @property
     def is_its_own_axis(self) -> bool:
-        return not self.log
+        return not self.log and self.step is None and self.off is None
 
     def to_axis(self, numbers: Floats) -> Floats:
-        return np.log(np.maximum(numbers, np.finfo(float).tiny)) if self.log else numbers
+        if self.log:
+            return np.log(np.maximum(numbers, np.finfo(float).tiny))
+        places = numbers if self.step is None else (numbers - self.least) / self.step
+        if self.off is None:
+            return places
+        below = (self.least - numbers) / (self.least - self.off)
+        return np.where(below > 0, -below if self.step else self.least - below * self._room, places)
 
     def from_axis(self, places: Floats) -> Floats:
+        if self.step is not None:
+            decimals = -min(int(Decimal(repr(n)).normalize().as_tuple().exponent) for n in (self.least, self.step))
+            numbers = np.round(self.least + places * self.step, max(decimals, 0))
+            return numbers if self.off is None else np.where(places < 0, self.off, numbers)
+        if self.off is not None:
+            return np.where(places < self.least - ON_LEAST * self._room, self.off, np.maximum(places, self.least))
         return np.exp(packed(places)) if self.log else places
+
+    def spacing(self, places: Floats) -> Floats:
+        return places if self.off is None or self.step else self.to_axis(self.from_axis(places))
+
+    def number(self, label: Any) -> float:
+        number = super().number(label)
+        if self.step is None:
+            return number
+        nearest = self._nearest(number)  # arithmetic or a file may have changed the last digits
+        return nearest if abs(nearest - number) < 1e-9 * self.step else number
+
+    def fault(self, number: float) -> str | None:
+        if self.off is not None and number != self.off and not self.least <= number <= self.upper:
+            return f"is neither {self.off:g} nor from {self.least:g} to {self.upper:g}"
+        if self.step is not None and self.lower <= number <= self.upper and number != self._nearest(number):
+            return f"is not {self.least:g} plus a whole number of steps of {self.step:g}"
+        return super().fault(number)
+
+    def _nearest(self, number: float) -> float:
+        return float(self.from_axis(np.rint(self.to_axis(np.array(number)))))
+
+    @property
+    def _room(self) -> float:
+        return OFF_ROOM * (self.upper - self.least)
 
 
 @dataclass(frozen=True)
@@ -95,6 +195,7 @@ class Integer(Variable):
     upper: float
     _: KW_ONLY
     unit: str | None = None
+    when: str | None = None
 
     def __post_init__(self) -> None:
         lower, upper = _checked_bounds(self.lower, self.upper)
@@ -117,6 +218,7 @@ class Levels(Variable):
     levels: Sequence[float]
     _: KW_ONLY
     unit: str | None = None
+    when: str | None = None
 
     def __post_init__(self) -> None:
         levels = _distinct_labels(self.levels, "Levels")
@@ -169,6 +271,7 @@ class Choice(Variable):
     choices: Sequence[Label]
     _: KW_ONLY
     unit: str | None = None
+    when: str | None = None
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "choices", _distinct_labels(self.choices, "Choices"))

@@ -12,6 +12,7 @@ from desdeo_lemoo.core.arrays import Floats, Mask, Rows
 from desdeo_lemoo.core.errors import InputError
 from desdeo_lemoo.core.inputs import numbered, unique_names
 from desdeo_lemoo.core.limits import MAX_OBJECTIVES, check_limit
+from desdeo_lemoo.core.simulation import Outputs
 from desdeo_lemoo.core.space import Space
 from desdeo_lemoo.evaluation.constraints import EQUALITY_SAMPLE, equality_tolerances
 from desdeo_lemoo.evaluation.noise import matters, pooled_deviation
@@ -55,6 +56,8 @@ class Archive:
         self.failures: dict[int, str] = {}
         self.outputs: dict[int, dict[str, Any]] = {}
         """A simulation's outputs by name."""
+        self.formulas: Outputs | None = None
+        """How its objectives and constraints follow from those, once the run has its problem."""
         self.numbers: list[int] = []
         """Each row's trial."""
         self.partial: dict[int, Evaluation] = {}
@@ -73,6 +76,8 @@ class Archive:
         self._given_constraints, self._constraints = np.empty((2, 0, constraint_count or 0))
         self._costs, self._outside = np.empty(0, dtype=int), np.empty(0, dtype=bool)
         self._tolerances: Floats | None = None
+        self.tolerances = np.zeros(constraint_count or 0)
+        """What has been added to each constraint."""
         self._noise: tuple[Floats, bool] | None = None
 
     def __len__(self) -> int:
@@ -228,7 +233,9 @@ class Archive:
         self._derive(row)
 
     def emptied(self) -> "Archive":
-        return Archive(self.space, self.objective_count, self.constraint_count, self.declared_noisy)
+        archive = Archive(self.space, self.objective_count, self.constraint_count, self.declared_noisy)
+        archive.formulas = self.formulas
+        return archive
 
     def rescale(self, space: Space) -> None:
         """Take the same variables on other scales."""
@@ -248,14 +255,19 @@ class Archive:
             outputs=self.outputs.get(row, {}),
         )
 
-    def partial_results(self) -> tuple[Floats, Floats]:
-        """Their points, and their objectives and constraints."""
+    def measured(self, rows: Rows) -> Floats:
+        """The outputs that the formulas are applied to."""
+        return self._measured([self.outputs.get(row, {}) for row in rows.tolist()])
+
+    def partial_results(self, measured: bool = False) -> tuple[Floats, Floats]:
+        """Their points, and their objectives and constraints; or else what was `measured` of their outputs."""
         count, width = self.objective_count, self.objective_count + (self.constraint_count or 0)
         designs = np.reshape([result.design for result in self.partial.values()], (-1, len(self.space.names)))
         values = np.full((len(designs), width), np.nan)
         for row, result in zip(values, self.partial.values(), strict=True):
             known = result.values if len(result.values) == width else result.objectives[:count]
             row[: len(known)] = known
+        values = self._measured([result.outputs for result in self.partial.values()]) if measured else values
         is_located = self.space.locates(designs)
         return self._encoded(designs[is_located]), values[is_located]
 
@@ -302,6 +314,10 @@ class Archive:
             self._set_results(row, evaluation, is_located[row - start])
         self._derive(start)
 
+    def _measured(self, runs: list[dict[str, Any]]) -> Floats:
+        assert self.formulas is not None
+        return np.reshape(list(map(self.formulas.measured, runs)), (len(runs), len(self.formulas.modelled)))
+
     def _encoded(self, designs: Floats) -> Floats:
         return np.clip(self.space.encode(designs), -FARTHEST_POINT, FARTHEST_POINT)
 
@@ -337,6 +353,7 @@ class Archive:
             given = worked[(self.costs[worked] == 0) & (worked < (own[-1] if is_final else len(self)))]
             tolerances, start = equality_tolerances(self._given_constraints[own], self._given_constraints[given]), 0
             self._tolerances = tolerances if is_final else None
+        self.tolerances = tolerances
         self._constraints[start : len(self)] = self._given_constraints[start : len(self)] + tolerances
 
     def _mean(self, results: Floats, row: int) -> Floats:

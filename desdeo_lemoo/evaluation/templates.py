@@ -1,7 +1,7 @@
 """A solver's input files and arguments, with `{{name}}` in the place of each variable's value."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -38,11 +38,12 @@ class Template:
 
 
 def filled(parts: Iterable[str], values: Mapping[str, Any]) -> list[str]:
-    """The lines of a template, or the arguments of a command."""
-    return [PLACE.sub(lambda place: _written(place[1], values), part) for part in parts]
+    """The lines of a template, or the arguments of a command. One that names an unused variable is left out."""
+    kept = (part for part in parts if all(values.get(name, "") is not None for name in PLACE.findall(part)))
+    return [PLACE.sub(lambda place: _written(place[1], values), part) for part in kept]
 
 
-def checked_names(parts: Iterable[str], variables: Mapping[str, Variable], where: str) -> set[str]:
+def checked_names(parts: Sequence[str], variables: Mapping[str, Variable], where: str) -> set[str]:
     """The variables that these lines or arguments name, once it is sure that each of their values can be written."""
     names = [name for part in parts for name in PLACE.findall(part)]
     for name in dict.fromkeys(names):
@@ -51,6 +52,12 @@ def checked_names(parts: Iterable[str], variables: Mapping[str, Variable], where
         if isinstance(variable := variables[name], Choice):
             for choice in variable.choices:
                 _written(name, {name: choice})
+    for part in parts:
+        if len({variables[name].when for name in PLACE.findall(part)}) > 1:
+            raise InputError(
+                f"{where} has {part.strip()!r:.100}, which is left out when a variable in it is unused. "
+                "Put the others apart."
+            )
     return set(names)
 
 

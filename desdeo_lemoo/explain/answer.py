@@ -1,6 +1,7 @@
 """What one step found. It is plain data, so that it can be saved and shown without the problem."""
 
 import json
+import re
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -15,7 +16,7 @@ from desdeo_lemoo.explain.advice.trade_offs import TradeOff, best_trade_off
 from desdeo_lemoo.explain.design import Design, objective_table
 from desdeo_lemoo.explain.explanation import RuleSetExplanation
 from desdeo_lemoo.explain.preference import LearntPreference
-from desdeo_lemoo.explain.wording.document import Block, Printable, Table
+from desdeo_lemoo.explain.wording.document import Block, Printable, Table, joined
 from desdeo_lemoo.explain.wording.numbers import number, rough
 from desdeo_lemoo.preferences.kinds import KINDS
 from desdeo_lemoo.preferences.limits import Limit
@@ -195,6 +196,15 @@ class Answer(Printable):
     def remarks(self) -> list[str]:
         """Sentences on how the numbers came about."""
         remarks = [estimation_note(self.scale)] if self.scale.estimated else []
+        formulas = " ; ".join([*self.scale.names, *(m.constraint for m in self.margins if "(" in m.constraint)])
+        behind = [
+            f"{name} is {number(value)}"
+            for name, value in self.outputs.items()
+            if isinstance(value, int | float)
+            and name not in self.scale.names
+            and re.search(rf"(?<!\w){re.escape(name)}(?!\w)", formulas)
+        ]
+        remarks = [f"In this design, {joined(behind)}.", *remarks] if behind else remarks
         if self.uncertainty is not None:
             runs = "one run" if self.uncertainty.runs == 1 else f"the mean of {self.uncertainty.runs} runs"
             remarks.append(f"Results differ from run to run, and each value is {runs} of this design.")

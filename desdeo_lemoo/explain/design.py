@@ -67,7 +67,8 @@ def printed_values(space: Space, design: Floats) -> list[str]:
 
     Rounding here could step over a constraint, so a design that is to read well is rounded before it is evaluated.
     """
-    return [printed_value(variable, value) for variable, value in zip(space.variables, design, strict=True)]
+    cells = zip(space.variables, design, space.conditions.unused(design), strict=True)
+    return ["" if unused else printed_value(variable, value) for variable, value, unused in cells]
 
 
 def printed_value(variable: Variable, value: float) -> str:
@@ -93,7 +94,7 @@ def with_few_digits(space: Space, points: Floats, resolution: Floats | float) ->
     for i, j in product(range(len(designs)), space.free[space.cell == 0]):
         if space.lower[j] < designs[i, j] < space.upper[j]:
             designs[i, j] = rounded(designs[i, j], steps[i, j])
-    designs = np.clip(designs, space.lower, space.upper)
+    designs = space.conditions.at_rest(space.out_of_gaps(np.clip(designs, space.lower, space.upper)))
     for j in space.derived:
         designs[:, j] = [float(f"{value:.{DERIVED_DIGITS}g}") for value in space.decode(space.encode(designs))[:, j]]
     return designs

@@ -66,7 +66,7 @@ class RuleSetExplanation(Printable):
         own = {"value": self.solution, "region_lower": region.lower, "region_upper": region.upper}
         stops = {"status": region.status, "lower_stop": region.lower_stop, "upper_stop": region.upper_stop}
         table = pd.DataFrame(own | stops, index=self.ranges.index).join(self.ranges)
-        if region.choices:
+        if region.choices or self.space.conditions:
             table["value"] = pd.Series(self.space.values(self.solution), dtype=object)
             table["choices"] = [region.choices.get(name) for name in self.space.names]
         return table

@@ -80,7 +80,7 @@ def gaps(box: CutBox, points: Floats) -> Floats:
     outside = np.maximum(np.maximum(box.cube.lower + half - points, points - box.cube.upper + half), 0)
     for axis in np.flatnonzero(space.unordered):
         outside[:, axis] = ~np.isin(points[:, axis] // space.cell[axis], box.choices[space.free[axis]])
-    return outside
+    return outside * ~space.conditions.unused(space.decode(points))[:, space.free] if space.conditions else outside
 
 
 def far_from(boxes: list[CutBox], points: Floats) -> Mask:

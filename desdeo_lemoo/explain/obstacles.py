@@ -77,7 +77,8 @@ class Obstacles(Printable):
 def obstacles(goal: Goal, margins: Margins, outputs: tuple[str, ...]) -> Obstacles | None:
     """A linear programme on the local slopes says what binds. Each gain must then hold with curvature too."""
     space, around, point, count = margins.space, margins.around, margins.solution, len(goal.scale.names)
-    real = space.cell == 0
+    design = space.decode(point)
+    real = (space.cell == 0) & ~(space.conditions.unused(design) | (design < space.least))[space.free]
     if not real.any() or (around.error[:count] > MOST_ERROR * around.tolerance).any():
         return None
     values, names = margins(point[None])[0], margin_names(margins, outputs)
@@ -120,10 +121,14 @@ def obstacles(goal: Goal, margins: Margins, outputs: tuple[str, ...]) -> Obstacl
     in_conflict = np.flatnonzero(weights @ planes > LEAST_WEIGHT)
     names = [
         *names[count:],
-        *(BARRIER if end > 0 else f"{space.names[j]}'s lower bound" for j, end in zip(space.free, lower, strict=True)),
+        *(
+            BARRIER if stops else f"{space.names[j]}'s lower bound"
+            for j, stops in zip(space.free, lower > around.piece.lower, strict=True)
+        ),
     ]
     names += [
-        BARRIER if end < 1 else f"{space.names[j]}'s upper bound" for j, end in zip(space.free, upper, strict=True)
+        BARRIER if stops else f"{space.names[j]}'s upper bound"
+        for j, stops in zip(space.free, upper < around.piece.upper, strict=True)
     ]
     binding = [i for i in np.argsort(-prices) if prices[i] * RELAXATION > LEAST_GAIN and room[i] <= BINDS]
     here, unit = margins.predicted(point[None]), RELAXATION * max(prices.max(), LEAST_GAIN)
@@ -144,4 +149,8 @@ def _length_at_bound(margins: Margins, side: int, axis: int) -> float:
     """The user's units per unit of the cube, at a variable's lower (0) or upper (1) bound."""
     variable = margins.space.variables[margins.space.free[axis]]
     ends = variable.lower, variable.upper
-    return float(ends[side] * np.log(ends[1] / ends[0])) if variable.log else ends[1] - ends[0]
+    return (
+        float(ends[side] * np.log(ends[1] / ends[0]))
+        if variable.log
+        else float(np.ptp(variable.to_axis(np.array(ends))))
+    )

@@ -1,6 +1,7 @@
 """IF-THEN rules in the user's names and units."""
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -83,9 +84,14 @@ class Rule:
         return rule.counted(archive.designs, claim.goodness(archive.rows))
 
     def counted(self, designs: Floats, good: Mask) -> "Rule":
-        """With its support and recall among these designs."""
-        inside = self.contains(designs)
-        return replace(self, recall=float((inside & good).sum() / max(good.sum(), 1)), support=int(inside.sum()))
+        """With its support and recall among these designs, and without conditions on variables that it never uses."""
+        inside, conditions = self.contains(designs), tuple(c for c in self.conditions if self._usage[c.variable] > 0)
+        return replace(
+            self,
+            conditions=conditions,
+            recall=float((inside & good).sum() / max(good.sum(), 1)),
+            support=int(inside.sum()),
+        )
 
     def contains(self, designs: ArrayLike) -> Mask:
         """Which designs, in the user's units, meet the rule and the problem's own limits."""
@@ -111,6 +117,10 @@ class Rule:
         named = choice_indices(space, {c.variable: c.values for c in self.conditions if c.values is not None})
         return CutBox(space, box.lower, box.upper, every | named, self.couplings)
 
+    @cached_property
+    def _usage(self) -> dict[str, float]:
+        return dict(zip(self.space.names, self.cut_box.usage.tolist(), strict=True))
+
     @property
     def promise(self) -> str:
         """How often it is right, and how that is known."""
@@ -127,7 +137,10 @@ class Rule:
     def worded(self, conditions: tuple[Condition | str, ...]) -> str:
         """The rule's sentence, with these in the place of its conditions on single variables."""
         couplings = [f"{coupling} (for {coupling.protects})" for coupling in self.couplings]
-        premise = " AND ".join([*map(str, conditions), *couplings]) or "the variables are within their bounds"
+        singles = [
+            str(c) + " (if used)" * (isinstance(c, Condition) and self._usage[c.variable] < 1) for c in conditions
+        ]
+        premise = " AND ".join([*singles, *couplings]) or "the variables are within their bounds"
         if self.evidence == "archive":
             share = percent(self.precision)
             return f"Of the {self.support:,} evaluated designs with {premise}, {share} are {self.outcome}."

@@ -35,9 +35,9 @@ def answers_table(run: Run) -> pd.DataFrame:
         region, own = answer.explanation.region, answer.design
         chosen = run.decision.design if run.decision and run.decision.answer == answer.number else None
         ends = [
-            end if v.ordered else np.nan
+            end if v.ordered and status != "unused" else np.nan
             for ends in (region.lower, region.upper)
-            for v, end in zip(space.variables, ends, strict=True)
+            for v, end, status in zip(space.variables, ends, region.status, strict=True)
         ]
         is_own = chosen is not None and chosen.row == own.row
         rows.append(row(answer, own, answer.evaluations, answer.failed, region.certified, *ends, is_own))

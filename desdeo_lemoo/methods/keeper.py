@@ -64,6 +64,7 @@ class RunKeeper:
             ideal = nadir = None  # the web API passes the problem's own, which may be running values
         own, scale = self.problem, Scale.declared(self.problem, ideal, nadir)
         log = Log(empty_archive(own.space, scale, own.constraint_names, own.noisy))
+        log.archive.formulas = own.outputs
         self.run = Run(int(seed), settings, log, scale, own.constraint_names, own.label, own.source_digest)
         if scale is not None:
             self.settings.allowed_loss(scale)  # a tolerance that names no objective is refused now
@@ -208,6 +209,7 @@ class RunKeeper:
         method = cls.__new__(cls)
         cls._checked(run.settings)
         method.problem, method.run, method._checkpoint = problem, run, checkpoint
+        run.archive.formulas = problem.outputs
         method.executor = _checked_executor(executor)
         return method
 

@@ -56,6 +56,6 @@ class Features:
         space = self.space
         slopes = np.zeros((len(gradients), space.dimension))
         slopes[:, self.ordered] = (gradients / self.unit)[:, : len(self.ordered)]
-        if space.cell.any():
+        if space.cell.any() or space.has_gaps:
             slopes *= (space.positions(points + DIFFERENCE_STEP) - space.positions(points)) / DIFFERENCE_STEP
         return slopes

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from desdeo_lemoo.core.arrays import Floats, Mask, Rows
+from desdeo_lemoo.models.composed import ComposedModel, ComposedProcess, Composition, LocalModel, Process
 from desdeo_lemoo.models.discontinuities import jump_height, penalty_level
 from desdeo_lemoo.models.features import Features
 from desdeo_lemoo.models.gaussian.process import GaussianProcess
@@ -103,7 +104,7 @@ class Landscape:
             return Thresholds.none(points.shape[1])
         return Thresholds.learn(points[trusted], points[~trusted])
 
-    def fit(self, rows: Rows, centre: Floats, spacing: float, lengths: Floats | float = 1.0) -> ResponseModel:
+    def fit(self, rows: Rows, centre: Floats, spacing: float, lengths: Floats | float = 1.0) -> LocalModel:
         """A local model of those `rows` that are nearest to `centre` and about `spacing` apart or more.
 
         `lengths` says how far on each axis counts as the same distance.
@@ -113,30 +114,45 @@ class Landscape:
         near = neighbours(offsets, np.zeros(offsets.shape[1]), spacing, neighbourhood_size(len(centre)))
         return self.fit_exactly(rows[near], centre, lengths)
 
-    def fit_exactly(self, rows: Rows, centre: Floats, lengths: Floats | float = 1.0) -> ResponseModel:
+    def fit_exactly(self, rows: Rows, centre: Floats, lengths: Floats | float = 1.0) -> LocalModel:
         """A local model of all these rows."""
-        return ResponseModel.fit(self.archive.space, self.archive.points[rows], self.values(rows), centre, lengths)
+        archive, values = self.archive, self.values(rows)
+        signs = np.where(np.arange(values.shape[1]) < archive.objective_count, 1.0, -1.0)
+        if (composition := Composition.giving(values, signs, archive, rows, self.outputs.read)) is None:
+            return ResponseModel.fit(archive.space, archive.points[rows], values, centre, lengths)
+        inner = ResponseModel.fit(archive.space, archive.points[rows], archive.measured(rows), centre, lengths)
+        return ComposedModel(inner, composition, centre, np.ptp(values, axis=0))
 
-    def gaussian_process(self, rows: Rows | None = None, purpose: str = "whole") -> GaussianProcess:
+    def gaussian_process(self, rows: Rows | None = None, purpose: str = "whole") -> Process:
         """A model of `values` that knows its doubt, fitted to `rows`, or else to designs from the whole space.
 
         Fits with the same `purpose` start from each other's hyperparameters.
         """
         rows = self._representative() if rows is None else rows
         objectives, constraints = self.outputs.objectives(rows), self.outputs.constraints(rows)
-        return self._process(rows, objectives, constraints, np.ones(objectives.shape[1]), purpose, self.outputs.partial)
+        return self._process(
+            rows,
+            objectives,
+            constraints,
+            np.ones(objectives.shape[1]),
+            purpose,
+            self.outputs.partial,
+            self.outputs.read,
+        )
 
-    def affordable_process(self, keep: int) -> GaussianProcess | None:
+    def affordable_process(self, keep: int) -> Process | None:
         """That of the whole space, unless it would cost too much time or the designs are too few."""
         rows = self.archive.rows[self.trusted(self.archive.rows, keep)]
         is_small = 0 < self.archive.space.dimension <= MOST_AXES and self.values(rows[:1]).size <= MOST_OUTPUTS
         return self.gaussian_process() if is_small and len(rows) >= LEAST_DESIGNS else None
 
-    def posterior(self) -> GaussianProcess:
+    def posterior(self) -> Process:
         """The Gaussian process of the whole space, for the archive's objectives and constraints in their own units."""
         rows, archive = self._representative(), self.archive
         objectives, constraints = archive.objectives[rows], archive.constraints[rows]
-        return self._process(rows, objectives, constraints, self.outputs.scale.sign, "whole", archive.partial_results)
+        return self._process(
+            rows, objectives, constraints, self.outputs.scale.sign, "whole", archive.partial_results, np.asarray
+        )
 
     def chance_to_work(self, points: Floats, rows: Rows, keep: int) -> Floats:
         """A rough chance that each point gives a trusted result, by a vote of these designs."""
@@ -186,17 +202,43 @@ class Landscape:
         signs: Floats,
         purpose: str,
         partial: Callable[[], tuple[Floats, Floats]],
+        read: Callable[[Floats], Floats],
+    ) -> Process:
+        """`read` turns the archive's columns into these."""
+        archive, values = self.archive, np.hstack([objectives, constraints])
+        is_objective = np.arange(values.shape[1]) < len(signs)
+        signs = np.append(signs, -np.ones(constraints.shape[1]))  # a constraint's long tail is its violations
+        composition = Composition.giving(values, signs, archive, rows, read)
+        if composition is None or (formulas := archive.formulas) is None:
+            return self._fitted_process(rows, values, signs, is_objective, purpose, partial)
+        outputs, directions = archive.measured(rows), formulas.directions(self.outputs.scale.sign)
+        inner = self._fitted_process(
+            rows,
+            outputs,
+            directions,
+            formulas.in_objectives,
+            f"{purpose} outputs",
+            lambda: archive.partial_results(True),
+        )
+        return ComposedProcess(inner, composition, archive.points[rows], outputs, signs)
+
+    def _fitted_process(
+        self,
+        rows: Rows,
+        outputs: Floats,
+        signs: Floats,
+        may_be_noisy: Mask,
+        purpose: str,
+        partial: Callable[[], tuple[Floats, Floats]],
     ) -> GaussianProcess:
         """The `partial` results nearest to the first row come after the rows."""
-        archive, points, outputs = self.archive, self.archive.points[rows], np.hstack([objectives, constraints])
+        archive, points = self.archive, self.archive.points[rows]
         if archive.partial:
             more, values = partial()
             near = np.argsort(cdist(points[:1], more)[0], kind="stable")[:MOST_PARTIAL]
             points, outputs = np.vstack([points, more[near]]), np.vstack([outputs, values[near]])
             rows = np.append(rows, -1 - near)
-        noisy = archive.noisy & (np.arange(outputs.shape[1]) < len(signs))
-        signs = np.append(signs, -np.ones(constraints.shape[1]))  # a constraint's long tail is its violations
-        return self._tunings[purpose].fit(archive.space, rows, points, outputs, signs, noisy)
+        return self._tunings[purpose].fit(archive.space, rows, points, outputs, signs, archive.noisy & may_be_noisy)
 
     def _fitness_rises(self, centre: int, rows: Rows) -> Floats:
         fitness = self.outputs.scores(np.append(centre, rows))[1]

@@ -22,6 +22,9 @@ class Outputs(Protocol):
     def partial(self) -> tuple[Floats, Floats]:
         """The points that have only some results, and their objectives and constraints, with NaN for the others."""
 
+    def read(self, values: Floats) -> Floats:
+        """Rows of the archive's objectives and constraints, as the goal's."""
+
     def scores(self, rows: Rows) -> tuple[Floats, Floats]:
         """Each design's total violation and fitness."""
 

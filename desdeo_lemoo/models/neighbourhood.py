@@ -7,6 +7,7 @@ import numpy as np
 from desdeo_lemoo.core.arrays import Floats, Mask, Rows, distinct
 from desdeo_lemoo.core.box import Box
 from desdeo_lemoo.models.barriers import Barriers
+from desdeo_lemoo.models.composed import LocalModel
 from desdeo_lemoo.models.landscape import Landscape
 from desdeo_lemoo.models.local_model import ResponseModel, neighbourhood_size, neighbours
 
@@ -67,8 +68,9 @@ class Neighbourhood:
         self.barriers = Barriers.learn(
             self.archive.points, rows[known], clear[known], self.lengths, near=1.5, spaced=spaced[known]
         )
-        self.room = self.barriers.thresholds.likely(self.archive.space.cell)
-        """The box that the barriers' thresholds leave."""
+        self.piece = self.archive.space.piece_around(self.point)
+        self.room = self.barriers.thresholds.likely(self.archive.space.cell).intersection(self.piece)
+        """The box that the barriers' thresholds leave, and in which nothing is switched on or off."""
 
     def in_widths(self, points: Floats) -> Floats:
         return (points - self.point) / self.lengths
@@ -104,7 +106,7 @@ class Neighbourhood:
             return None
         return int(np.quantile(self._losses(self.landscape.values(worked)), 0.2, axis=0).argmax())
 
-    def _fit_below_jumps(self, rows: Rows, spaced: Mask) -> tuple[ResponseModel, Mask, Mask]:
+    def _fit_below_jumps(self, rows: Rows, spaced: Mask) -> tuple[LocalModel, Mask, Mask]:
         """The model, which rows are clear of every barrier, and which are known to be beyond one."""
         trusted = self.landscape.trusted(rows, keep=self.row)
         of_all = self._fit(rows[spaced & trusted])
@@ -134,7 +136,7 @@ class Neighbourhood:
         clear = (low & is_as_expected) | (rows == self.row)
         return model, clear, ~trusted | (~low & (expected.max(axis=1) < level - 0.25))
 
-    def _from_process(self, box: Box) -> ResponseModel | None:
+    def _from_process(self, box: Box) -> LocalModel | None:
         """With few designs nearby, a local model follows far ones. A fast copy of the Gaussian process does better."""
         space, count = self.archive.space, neighbourhood_size(len(self.point))
         wide = Box.around(self.centre, np.where(space.unordered, box.width / 2, self.lengths))
@@ -147,7 +149,7 @@ class Neighbourhood:
         model = ResponseModel.fit(space, points, values, self.centre, self.lengths)
         return replace(model, error=np.hypot(model.error, deviations.mean(axis=0)))
 
-    def _fit(self, near: Rows) -> ResponseModel:
+    def _fit(self, near: Rows) -> LocalModel:
         return self.landscape.fit_exactly(self._nearest(near), self.centre, self.lengths)
 
     def _nearest(self, near: Rows) -> Rows:
@@ -163,9 +165,9 @@ class Neighbourhood:
     def _worst_loss(self, rows: Rows) -> Floats:
         return self._losses(self.landscape.values(rows)).max(axis=1)
 
-    def _roughness(self, model: ResponseModel) -> float:
+    def _roughness(self, model: LocalModel) -> float:
         return float((model.error[: len(self.tolerance)] / self.tolerance).max())
 
-    def _is_smoother(self, model: ResponseModel, other: ResponseModel) -> bool:
+    def _is_smoother(self, model: LocalModel, other: LocalModel) -> bool:
         enough = len(model.knots) > len(self.point) + 2
         return enough and self._roughness(model) < MUCH_SMOOTHER * self._roughness(other)

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from desdeo_lemoo.core.arrays import Floats, Rows
+from desdeo_lemoo.models.composed import ComposedProcess, Process
 from desdeo_lemoo.models.gaussian.process import GaussianProcess
 from desdeo_lemoo.models.landscape import Landscape
 from desdeo_lemoo.models.model import Outputs
@@ -37,9 +38,13 @@ class Predictor(Landscape):
         super().__init__(goal)
         archive, fitted = self.archive, self._representative()
         self._best_row = int(np.lexsort(goal.scores(archive.rows)[::-1])[0])
-        self._for_goals, self._model = super().gaussian_process(), self.posterior()
+        self._for_goals, whole = super().gaussian_process(), self.posterior()
+        self._model: GaussianProcess = whole.inner if isinstance(whole, ComposedProcess) else whole
+        self._composition = whole.composition if isinstance(whole, ComposedProcess) else None
         points, outputs = archive.points, np.hstack([archive.objectives, archive.constraints])
         noisy = archive.noisy & (np.arange(outputs.shape[1]) < archive.objective_count)
+        if self._composition is not None and archive.formulas is not None:
+            outputs, noisy = archive.measured(archive.rows), archive.noisy & archive.formulas.in_objectives
         signs, parts = np.sign(self._model.warp.shift), np.arange(len(fitted)) % REFITS
         subsets = [fitted[parts != part] for part in range(REFITS) if len(fitted) > 1]
         self._refits = [GaussianProcess.fit(archive.space, points[s], outputs[s], signs, noisy=noisy) for s in subsets]
@@ -52,11 +57,30 @@ class Predictor(Landscape):
         self._count = len(fitted)
         self._gaps = np.where(gaps > TINY, gaps, np.inf).min(axis=1, keepdims=True)
 
-    def gaussian_process(self, rows: Rows | None = None, purpose: str = "whole") -> GaussianProcess:
+    def gaussian_process(self, rows: Rows | None = None, purpose: str = "whole") -> Process:
         return self._for_goals if rows is None else super().gaussian_process(rows, purpose)
 
     def predict(self, points: Floats) -> tuple[Floats, Floats]:
         """The objectives and then the constraints at points of the unit cube, and their standard deviations."""
+        return self._composed(points, *self._modelled(points))
+
+    def results(self, points: Floats) -> tuple[Floats, Floats]:
+        """The same for one new run of each point, whose noise counts too."""
+        return self._composed(points, *self._of_one_run(points))
+
+    def outputs_behind(self, points: Floats) -> dict[str, tuple[Floats, Floats]]:
+        """The same by name, for the outputs that formulas are applied to. Empty if there are no such formulas."""
+        if self._composition is None or self.archive.formulas is None:
+            return {}
+        columns = zip(self.archive.formulas.modelled, *(table.T for table in self._of_one_run(points)), strict=True)
+        return {name: (values, deviations) for name, values, deviations in columns if isinstance(name, str)}
+
+    def _composed(self, points: Floats, values: Floats, deviations: Floats) -> tuple[Floats, Floats]:
+        if self._composition is None:
+            return values, deviations
+        return self._composition(points, values), self._composition.deviations(points, values, deviations)
+
+    def _modelled(self, points: Floats) -> tuple[Floats, Floats]:
         values, deviations = self._model.predict(points)
         disagreement = np.sqrt(sum(((refit(points) - values) ** 2 for refit in self._refits), 0 * values) / REFITS)
         # A warp can run away, in a refit or at another design. That says nothing of this point.
@@ -66,9 +90,8 @@ class Predictor(Landscape):
         scarcity = 1 + SCARCITY * points.shape[1] / self._count
         return values, scarcity * np.hypot(np.hypot(deviations, disagreement), errors / DEVIATIONS)
 
-    def results(self, points: Floats) -> tuple[Floats, Floats]:
-        """The same for one new run of each point, whose noise counts too."""
-        values, deviations = self.predict(points)
+    def _of_one_run(self, points: Floats) -> tuple[Floats, Floats]:
+        values, deviations = self._modelled(points)
         return values, np.hypot(deviations, self._model.noise)
 
     @cached_property

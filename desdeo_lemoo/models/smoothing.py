@@ -3,7 +3,7 @@
 import numpy as np
 
 from desdeo_lemoo.core.arrays import Floats, Mask, Rows
-from desdeo_lemoo.models.gaussian.process import GaussianProcess
+from desdeo_lemoo.models.composed import Process
 from desdeo_lemoo.models.landscape import Landscape
 
 
@@ -13,7 +13,7 @@ class SmoothedLandscape(Landscape):
     Leave-one-out errors then say how well a model follows those means, and not how right the means are.
     """
 
-    _fitted: tuple[int, GaussianProcess] | None = None
+    _fitted: tuple[int, Process] | None = None
 
     def values(self, rows: Rows) -> Floats:
         values = super().values(rows)
@@ -31,7 +31,7 @@ class SmoothedLandscape(Landscape):
         return np.append(self.archive.noise, self.archive.constraint_noise) > 0
 
     @property
-    def _smoother(self) -> GaussianProcess:
+    def _smoother(self) -> Process:
         if self._fitted is None or self._fitted[0] != len(self.archive):
             self._fitted = len(self.archive), self.gaussian_process()
         return self._fitted[1]

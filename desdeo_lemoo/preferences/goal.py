@@ -39,8 +39,12 @@ class Goal:
     def partial(self) -> tuple[Floats, Floats]:
         """The points that have only some results, and their objectives and constraints, with NaN for the others."""
         points, values = self.archive.partial_results()
+        return points, self.read(values)
+
+    def read(self, values: Floats) -> Floats:
+        """Rows of the archive's objectives and constraints, as the goal's."""
         objectives, constraints = np.split(values, [len(self.scale.names)], axis=1)
-        return points, np.hstack([self.scale.normalise(objectives), self._with_own(constraints, objectives)])
+        return np.hstack([self.scale.normalise(objectives), self._with_own(constraints, objectives)])
 
     def _with_own(self, constraints: Floats, objectives: Floats) -> Floats:
         """The problem's constraints, and then the goal's."""

@@ -90,11 +90,13 @@ class _Change:
         values, numbers, lost = old.values(design) | kept | self.earlier, [], {}
         for name, variable in zip(new.names, new.variables, strict=True):
             try:
-                numbers.append(variable.number(values[name]))
+                numbers.append(np.nan if values[name] is None else variable.number(values[name]))
             except InputError:
                 numbers.append(variable.lower)
                 lost[name] = values[name]
-        return np.array(numbers) + 0.0, lost
+        design = new.conditions.at_rest(np.array(numbers))
+        lost |= {new.names[j]: None for j in np.flatnonzero(np.isnan(design))}  # it was unused, and no longer is
+        return np.where(np.isnan(design), new.lower, design) + 0.0, lost
 
     def _outputs(self, result: Evaluation) -> dict[str, Any]:
         """All that was measured, by name. A simulation's margins were only derived."""
@@ -132,6 +134,7 @@ def _checked(earlier: Mapping[str, Any], old: Space, new: Space) -> dict[str, An
     added = [name for name in new.names if name not in old.names]
     if wrong := [name for name in earlier if name not in added]:
         raise InputError(f"An earlier value is only for a variable that is new, unlike {listed(wrong)}.")
+    earlier = {name: None for name in added if new.variables[new.names.index(name)].when} | dict(earlier)
     if lacking := [name for name in added if name not in earlier]:
         raise InputError(
             f"The variable {listed(lacking)} is new. Say what value it had in the old trials, as in "
@@ -139,7 +142,8 @@ def _checked(earlier: Mapping[str, Any], old: Space, new: Space) -> dict[str, An
         )
     for name in added:
         try:
-            new.variables[new.names.index(name)].number(earlier[name])
+            if not (variable := new.variables[new.names.index(name)]).when or earlier[name] is not None:
+                variable.number(earlier[name])
         except InputError as error:
             raise InputError(f"The earlier value of {name!r} {error}") from None
     return dict(earlier)

@@ -20,6 +20,7 @@ def matched(problem: Problem, run: Run, name: object) -> Problem:
         "lower bounds": (saved.lower, given.lower),
         "upper bounds": (saved.upper, given.upper),
         "kinds of variable": (_kinds(saved), _kinds(given)),
+        "steps, off values or conditions": (_extras(saved), _extras(given)),
         "log scales": ([v.log for v in saved.variables], problem.outputs and [v.log for v in given.variables]),
         "objectives": (scale and scale.names, problem.objective_names),
         "maximised objectives": (
@@ -45,6 +46,10 @@ def matched(problem: Problem, run: Run, name: object) -> Problem:
             f"or pass --same-results if the change does not touch them. {_WAY_ON}"
         )
     return problem.changed(space=saved)
+
+
+def _extras(space: Space) -> list[str]:
+    return [f"{v.least}, step={v.step}, off={v.off}, when={v.when}" for v in space.variables]
 
 
 def _kinds(space: Space) -> list[str]:

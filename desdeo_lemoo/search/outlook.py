@@ -37,7 +37,7 @@ def is_best_overall(search: Search, row: int, rng: np.random.Generator) -> bool:
         return False
     steps = NEAR_RADII[:, None] * rng.normal(size=(len(NEAR_RADII), space.dimension))
     points = np.vstack([rng.random((SAMPLES, space.dimension)), (search.archive.points[row] + steps).clip(0, 1)])
-    points = space.encode(space.decode(points))
+    points = space.encode(space.decode(space.onto_faces(points)))
     points = points[space.allows(points)] if space.listed is None else rng.permutation(space.listed)[:SAMPLES]
     mean, deviation = process.posterior(points)
     # Every output is warped so that lower is better.

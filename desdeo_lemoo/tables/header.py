@@ -26,6 +26,8 @@ class Wanted:
     text: tuple[str, ...] | None
     optional: tuple[str, ...]
     text_outputs: tuple[str, ...]
+    conditional: tuple[str, ...] = ()
+    """The inputs whose cells may be empty."""
 
     @property
     def names(self) -> tuple[str, ...]:

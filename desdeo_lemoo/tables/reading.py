@@ -33,12 +33,14 @@ def read_table(
     text: Sequence[str] | None = (),
     text_outputs: Sequence[str] = (),
     optional: Sequence[str] = (),
+    conditional: Sequence[str] = (),
     decimal: str | None = None,
     allow_empty: bool = False,
 ) -> Sheet:
     """The wanted columns of a table, by the rules in docs/tables.md.
 
-    Every row needs all its `inputs`. Those named in `text` are choices; with `text=None`, so is any input that is
+    Every row needs all its `inputs`, except for the `conditional` ones.
+    Those named in `text` are choices; with `text=None`, so is any input that is
     not numbers. `outputs` are numbers, NaN where missing, except for the `text_outputs` among them. The column of an
     `optional` one may be absent.
     `decimal` names the decimal mark if the numbers do not show it. `allow_empty` accepts a file without even a header.
@@ -48,7 +50,7 @@ def read_table(
     if not isinstance(source, str | os.PathLike | pd.DataFrame):
         raise InputError(f"A table is a DataFrame or the path of a file, not {type(source).__name__}.")
     choices = None if text is None else tuple(text)
-    wanted = Wanted(tuple(inputs), tuple(outputs), choices, tuple(optional), tuple(text_outputs))
+    wanted = Wanted(tuple(inputs), tuple(outputs), choices, tuple(optional), tuple(text_outputs), tuple(conditional))
     if repeated := [name for name, count in Counter(wanted.names).items() if count > 1]:
         raise InputError(f"The column {listed(repeated)} is asked for more than once.")
     label = "The table" if isinstance(source, pd.DataFrame) else os.fspath(source)

@@ -53,7 +53,7 @@ class _Table:
         self.columns = [Column(grid.cells[i], grid.layout.decimal) for i in grid.cells]
         self.named = {name: self.columns[i] for i, name in enumerate(grid.layout.names) if name is not None}
         self.unnamed = {i: self.columns[i] for i, name in enumerate(grid.layout.names) if name is None}
-        self.inputs = {name: self.named[name] for name in wanted.inputs}
+        self.inputs = {name: self.named[name] for name in wanted.inputs if name not in wanted.conditional}
         self.outputs = {n: self.named[n] for n in wanted.outputs if n in self.named and wanted.may_be_number(n)}
         for column in self.outputs.values():
             column.count_truth_values()
@@ -105,10 +105,10 @@ class _Table:
         text = self.text_inputs(measured if measured.any() else rows)
         valued = (c for name, c in self.named.items() if name not in (*text, *self.wanted.text_outputs))
         designs = measured | self.any(column.says(_VALUE.match) for column in valued)
-        if text and len(text) == len(self.wanted.inputs):  # a design that has no result yet has no number at all
-            units = ~self.any(~self.named[name].says(_NO_CHOICE.fullmatch) for name in text)
+        if self.inputs and {*self.inputs} <= {*text}:  # a design that has no result yet has no number at all
+            units = ~self.any(~column.says(_NO_CHOICE.fullmatch) for column in self.inputs.values())
             units &= self.any(column.is_word for column in self.outputs.values()) & (np.cumsum(rows) == 1)
-            designs |= ~self.any(~self.named[name].filled for name in text) & ~units
+            designs |= ~self.any(~column.filled for column in self.inputs.values()) & ~units
         if (first := self.grid.layout.names[0]) is not None and first not in (*text, *self.wanted.text_outputs):
             designs &= ~self.columns[0].says(COMMENT.match)
         return rows & designs
@@ -118,7 +118,10 @@ class _Table:
         text = self.text_inputs(rows)
         if not self.outputs or not rows.any():
             return self.any([])
-        numeric, choices = [c for n, c in self.inputs.items() if n not in text], [self.inputs[name] for name in text]
+        numeric, choices = (
+            [c for n, c in self.inputs.items() if n not in text],
+            [c for n, c in self.inputs.items() if n in text],
+        )
         lacking = self.any([*(~column.is_number for column in numeric), *(~column.filled for column in choices)])
         results, titles = list(self.outputs.values()), self.grid.layout.titles
         first = min(map(self.columns.index, results))
@@ -158,6 +161,7 @@ class _Table:
                 wrong = column.says(lambda word: not is_failure(tidy(word))) & (name not in text)
             else:
                 wrong = ~(column.filled if name in text else column.is_number)
+                wrong &= column.filled | (name not in self.wanted.conditional)
             for row in np.flatnonzero(wrong & rows)[:1]:
                 word = column.words.get(row)
                 found = f"line {self.grid.lines[row]} has {repr(word) if word else 'nothing'} for {name!r}"

@@ -10,7 +10,7 @@ from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.core.errors import InputError
 from desdeo_lemoo.core.inputs import position
 from desdeo_lemoo.core.variables import Variable
-from desdeo_lemoo.explain.design import printed_values, variable_titles
+from desdeo_lemoo.explain.design import printed_value, printed_values, variable_titles
 from desdeo_lemoo.explain.goodness import Goodness
 from desdeo_lemoo.explain.preference import CLEAR, PreferenceNode
 from desdeo_lemoo.explain.regions.cut_box import CutBox
@@ -46,7 +46,9 @@ def region(method: Any, answer: Any = None) -> go.Figure:
         shortened(title) + " (log scale)" * v.log
         for title, v in zip(variable_titles(space), space.variables, strict=True)
     ]
-    left, right = ([shortened(text) for text in printed_values(space, bound)] for bound in (space.lower, space.upper))
+    left, right = (
+        [shortened(text) for text in map(printed_value, space.variables, bound)] for bound in (space.lower, space.upper)
+    )
     figure = parallel_axes(titles, left, right, height=48)
     shown = [range_text(found, j) for j in range(len(titles))]
     for row, text in enumerate(shown):

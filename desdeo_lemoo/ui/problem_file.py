@@ -37,23 +37,28 @@ class _VariableTable(_Table):
     integer: bool = Field(False, description="true or false")
     levels: list[int | float] | None = Field(None, description="a list of numbers")
     choices: list[bool | int | float | str] | None = Field(None, description="a list of names or numbers")
+    step: float | None = Field(None, description="a number")
+    off: float | None = Field(None, description="a number")
     unit: str | None = Field(None, description="text in quotes")
+    when: str | None = Field(None, description='a condition in quotes, as in "dryer == vac"')
 
     def variable(self) -> Variable:
-        given = [key for key, value in self if key != "unit" and value is not None and value is not False]
+        given = [key for key, value in self if key not in ("unit", "when") and value is not None and value is not False]
         if self.levels is not None and set(given) <= {"levels", "integer"}:
-            return Levels(self.levels, unit=self.unit)
+            return Levels(self.levels, unit=self.unit, when=self.when)
         if self.choices is not None and given == ["choices"]:
-            return Choice(self.choices, unit=self.unit)
+            return Choice(self.choices, unit=self.unit, when=self.when)
         if self.levels is not None or self.choices is not None:
             raise InputError(f"It cannot have {listed(given)} together. Write {_FORMS}.")
         if self.lower is None or self.upper is None:
             raise InputError(f"It has no {'lower' if self.lower is None else 'upper'!r}. Write {_FORMS}.")
         if self.integer and self.log:
             raise InputError("An integer has no log scale. List its values, as in { levels = [1, 10, 100] }.")
+        if self.integer and (self.step is not None or self.off is not None):
+            raise InputError("An integer has no 'step' or 'off'. Leave 'integer' out, and give it a step.")
         if self.integer:
-            return Integer(self.lower, self.upper, unit=self.unit)
-        return Real(self.lower, self.upper, log=self.log, unit=self.unit)
+            return Integer(self.lower, self.upper, unit=self.unit, when=self.when)
+        return Real(self.lower, self.upper, log=self.log, step=self.step, off=self.off, unit=self.unit, when=self.when)
 
 
 class _ProblemTable(_Table):

@@ -121,7 +121,7 @@ def _suggestion_blocks(designs: "pd.DataFrame", added: "pd.DataFrame", out: Path
     cells = (
         designs.head(shown)
         .astype(object)
-        .apply(lambda c: c.map(lambda v: exact(v) if isinstance(v, float) else str(v)))
+        .apply(lambda c: c.map(lambda v: "" if v is None or v != v else exact(v) if isinstance(v, float) else str(v)))
     )
     numbers = added.iloc[:shown, :-1].dropna(axis=1)
     header = ["", *cells.columns, *numbers.columns[::2]]

@@ -23,12 +23,19 @@ PROBLEMS = {
     "finite": {"variables": {name: Levels([0, 0.25, 0.5, 1]) for name in "abc"}},
     "failing": RANGES | {"baseline": {"a": 0.1, "b": 0.1, "c": 0.1}},
     "noisy": RANGES,
+    "conditional": RANGES
+    | {
+        "variables": {"a": Real(0, 1), "b": Real(0, 1, step=0.05), "c": Real(0, 1, when="b >= 0.6")},
+        "constraints": ["not (a > 0.9 and b < 0.1)"],
+    },
+    "off": RANGES | {"variables": REALS | {"a": Real(0.3, 1, off=0)}, "constraints": ["count(a > 0, c > 0.9) <= 1"]},
+    "formulas": RANGES | {"minimize": ["mass", "sag + 0 * a"], "constraints": ["abs(gap - 0.3) <= 0.2"]},
 }
 PREFERENCES = ("reference", "limits", "set", "ranking", "paper")
 
 
 def truth(a, b, c):
-    c = 0.5 if c == "half" else c
+    c = 0.5 if c in ("half", None) else c
     common = (c - 0.5) ** 2
     return {
         "mass": (a - 0.2) ** 2 + (b - 0.2) ** 2 + common,
@@ -59,8 +66,8 @@ class Simulator:
 
 
 def problem_for(kind, function):
-    options = {"variables": REALS} | PROBLEMS[kind]
-    return Simulation(function, options.pop("variables"), minimize=["mass", "sag"], **options)
+    options = {"variables": REALS, "minimize": ["mass", "sag"]} | PROBLEMS[kind]
+    return Simulation(function, options.pop("variables"), **options)
 
 
 def by_calls(method, step, simulator, rng):
@@ -174,5 +181,5 @@ def test_budgets_results_winners_and_claims_hold(tmp_path, drive, kind, preferen
         drawn = [problem.space.values(x) for x in region.cut_box.sample(400, rng)]
         true = pd.DataFrame([design | Simulator(kind, rng)(**design) for design in drawn])
         good = (true[["mass", "sag"]] <= answer.objectives + region.tolerance).all(axis=1)
-        good &= (true.gap >= 0.1) | (kind != "constrained")
+        good &= (true.gap >= 0.1) | (kind not in ("constrained", "formulas"))
         assert good.mean() >= region.lower_bound - 0.1  # one claim in twenty may miss, but hardly by this much

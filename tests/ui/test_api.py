@@ -344,3 +344,25 @@ def test_a_laboratorys_wrong_file_is_refused_whole_and_earlier_results_are_free(
     state = change(client, "results", file=right)
     assert (state["evaluations"], state["spent"]) == (2, 0)
     assert [point["objectives"] for point in client.get("/api/front").json()] == [[0.5, 0.7], [0.1, 0.3]]
+
+
+def test_the_page_serves_a_target_with_conditional_and_stepped_variables():
+    variables = {
+        "dryer": Choice(["oven", "vac"]),
+        "vacuum": Real(0, 100, when="dryer == vac"),
+        "hours": Real(1, 2, step=0.5, off=0),
+        "salt": Real(8, 30, off=0),
+    }
+    problem = Simulation(None, variables, minimize=["abs(water - 4)", "hours"], ideal=[0, 0], nadir=[9, 2])
+    client = client_for(method_for(problem))
+    for _ in range(2):
+        batch = change(client, "reference", reference=[0, 1], budget=8)["batch"]
+        assert batch["columns"] == [*variables, "water"]
+        assert all((dryer == "oven") == (vacuum == "") for dryer, vacuum, *_ in batch["rows"])
+        rows = [[*row, str(9 - 3 * float(row[2]) - float(row[3]) / 10 + len(row[1][:1]))] for row in batch["rows"]]
+        state = change(client, "results", rows=rows)
+    assert (state["error"], len(state["answers"]), state["spent"]) == (None, 2, 16)
+    assert state["variables"][2]["levels"] == [0, 1, 1.5, 2] and "dryer == vac" in state["variables"][1]["note"]
+    first, second = (client.post("/api/preview/design", json={"design": [0, v, 1, 9]}).json() for v in (3, 70))
+    assert first == second and first["design"]["objectives"] == pytest.approx([1.1, 1], abs=0.2)
+    assert "neither 0 nor from 8" in client.post("/api/preview/design", json={"design": [0, 3, 1, 5]}).text

@@ -110,7 +110,7 @@ def test_the_digest_follows_the_files_that_results_depend_on(tmp_path, monkeypat
         before = source_digest(spec), file_stem(spec)
         (tmp_path / name).write_text(text + "\n# A remark.\n", encoding="utf-8")
         assert source_digest(spec).split()[0] == before[0].split()[0]
-        (tmp_path / name).write_text('label = "edited"\n' + text, encoding="utf-8")
+        (tmp_path / name).write_text('keep_failed = "edited"\n' + text, encoding="utf-8")
         matters = name != "notes.py" and (name != "beam.toml" or spec.endswith(".toml"))
         assert (source_digest(spec) != before[0], file_stem(spec) != before[1]) == (matters, matters), name
     assert load_problem("crash").source_digest is None
@@ -142,7 +142,7 @@ def test_the_manuals_constraints_and_variables_can_be_read(tmp_path):
     beam = re.sub(r"(constraints|baseline) = .*\n", "", beam)
     constraints = re.findall(r"^\| `+ ?([^|]*[<>=]=[^|]*?) ?`+ \|", PAGE, re.MULTILINE)
     kinds = re.findall(r"\| `(\w+\(.*\))` \| `(\{.*\})` \|", PAGE)
-    assert len(constraints) > 3 and len(kinds) == 5
+    assert len(constraints) > 3 and len(kinds) == 8
     for text in constraints:
         assert load(tmp_path, f"constraints = {json.dumps([text])}\n{beam}").space.constraints or any(
             output in text for output in ("stress", "converged", "phase")

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.explain.wording.document import joined
 from desdeo_lemoo.preferences.goal import Goal
@@ -50,9 +52,10 @@ def reasons(designs: Floats, forecast: Forecast, goal: Goal, best: int) -> list[
 
 def _first_trials(design: Floats, goal: Goal) -> str:
     space, known = goal.archive.space, goal.archive.designs
+    known, unused = np.where(space.conditions.unused(known), np.nan, known), space.conditions.unused(design)
     new = [
         f"{space.names[j]} {space.variables[j].label(design[j])}"
         for j in space.free[space.unordered]
-        if design[j] not in known[:, j]
+        if design[j] not in known[:, j] and not unused[j]
     ]
     return f"; there is no result yet for {joined(new[:MOST_NAMED], 'or')}" if new else ""

@@ -83,6 +83,8 @@ class TradeOff(Printable):
     def _move(self, name: str, change: float) -> str:
         column = self.space.names.index(name)
         variable = self.space.variables[column]
+        if variable.when and not variable.discrete:  # it may have had no value before
+            return f"{name} becomes {with_unit(number(self.variables[column]), variable)}"
         if variable.discrete:
             return f"{name} becomes {with_unit(printed_value(variable, self.variables[column]), variable)}"
         return f"{name} {'rises' if change > 0 else 'falls'} by {with_unit(rough(abs(change)), variable)}"
@@ -120,7 +122,8 @@ def best_trade_off(
     best = near[np.lexsort((changes[near].sum(axis=1), prices))[0]]
     amounts, design = changes[best] * scale.range, archive.designs[rows[best]].copy()
     shares = np.abs(archive.points[rows[best]] - archive.points[solution.row])
-    shares = np.where(space.unordered, shares > 0, shares)
+    was_unused, is_unused = space.conditions.unused(np.array([solution.variables, design]))[:, space.free]
+    shares = np.where(was_unused, 1, np.where(space.unordered, shares > 0, shares)) * ~is_unused
     moved = space.free[np.argsort(-shares)[: (shares > LEAST_MOVE * shares.max()).sum()]]
     return TradeOff(
         scale.names[objective],

@@ -39,6 +39,7 @@ def swaps(goodness: Goodness, row: int) -> list[Floats]:
     real = space.free[space.cell == 0]
     designs[:, real] = archive.designs[row, real]
     if len(designs):
+        designs = space.conditions.at_rest(designs)
         designs = designs[(space.made_allowed(designs) == designs).all(axis=1)]
     return [design for design in designs if archive.find(design) is None]
 

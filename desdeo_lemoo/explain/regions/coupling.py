@@ -94,12 +94,17 @@ class CouplingShaper:
         return LinearCondition(terms, limit if limit >= own else rounded(own, step / 10, 1), protects)
 
     def _values(self, points: Floats) -> Floats:
-        """What a condition adds up: the user's values or their logarithms, less the design's. Choices have none."""
+        """What a condition adds up: the user's values or their logarithms, less the design's.
+
+        Choices have none, and nor have variables that may be unused.
+        """
         space = self.space
         values = np.vstack([self.design, space.decode(points)])[:, space.free]
         logs = np.array([space.variables[j].log for j in space.free])
         values[:, logs] = np.log10(values[:, logs])
-        return np.where(space.unordered, 0, values[1:] - values[0])
+        return np.where(
+            space.unordered | np.isin(space.free, list(space.conditions.by_column)), 0, values[1:] - values[0]
+        )
 
     def _label(self, growth: float) -> None:
         """Draw from the set, made `growth` times as large about its middle."""

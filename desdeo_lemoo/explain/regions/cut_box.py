@@ -64,11 +64,19 @@ class CutBox:
 
     @classmethod
     def spanning(cls, space: Space, designs: Floats) -> "CutBox":
-        """The smallest box that holds these designs. A derived variable needs no range of its own."""
-        lower, upper, derived = designs.min(axis=0), designs.max(axis=0), list(space.derived)
-        lower[derived], upper[derived] = space.lower[derived], space.upper[derived]
-        columns = space.free[space.unordered].tolist()
-        return cls(space, lower, upper, {j: tuple(np.unique(designs[:, j]).tolist()) for j in columns})
+        """The smallest box that holds these designs. A derived or unused variable needs no range of its own."""
+        used = ~space.conditions.unused(designs)
+        lower, upper = designs.min(axis=0, where=used, initial=np.inf), designs.max(axis=0, where=used, initial=-np.inf)
+        choices = {j: tuple(np.unique(designs[used[:, j], j]).tolist()) for j in space.free[space.unordered].tolist()}
+        return cls(space, lower, upper, choices)._opened([*space.derived, *np.flatnonzero(~used.any(axis=0)).tolist()])
+
+    @cached_property
+    def usage(self) -> Floats:
+        """For each variable, about the share of the designs that use it."""
+        if not self.space.conditions:
+            return np.ones(len(self.lower))
+        designs = self._uncut_sample(DRAWS, np.random.default_rng(0))
+        return 1 - self.space.conditions.unused(designs).mean(axis=0)
 
     @cached_property
     def cube(self) -> Box:
@@ -78,13 +86,15 @@ class CutBox:
 
     def contains(self, designs: Floats) -> Mask:
         space, rows = self.space, np.atleast_2d(designs)
-        inside = Box(self.lower, self.upper).contains(rows)
+        unused = space.conditions.unused(rows)
+        inside = (((self.lower <= rows) & (rows <= self.upper)) | unused).all(axis=1)
         for column, indices in self.choices.items():
-            inside &= np.isin(rows[:, column], indices)
+            inside &= np.isin(rows[:, column], indices) | unused[:, column]
         for cut in self.cuts:
             inside &= cut.sums(rows, space.names) <= cut.limit
-        if space.constraints and inside.any():
-            inside[inside] = space.allows(space.encode(rows[inside])) & space.holds(rows[inside])
+        if (space.constraints or space.has_gaps) and inside.any():
+            rows = space.conditions.at_rest(rows[inside])
+            inside[inside] = space.allows(space.encode(rows)) & space.holds(rows)
         return inside.reshape(designs.shape[:-1])
 
     def sample(self, count: int, rng: np.random.Generator) -> Floats:
@@ -107,13 +117,15 @@ class CutBox:
         space = self.space
         if space.table is not None:
             return np.unique(space.table[self.contains(space.table)], axis=0)
-        if (self.cube.width[space.cell == 0] > 0).any() or self._log_sides.sum() > np.log(MOST_LISTED):
+        cells = space.cell * (used := self.usage[space.free] > 0)
+        if (self.cube.width[(space.cell == 0) & used] > 0).any() or self._log_sides.sum() > np.log(MOST_LISTED):
             return None
         axes = [
             np.arange(low + cell / 2, high, cell) if cell else [low]
-            for low, high, cell in zip(self.cube.lower, self.cube.upper, space.cell, strict=True)
+            for low, high, cell in zip(self.cube.lower, self.cube.upper, cells, strict=True)
         ]
         designs = np.clip(space.decode(np.array(list(product(*axes)))), self.lower, self.upper)
+        designs = np.unique(space.conditions.at_rest(designs), axis=0) if space.conditions else designs
         return designs[self.contains(designs)]
 
     @cached_property
@@ -127,8 +139,14 @@ class CutBox:
     def tightened(self) -> "CutBox":
         """The same designs, in ranges that name only values that they take."""
         if self.designs is None or len(self.designs) == 0:
-            return self
+            return self._opened(np.flatnonzero(self.usage == 0).tolist())
         return replace(CutBox.spanning(self.space, self.designs), cuts=self.cuts)
+
+    def _opened(self, columns: list[int]) -> "CutBox":
+        space, whole = self.space, np.isin(np.arange(len(self.lower)), columns)
+        every = {j: tuple(np.arange(space.upper[j] + 1).tolist()) for j in self.choices if whole[j]}
+        lower, upper = np.where(whole, space.lower, self.lower), np.where(whole, space.upper, self.upper)
+        return CutBox(space, lower, upper, self.choices | every, self.cuts)
 
     @cached_property
     def _log_sides(self) -> Floats:
@@ -136,11 +154,11 @@ class CutBox:
         space = self.space
         sides = self.cube.width / np.where(space.cell > 0, space.cell, 1)
         sides[space.unordered] = [len(self.choices[j]) for j in space.free[space.unordered]]
-        return np.log(sides + 1e-300)
+        return np.log(np.where(self.usage[space.free] > 0, sides, 1) + 1e-300)
 
     def _uncut_sample(self, count: int, rng: np.random.Generator) -> Floats:
         space, points = self.space, self.cube.sample(count, rng)
         for axis in np.flatnonzero(space.unordered):
             points[:, axis] = (rng.choice(self.choices[space.free[axis]], count) + 0.5) * space.cell[axis]
         # The way through the unit cube can miss a range by a rounding error.
-        return np.clip(space.decode(points), self.lower, self.upper)
+        return space.conditions.at_rest(np.clip(space.decode(points), self.lower, self.upper))

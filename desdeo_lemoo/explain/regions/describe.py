@@ -36,8 +36,8 @@ def describe_region(
         causes[:, space.free] = stops(box.cube, margins, margin_names(margins, outputs))
         has_room = np.array([box.cube.lower, 1 - box.cube.upper]) > TIGHT
         open_ended[space.free] = (has_room & (causes[:, space.free] == "")).any(axis=0)
-    causes[0, box.lower <= space.lower] = causes[1, box.upper >= space.upper] = "its bound"
-    causes[:, [*box.choices, *space.derived]] = ""
+    causes[0, box.lower <= space.least] = causes[1, box.upper >= space.upper] = "its bound"
+    causes[:, [*box.choices, *space.derived, *np.flatnonzero(box.usage == 0)]] = ""
     status = _status(box, design, open_ended)
     rows = claim.rows[goodness.archive.succeeded(claim.rows)]
     seen = np.vstack([goodness.archive.objectives[rows], goodness.objectives])
@@ -64,10 +64,12 @@ def _status(box: CutBox, design: Floats, open_ended: Mask) -> tuple[str, ...]:
     ordered = ~np.isin(columns, list(box.choices))
     narrow = (shares < TIGHT) | (box.lower == box.upper)
     kinds = {
+        "unused": box.usage == 0,
+        "off": (box.upper == space.lower) & (space.least > space.lower),
         "fixed": space.lower == space.upper,
         "derived": np.isin(columns, list(space.derived)),
         "free": (shares >= np.where(ordered, FREE, 1)) & (box.lower < box.upper),
-        "at lower limit": ordered & (design == space.lower),
+        "at lower limit": ordered & (design <= space.least),
         "at upper limit": ordered & (design == space.upper),
         "unexplored": narrow & ordered & open_ended,
         "tight": narrow,

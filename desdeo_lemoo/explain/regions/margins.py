@@ -6,7 +6,7 @@ import numpy as np
 
 from desdeo_lemoo.core.arrays import Floats, Rows
 from desdeo_lemoo.explain.goodness import Goodness
-from desdeo_lemoo.models.gaussian.process import GaussianProcess
+from desdeo_lemoo.models.composed import Process
 from desdeo_lemoo.models.neighbourhood import Neighbourhood
 
 NOISE_MARGIN = 2.5  # tuned
@@ -72,7 +72,7 @@ class Margins:
         return self._with_unmodelled(self._limits + self._signs * values + deviations * doubt, points)
 
     @cached_property
-    def process(self) -> GaussianProcess | None:
+    def process(self) -> Process | None:
         return self.around.landscape.affordable_process(self.around.row)
 
     def _with_unmodelled(self, modelled: Floats, points: Floats) -> Floats:

@@ -25,7 +25,7 @@ class Region:
     tolerance: Floats
     """How much of each objective a good design may lose."""
     status: tuple[str, ...]
-    """Per variable: fixed, derived, free, at lower limit, at upper limit, unexplored, tight or loose."""
+    """Per variable: unused, off, fixed, derived, free, at lower limit, at upper limit, unexplored, tight or loose."""
     lower_stop: tuple[str, ...]
     """Per variable: what first goes wrong beyond the bound, by the models; empty if they are not sure of anything."""
     upper_stop: tuple[str, ...]

@@ -46,6 +46,7 @@ def with_round_ends(
                 side[j] = rounded(design[j], step / FINER, -inward) if outward else design[j]
     for j, indices in choices.items():
         lower[j], upper[j] = min(indices), max(indices)
+    lower, upper = space.out_of_gaps(np.array([lower, upper]))
     return CutBox(space, np.maximum(lower, space.lower), np.minimum(upper, space.upper), choices).tightened()
 
 

@@ -63,7 +63,7 @@ class Shaper:
             extents = self._along_axes()
 
     def resized(self, box: Box, factor: float) -> Box:
-        self.most = self._reach(Box.unit(len(self.solution)))
+        self.most = self._reach(self.margins.around.piece)
         # A variable that is free over its whole range is not what a slightly smaller box guards against.
         factors = np.where((box.width >= 1) & (factor > LAST_SHRINK), 1, factor)
         # A discrete side goes to its nearest cell, or else the slightest shrinking would cost it a whole value.

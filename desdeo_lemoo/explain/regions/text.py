@@ -28,6 +28,10 @@ def meaning_of_good(region: Region, objective_names: tuple[str, ...], noisy: boo
 
 def range_text(region: Region, column: int) -> str:
     variable, lower, upper = region.space.variables[column], region.lower[column], region.upper[column]
+    if region.status[column] == "unused":
+        return "unused"
+    if lower < variable.least <= upper:
+        return f"{exact(lower)}, or {exact(variable.least)}" + f" to {exact(upper)}" * (upper > variable.least)
     if variable.ordered:
         return exact(lower) if lower == upper else f"{exact(lower)} to {exact(upper)}"
     values = region.choices.get(region.space.names[column], [variable.label(lower)])
@@ -44,6 +48,9 @@ def region_blocks(
     if logs := [space.names[j] for j in space.free if space.variables[j].log and shares[j] > 0]:
         subject = joined(logs) if len(logs) <= MOST_SHOWN else f"{len(logs)} variables"
         notes.append(f"Shares are of designs drawn on a log scale in {subject}.")
+    for name, variable, usage in zip(space.names, space.variables, region.cut_box.usage, strict=True):
+        if 0 < usage < 1:
+            notes.append(f"The range of {name} applies only when {variable.when}.")
     if "unexplored" in region.status:
         notes.append("Nothing is known to stop an unexplored variable on one side, so its range may be far wider.")
     if important is not None and len(shown) > MOST_SHOWN:
@@ -56,8 +63,12 @@ def region_blocks(
     titles, values, rows = variable_titles(space), printed_values(space, design), []
     for j in shown:
         ends = [exact(region.lower[j]), exact(region.upper[j])]
-        if not space.variables[j].ordered:
+        if region.status[j] == "unused":
+            ends = ["", ""]
+        elif not space.variables[j].ordered:
             ends = [range_text(region, j), ""]
+        elif region.lower[j] < space.least[j] <= region.upper[j]:
+            ends[0] += f", or {exact(space.least[j])}"
         rows.append([titles[j], values[j], *ends, region.status[j], region.lower_stop[j], region.upper_stop[j]])
     header = ["Variable", "Value", "From", "To", "Status", "Stopped below by", "Stopped above by"]
     if set(region.lower_stop + region.upper_stop) - {"", "its bound"}:

@@ -36,7 +36,7 @@ def design_table(space: Space, designs: Any, places: Any = None) -> Floats:
     if isinstance(designs, np.ndarray) and designs.dtype.kind == "f" and designs.shape[1:] == space.lower.shape:
         ordered = [variable.ordered for variable in space.variables]
         if np.isfinite(designs).all() and all(ordered):
-            return designs + 0.0
+            return space.conditions.at_rest(designs) + 0.0
     table = np.empty((len(designs), len(space.names)))
     for i, design in enumerate(designs):
         try:
@@ -138,7 +138,17 @@ def read_sheet(
     inputs, outputs = own[: len(variables)], own[len(variables) :]
     choices = [title for title, variable in zip(inputs, variables, strict=True) if not variable.ordered]
     words = [own[names.index(name)] for name in problem.outputs.text] if problem.outputs else []
-    sheet = read_table(source, inputs, outputs, text=choices, text_outputs=words, decimal=decimal, allow_empty=True)
+    conditional = [title for title, variable in zip(inputs, variables, strict=True) if variable.when]
+    sheet = read_table(
+        source,
+        inputs,
+        outputs,
+        text=choices,
+        text_outputs=words,
+        conditional=conditional,
+        decimal=decimal,
+        allow_empty=True,
+    )
     return replace(sheet.waiting_for_the_rest(), frame=sheet.frame.set_axis(list(names), axis=1))
 
 

@@ -113,11 +113,14 @@ class Laboratory:
                 )
                 raise InputError(f"{left} can still be tried, so there are not {count} to suggest.")
             forecast = Forecast(*np.full((2, count, len(scale.names) + (archive.constraint_count or 0)), np.nan))
-            why = [SPREAD] * count
+            why, behind = [SPREAD] * count, {}
             if space.dimension and archive.succeeded(archive.rows).sum() >= first_sample_size(space):
-                forecast, means = Forecast(*Predictor(goal).results(space.encode(designs))), DesignMeans.of(archive)
+                predictor, points, means = Predictor(goal), space.encode(designs), DesignMeans.of(archive)
+                forecast, behind = Forecast(*predictor.results(points)), predictor.outputs_behind(points)
                 why = reasons(designs, forecast, goal, int(means.rows[best_of(means, goal)]))
-        added = pd.DataFrame(self._predictions(forecast)).assign(**{WHY: [BASELINE] * len(first) + why[len(first) :]})
+        added = pd.DataFrame(self._predictions(forecast, behind)).assign(
+            **{WHY: [BASELINE] * len(first) + why[len(first) :]}
+        )
         own = exchange.column_names(run, self.given.problem)
         values = pd.DataFrame(map(space.values, designs), dtype=object).infer_objects()
         return values, added.set_axis(list(unique_names([*own, *added.columns])[len(own) :]), axis=1)
@@ -152,8 +155,8 @@ class Laboratory:
             return pending[:0]
         return baseline[None]
 
-    def _predictions(self, forecast: Forecast) -> dict[str, list[float]]:
-        """For each objective, and for what each constraint limits. They have no more digits than they are worth."""
+    def _predictions(self, forecast: Forecast, behind: dict[str, tuple[Floats, Floats]]) -> dict[str, list[float]]:
+        """For the objectives, and the outputs that are limited or `behind` a formula, in digits worth having."""
         run, outputs, space = self.given.run, self.given.problem.outputs, self.given.problem.space
         names = self.given.declared(self.reference).names
         shown = {name: (i, 0.0, 1.0) for i, name in enumerate(names) if outputs is None or name not in space.names}
@@ -161,13 +164,21 @@ class Laboratory:
         for i, text in enumerate(run.archive.constraint_names(run.constraint_names), len(names)):
             if (constraint := by_text.get(text)) is not None and {*constraint.names} <= {*space.names}:
                 continue
+            if constraint is not None and outputs is not None and outputs.modelled and not constraint.texts:
+                continue
             if constraint is not None and (simple := _as_limit(constraint)):
                 shown.setdefault(simple[0], (i, *simple[1:]))
             else:
                 shown[f"margin of {text}"] = i, 0.0, 1.0
         columns: dict[str, list[float]] = {}
-        for name, (i, limit, sign) in shown.items():
-            values, deviations = limit + sign * forecast.values[:, i], forecast.deviations[:, i]
+        predicted = {
+            name: (limit + sign * forecast.values[:, i], forecast.deviations[:, i])
+            for name, (i, limit, sign) in shown.items()
+        }
+        unknown = (np.full(len(forecast.values), np.nan),) * 2
+        for name in (name for name in (outputs.modelled if outputs else ()) if isinstance(name, str)):
+            predicted[name] = behind.get(name, unknown)
+        for name, (values, deviations) in predicted.items():
             steps = np.maximum(deviations / 5, 1e-7 * np.abs(values))
             columns[PREDICTED.format(name)] = list(map(rounded, values, steps))
             columns[UNCERTAINTY.format(name)] = [rounded(d, step, 1) for d, step in zip(deviations, steps, strict=True)]

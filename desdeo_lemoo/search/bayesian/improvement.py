@@ -7,7 +7,7 @@ from scipy.special import expit, log_ndtr, ndtri
 
 from desdeo_lemoo.core.arrays import Floats, Rows
 from desdeo_lemoo.core.box import Box
-from desdeo_lemoo.models.gaussian.process import GaussianProcess
+from desdeo_lemoo.models.composed import ComposedProcess, Process
 from desdeo_lemoo.models.landscape import MOST_DESIGNS
 from desdeo_lemoo.preferences.goal import Goal
 from desdeo_lemoo.search.surrogate import Surrogate
@@ -28,7 +28,7 @@ class ExpectedImprovement:
     """
 
     goal: Goal
-    process: GaussianProcess
+    process: Process
     level: float
     """The fitness to beat; infinite while no design is feasible."""
     draws: Floats
@@ -38,7 +38,7 @@ class ExpectedImprovement:
 
     @classmethod
     def over(
-        cls, level: float, goal: Goal, process: GaussianProcess, rng: np.random.Generator, rough: bool = False
+        cls, level: float, goal: Goal, process: Process, rng: np.random.Generator, rough: bool = False
     ) -> "ExpectedImprovement":
         count = goal.objective_count
         draws, shift = ndtri(Box.unit(count).latin_hypercube(DRAWS, rng)), -LUCK / np.sqrt(count)
@@ -49,6 +49,8 @@ class ExpectedImprovement:
     def log(self, points: Floats) -> Floats:
         """The logarithm of each point's expected gain, as a share of the fitness's range."""
         process, count = self.process, self.goal.objective_count
+        if isinstance(process, ComposedProcess):
+            return self._log_of_formulas(process, points)
         mean, deviation = process.posterior(points)
         deviation = np.hypot(deviation, self.rough * process.warped_noise) + 1e-150
         room = (process.warp(np.zeros(mean.shape[1])) - mean) / deviation
@@ -57,9 +59,22 @@ class ExpectedImprovement:
             return feasible
         warped = mean.T[:count, None] + deviation.T[:count, None] * self.draws.T[:, :, None]
         objectives = process.warp.of_first(count).inverse(warped.reshape(count, -1).T)[0]
-        gains = (self.level - self.goal.fitness(objectives).reshape(DRAWS, -1)) / self.goal.unit
+        return feasible + self._log_gain(objectives, self.weights)
+
+    def _log_of_formulas(self, process: ComposedProcess, points: Floats) -> Floats:
+        """The outputs are drawn, so that no draw comes nearer to a target than 0."""
+        count = self.goal.objective_count
+        drawn = process.drawn(points, float(self.draws[: DRAWS // 2].std()), self.rough)
+        margins, deviations = drawn[..., count:].mean(axis=0), drawn[..., count:].std(axis=0)
+        feasible = log_ndtr((margins + 1e-100) / (deviations + 1e-150)).sum(axis=1)
+        if self.level == np.inf:
+            return feasible
+        return feasible + self._log_gain(drawn[..., :count].reshape(-1, count), np.full(len(drawn), 1 / len(drawn)))
+
+    def _log_gain(self, objectives: Floats, weights: Floats) -> Floats:
+        gains = (self.level - self.goal.fitness(objectives).reshape(len(weights), -1)) / self.goal.unit
         nearness = NO_GAIN / (1 + np.minimum(gains.max(axis=0), 0) ** 2 / NO_GAIN)
-        return feasible + np.log(self.weights @ np.maximum(gains, 0) + nearness + 1e-300)
+        return np.log(weights @ np.maximum(gains, 0) + nearness + 1e-300)
 
     def expecting(self, points: Floats) -> "ExpectedImprovement":
         """As if these points had given what the models predict, so that the next one goes elsewhere."""
@@ -68,7 +83,7 @@ class ExpectedImprovement:
         return replace(self, process=self.process.expecting(points), level=level)
 
 
-def incumbent(goal: Goal, process: GaussianProcess, rows: Rows) -> tuple[int, float]:
+def incumbent(goal: Goal, process: Process, rows: Rows) -> tuple[int, float]:
     """The best of these designs, and its fitness if it is feasible. Noisy ones are judged by the models' means."""
     rows = goal.order(rows)
     if goal.archive.noisy:

@@ -7,7 +7,7 @@ import numpy as np
 
 from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.evaluation.evaluator import Evaluating
-from desdeo_lemoo.models.gaussian.process import GaussianProcess
+from desdeo_lemoo.models.composed import Process
 from desdeo_lemoo.search.bayesian.acquisition import SAME, Acquisition
 from desdeo_lemoo.search.bayesian.candidates import box_around
 from desdeo_lemoo.search.bayesian.improvement import ExpectedImprovement, incumbent
@@ -135,9 +135,7 @@ def noisy_step(search: Search, count: int) -> Evaluating[None]:
     yield from search.evaluate(_choose(search, search.landscape.gaussian_process(), radius, count)[0])
 
 
-def _choose(
-    search: Search, process: GaussianProcess, radius: float, count: int, far: bool = False
-) -> tuple[Floats, float]:
+def _choose(search: Search, process: Process, radius: float, count: int, far: bool = False) -> tuple[Floats, float]:
     """The points, and the gain that the first is expected to bring."""
     goal, archive = search.goal, search.archive
     row, level = incumbent(goal, process, search.memory if archive.noisy else search.population)

@@ -103,9 +103,9 @@ export function numberField({ id, name, note = "", optional = false, fault = () 
 }
 
 /** The same, for one of a few values. */
-export function listField({ id, name, levels, labels, onChange }) {
+export function listField({ id, name, note, levels, labels, onChange }) {
   const box = element("select", { id, onchange: onChange }, ...labels.map((text, i) => new Option(text, levels[i])));
-  const node = element("div", { className: "field" }, element("label", { htmlFor: id }, name), box);
+  const node = element("div", { className: "field" }, element("label", { htmlFor: id }, name, ...(note ? [" ", hint(note)] : [])), box);
   return { node, box, set: (value) => (box.value = value), check: () => box.selectedIndex >= 0, value: () => Number(box.value) };
 }
 

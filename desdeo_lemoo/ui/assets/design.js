@@ -24,7 +24,7 @@ function field(variable, j) {
     return derived;
   }
   if (levels) return listField({ ...variable, ...common });
-  const made = numberField({ ...common, fault, note: log ? "log scale" : "" });
+  const made = numberField({ ...common, fault, note: variable.note });
   made.span({ from: lower, to: upper, labels: [short(lower), short(upper)], log, integer });
   return made;
 }

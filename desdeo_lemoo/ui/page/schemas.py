@@ -89,6 +89,7 @@ class Variable(BaseModel):
     integer: bool
     unit: str | None
     log: bool
+    note: str = Field(description="What else there is to know of its values.")
     levels: list[float] | None = Field(description="The only numbers that a catalogue or a choice takes.")
     labels: list[str] | None = Field(description="What each of those is called.")
     follows_from: str | None = Field(description="The equality that sets its value.")

@@ -23,6 +23,8 @@ from desdeo_lemoo.ui.page.workspace import ESTIMATING, Workspace
 from desdeo_lemoo.ui.sections import readable, readable_html
 
 USUAL_TEST = 100
+MOST_LISTED = 200
+"""A variable with more steps gets a field for a number."""
 _UNSHOWN = "No repeated runs show yet what it costs to improve {}. Move its aspiration to see a prediction."
 
 
@@ -139,6 +141,13 @@ def _variable(space: Space, column: int) -> schemas.Variable:
     variable, levels = space.variables[column], None
     if isinstance(variable, Levels | Choice):
         levels = list(variable.levels if isinstance(variable, Levels) else range(len(variable.choices)))
+    elif variable.step and variable.upper - variable.least < MOST_LISTED * variable.step:
+        first, last = np.rint(variable.to_axis(np.array([variable.lower, variable.upper])))
+        levels = variable.from_axis(np.arange(first, last + 1)).tolist()
+    notes = ["log scale"] * variable.log + [f"used only when {variable.when}"] * bool(variable.when)
+    if levels is None:
+        notes += [f"{variable.lower:g}, or from {variable.least:g}"] * (variable.off is not None)
+        notes += [f"in steps of {variable.step:g}"] if variable.step else []
     return schemas.Variable(
         name=space.names[column],
         lower=variable.lower,
@@ -146,6 +155,7 @@ def _variable(space: Space, column: int) -> schemas.Variable:
         integer=bool(space.integer[column]),
         unit=variable.unit,
         log=variable.log,
+        note="; ".join(notes),
         levels=levels,
         labels=None if levels is None else [printed_value(variable, level) for level in levels],
         follows_from=space.derived.get(column),
