@@ -1,6 +1,6 @@
 """Equalities between variables. Each is met exactly, by solving it for one variable, which the search then leaves."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -32,7 +32,12 @@ class Elimination:
 
     @classmethod
     def planned(
-        cls, names: tuple[str, ...], variables: Sequence[Variable], equalities: Sequence[Comparison], exact: Mask
+        cls,
+        names: tuple[str, ...],
+        variables: Sequence[Variable],
+        equalities: Sequence[Comparison],
+        exact: Mask,
+        held: Collection[int],
     ) -> "Elimination":
         """Solve for variables in which an equality only rises or only falls, so that no second solution is lost.
 
@@ -44,7 +49,7 @@ class Elimination:
         probes = np.random.default_rng(0).uniform(lower, upper, (PROBES, len(names)))
         for equality in equalities:
             used = [names.index(name) for name in equality.names]
-            used = [j for j in used if variables[j].ordered and lower[j] < upper[j]]
+            used = [j for j in used if variables[j].ordered and lower[j] < upper[j] and j not in held]
             has_real = any(not variables[j].discrete for j in used)
             options = []
             for j in [j for j in used if j not in plan.columns and variables[j].discrete != has_real]:

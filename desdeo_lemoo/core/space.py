@@ -1,7 +1,7 @@
 """The designs that a problem allows, and their map to the unit cube."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -16,7 +16,7 @@ from desdeo_lemoo.core.equalities import Elimination
 from desdeo_lemoo.core.errors import InputError
 from desdeo_lemoo.core.faces import HAIR, Faces, thin_sides
 from desdeo_lemoo.core.formulas import Comparison
-from desdeo_lemoo.core.inputs import flags, listed, named_cells, named_vector, numbered, unique_names
+from desdeo_lemoo.core.inputs import flags, listed, named_cells, named_vector, not_one_of, numbered, unique_names
 from desdeo_lemoo.core.limits import MAX_VARIABLES, check_limit
 from desdeo_lemoo.core.sampling import allowed_sample, pulled_inside
 from desdeo_lemoo.core.variables import Integer, Label, Real, Variable
@@ -42,6 +42,8 @@ class Space:
     """Those that name only variables, and so are known in advance."""
     table: Floats | None = None
     """The only designs on offer, if they are a finite list."""
+    held: Mapping[int, float] = field(default_factory=dict)
+    """By column, the values that all new designs have. These keep their axes, so that the models see the others too."""
 
     @classmethod
     def checked(cls, lower: Any, upper: Any, integer: Any = None, names: Sequence[str] | None = None) -> "Space":
@@ -177,6 +179,41 @@ class Space:
 
     # What is allowed
 
+    def holding(self, values: Mapping[str, Any]) -> "Space":
+        """The same, with these variables held."""
+        held = {}
+        for name, value in values.items():
+            if name not in self.names:
+                raise InputError(f"Only a variable can be fixed: {not_one_of(name, self.names)}")
+            variable = self.variables[j := self.names.index(name)]
+            try:
+                held[j] = variable.number(value)
+            except InputError as error:
+                raise InputError(f"The fixed value of {name!r} {error}") from None
+            if fault := variable.fault(held[j]):
+                raise InputError(f"The fixed value of {name!r}, {value}, {fault}.")
+        space = replace(self, held=held)
+        if self.table is not None:
+            space = replace(space, table=self.table[space.holds(self.table)])
+        try:
+            if len(space.anchors if space.table is None else space.table):
+                return space
+            raise InputError("No design on offer has those values.")
+        except InputError as error:
+            raise InputError(f"With {listed(values)} fixed: {error}") from None
+
+    def with_held(self, points: Floats) -> Floats:
+        if not self.held:
+            return points
+        return np.where(
+            self.is_held, self.encode(np.array([self.held.get(j, low) for j, low in enumerate(self.lower)])), points
+        )
+
+    @cached_property
+    def is_held(self) -> Mask:
+        """For each axis."""
+        return np.isin(self.free, list(self.held))
+
     @cached_property
     def listed(self) -> Floats | None:
         """The points of the only designs on offer, if they are a finite list."""
@@ -207,7 +244,7 @@ class Space:
             return self.snap(points[None])[0]
         if self.listed is not None:
             return self.listed[self._nearest(points, self.listed)]
-        points = np.clip(points, 0, 1)
+        points = self.with_held(np.clip(points, 0, 1))
         if self.constraints and (outside := ~self.allows(points)).any():
             points[outside] = self._moved_inside(points[outside])
         uneven = (self.cell > 0) | self._gapped[self.free]
@@ -221,7 +258,9 @@ class Space:
         """The designs that `snap` stands for."""
         if self.table is not None and self.listed is not None:
             return self.table[self._nearest(points, self.listed)]
-        return self.decode(self.snap(points) if self.constraints else points)
+        designs = self.decode(self.snap(points) if self.constraints or self.held else points)
+        designs[..., list(self.held)] = list(self.held.values())  # the way through the cube changes the last digit
+        return self.conditions.at_rest(designs) if self.held else designs
 
     def piece_around(self, point: Floats) -> Box:
         """The box in which nothing is switched on or off, from this point."""
@@ -244,7 +283,9 @@ class Space:
         if self.table is not None:
             return self.designs_near(self.encode(self.conditions.at_rest(designs)))
         designs = self.conditions.at_rest(self.out_of_gaps(designs)) if self.has_gaps else designs
-        if self.constraints and (outside := ~(self.allows(self.encode(designs)) & self.holds(designs))).any():
+        if (self.constraints or self.held) and (
+            outside := ~(self.allows(self.encode(designs)) & self.holds(designs))
+        ).any():
             designs = designs.copy()
             designs[outside] = self.designs_near(self.encode(designs[outside]))
         return designs
@@ -272,6 +313,8 @@ class Space:
         """Which of a user's designs have only values that the variables can take, and meet the equalities."""
         held = ((self.lower <= designs) & (designs <= self.upper)).all(axis=1)
         held &= (self.out_of_gaps(designs) == designs).all(axis=1)
+        for j, value in self.held.items():
+            held &= (designs[:, j] == value) | self.conditions.unused(designs)[:, j]
         for j in np.flatnonzero(self.discrete):
             held &= self._nearest_value(j, designs[:, j]) == designs[:, j]
         return held & self.locates(designs) if self.derived else held
@@ -354,7 +397,7 @@ class Space:
         if equalities and (logical := tuple(c for c in self.constraints if c.is_logical)):
             plain = replace(self, constraints=logical)
             exact[plain.free[plain._faces.axes]] = True
-        return Elimination.planned(self.names, self.variables, equalities, exact)
+        return Elimination.planned(self.names, self.variables, equalities, exact, self.held)
 
     @cached_property
     def _gapped(self) -> Mask:
@@ -367,11 +410,11 @@ class Space:
         sides = thin_sides(self.margins, named & (self.cell == 0))
         counted = np.isin(self.names, [name for c in self.constraints if c.is_logical for name in c.names])[self.free]
         sides[0] |= (named & (self.least > self.lower)[self.free]) | (counted & (self.cell > 0) & ~self.unordered)
-        ends, axes = np.nonzero(sides)
+        ends, axes = np.nonzero(sides & ~self.is_held)
         return Faces(axes, ends.astype(float))
 
     def _allowed_sample(self, box: Box, count: int, rng: np.random.Generator) -> Floats:
-        found = np.empty((0, self.dimension))
+        found, box = np.empty((0, self.dimension)), Box(self.with_held(box.lower), self.with_held(box.upper))
         if self._faces:
             found = self.onto_faces(box.sample(max(count, ANCHORS), rng))
             found = found[self.allows(found) & box.contains(found)][:count]

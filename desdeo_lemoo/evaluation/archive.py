@@ -232,8 +232,8 @@ class Archive:
         self.aside[row], self._outside[row], self._tolerances, self.edits = evaluation, True, None, self.edits + 1
         self._derive(row)
 
-    def emptied(self) -> "Archive":
-        archive = Archive(self.space, self.objective_count, self.constraint_count, self.declared_noisy)
+    def emptied(self, space: Space | None = None) -> "Archive":
+        archive = Archive(space or self.space, self.objective_count, self.constraint_count, self.declared_noisy)
         archive.formulas = self.formulas
         return archive
 

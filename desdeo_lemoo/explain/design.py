@@ -91,7 +91,7 @@ def with_few_digits(space: Space, points: Floats, resolution: Floats | float) ->
     if space.table is not None:
         return designs
     steps = np.abs(space.decode(points + np.where(points < 0.5, 1, -1) * resolution) - designs)
-    for i, j in product(range(len(designs)), space.free[space.cell == 0]):
+    for i, j in product(range(len(designs)), space.free[(space.cell == 0) & ~space.is_held]):
         if space.lower[j] < designs[i, j] < space.upper[j]:
             designs[i, j] = rounded(designs[i, j], steps[i, j])
     designs = space.conditions.at_rest(space.out_of_gaps(np.clip(designs, space.lower, space.upper)))

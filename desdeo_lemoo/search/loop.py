@@ -148,7 +148,7 @@ def _first_population(search: Search, reuse_archive: bool) -> Evaluating[None]:
         search.remember(archive.rows)
         search.select(search.memory)
         size -= int(archive.succeeded(search.memory).sum()) + len(search.evaluator.pending)
-        size = max(size, int(archive.outside(archive.rows).all()))  # such rows can never be the answer
+        size = max(size, int(archive.outside(archive.rows).all() and not search.space.held))  # such rows never win
     yield from _first_designs(search, search.whole_batches(size) if settings.models else size)
     if len(search.population) == 0:
         search.select(archive.counted())

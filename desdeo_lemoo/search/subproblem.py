@@ -35,7 +35,8 @@ def solve(
     Integers and catalogues count as real, and choices stay as they are in `start`.
     """
     space, count = goal.archive.space, goal.objective_count
-    box = Box(np.where(space.unordered, start, box.lower), np.where(space.unordered, start, box.upper))
+    start, stays = space.with_held(start), space.unordered | space.is_held
+    box = Box(np.where(stays, start, box.lower), np.where(stays, start, box.upper))
     free = np.flatnonzero(box.width > 0)
     width, size = box.width[free], len(free)
     if size == 0:

@@ -38,6 +38,7 @@ def suggest(
     reference: Reference,
     tables: Annotated[list[Path] | None, typer.Argument(help="CSV files or workbooks; none at the start.")] = None,
     count: Annotated[int, typer.Option(help="How many experiments to suggest.")] = 4,
+    fix: Annotated[list[str] | None, typer.Option(help="Hold a variable for this batch, as in T=70.")] = None,
     out: Annotated[Path | None, typer.Option(help="A new .csv or .xlsx file to write them to.")] = None,
     seed: Seed = None,
     ideal: Ideal = None,
@@ -58,7 +59,7 @@ def suggest(
         known = load_problem(problem, trust=trust or problem.lower().endswith(".toml"))  # its command is never run
         point, best, worst = map(typed_values, (reference, ideal, nadir))
         laboratory = Laboratory.reading(known, tables, point or [], best, worst, seed, decimal)
-        designs, added = laboratory.suggestions(count)
+        designs, added = laboratory.suggestions(count, _fixed(fix or []))
         answer = laboratory.best_so_far()
     if out is not None:
         write_table(out, laboratory.sheet(designs, added), laboratory.log.layout, overwrite=False)
@@ -111,6 +112,15 @@ def explain(
             seed=seed or 0,
         )
     print(answer.to_json() if as_json else answer)
+
+
+def _fixed(texts: list[str]) -> dict[str, str]:
+    fixed: dict[str, str] = {}
+    for text in texts:
+        if not isinstance(values := typed_values(text), dict) or values.keys() & fixed:
+            raise InputError(f"--fix names each variable once, as in --fix T=70, unlike {text!r}.")
+        fixed |= values
+    return fixed
 
 
 def _suggestion_blocks(designs: "pd.DataFrame", added: "pd.DataFrame", out: Path | None) -> "list[Block]":

@@ -86,3 +86,39 @@ def test_forty_past_rows_are_enough_without_an_ideal_or_nadir_and_nothing_is_eva
 def test_mistakes_are_named(table, options, message):
     with pytest.raises(InputError, match=message):
         suggest(LAB, table, **{"reference": [100], "count": 1} | options)
+
+
+@pytest.mark.parametrize("heat", [0.7001234, 0.2])
+def test_a_fixed_variable_is_held_and_the_other_rows_say_what_suits_it(heat):
+    """The best dose equals the heat, and the best rows are at a heat of 0.2."""
+    lab = Simulation(None, {"heat": Real(0, 1), "dose": Real(0, 1)}, minimize="loss", ideal=[0], nadir=[1])
+    table = pd.DataFrame(np.random.default_rng(0).random((14, 2)), columns=["heat", "dose"])
+    table.loc[0] = 0.2, 0.5
+    table["loss"] = (table.dose - table.heat) ** 2 + (table.heat - 0.2) ** 2
+    new = suggest(lab, table, [0], count=3, fixed={"heat": heat})
+    assert (new.heat == heat).all() and new.dose.is_unique and new.dose[0] == pytest.approx(heat, abs=0.02)
+
+
+@pytest.mark.parametrize("name", "abc")
+def test_any_share_of_a_mixture_can_be_fixed(name):
+    shares, baseline = dict.fromkeys("abc", Real(0, 100)), {"a": 50, "b": 50, "c": 0}
+    lab = Simulation(None, shares, minimize="y", constraints="a + b + c == 100", baseline=baseline)
+    table = suggest(lab, None, [0], count=8).eval("y = (a - b) ** 2 + c")
+    for done in (None, table):
+        new = suggest(lab, done, [0], count=4, fixed={name: 70})
+        assert (new[name] == 70).all() and (new.a + new.b + new.c).tolist() == pytest.approx([100] * 4)
+
+
+@pytest.mark.parametrize(
+    ("fixed", "message"),
+    [
+        ({"dos": 1}, "Did you mean 'dose'"),
+        ({"dose": 3}, "outside its bounds"),
+        ({"base": "NaOH"}, "fixed value of 'base'"),
+        ({"base": "KOAc"}, "Only 2 .* with those fixed values"),
+        ([1], "Name each variable"),
+    ],
+)
+def test_a_batch_that_cannot_be_fixed_so_is_refused(fixed, message):
+    with pytest.raises(InputError, match=message):
+        suggest(SMALL, None, [0, 100], count=3, fixed=fixed)

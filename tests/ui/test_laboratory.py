@@ -43,6 +43,12 @@ def test_the_pages_commands_lead_to_a_good_recipe(run):
     assert recipe["ligand"] == "XPhos" and recipe["yield"] >= 94 and recipe["cost"] <= 10.2 and recipe["purity"] >= 95
 
 
+def test_a_batch_can_share_some_settings(run):
+    assert run(*SUGGEST, "--fix", "temperature=70", "--fix", "ligand=sphos", "--out", "next.csv")[0] is None
+    assert {*pd.read_csv("next.csv")[["temperature", "ligand"]].itertuples(index=False)} == {(70, "SPhos")}
+    assert "--fix T=70" in run(*SUGGEST, "--fix", "70")[0]
+
+
 def test_no_file_is_overwritten_and_a_workbook_reads_back_as_pending(run, tmp_path):
     assert run(*SUGGEST, "--out", "next.xlsx")[0] is None
     before = (tmp_path / "next.xlsx").read_bytes()

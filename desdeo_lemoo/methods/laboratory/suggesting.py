@@ -1,7 +1,7 @@
 """The laboratory's loop: a table of experiments in, and the next ones out. The table is the only state."""
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -14,12 +14,14 @@ from desdeo_lemoo.core.formulas import Comparison
 from desdeo_lemoo.core.inputs import Values, unique_names
 from desdeo_lemoo.core.problem import Problem
 from desdeo_lemoo.core.settings import Settings
+from desdeo_lemoo.core.space import Space
+from desdeo_lemoo.core.variables import Label
 from desdeo_lemoo.ecosystem.convert import as_problem
 from desdeo_lemoo.evaluation.evaluator import Evaluator
 from desdeo_lemoo.evaluation.ledger import Ledger
 from desdeo_lemoo.evaluation.means import DesignMeans
 from desdeo_lemoo.evaluation.proposer import Proposer
-from desdeo_lemoo.evaluation.trials import Purpose
+from desdeo_lemoo.evaluation.trials import Log, Purpose
 from desdeo_lemoo.explain.advice.reasons import BASELINE, SPREAD, Forecast, reasons
 from desdeo_lemoo.explain.answer import Answer
 from desdeo_lemoo.explain.design import with_few_digits
@@ -30,6 +32,7 @@ from desdeo_lemoo.methods.given.logs import Imported, as_tables
 from desdeo_lemoo.methods.laboratory import exchange
 from desdeo_lemoo.models.predictor import Predictor
 from desdeo_lemoo.preferences.goal import Goal
+from desdeo_lemoo.search.bayesian.proposals import predicted_best
 from desdeo_lemoo.search.front.ranges import estimated_scale
 from desdeo_lemoo.search.loop import run_search
 from desdeo_lemoo.search.parts import SearchParts
@@ -51,6 +54,7 @@ def suggest(
     reference: Values,
     *,
     count: int,
+    fixed: Mapping[str, Label] | None = None,
     ideal: Values | None = None,
     nadir: Values | None = None,
     seed: int | None = None,
@@ -61,9 +65,10 @@ def suggest(
     `table` is a DataFrame, a CSV file or a workbook, a list of these, or None at the start. Its rows without results
     are under way, and are not suggested again. Nothing is evaluated or stored, and the same arguments give the same
     designs. `explain_results(table, reference, problem=problem)` gives the best design so far.
+    `fixed`, such as `{"T": 70}`, holds variables for this batch. Rows with other values still inform the models.
     """
     laboratory = Laboratory.reading(problem, table, reference, ideal, nadir, seed, decimal)
-    return laboratory.sheet(*laboratory.suggestions(count))
+    return laboratory.sheet(*laboratory.suggestions(count, fixed))
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,22 +101,29 @@ class Laboratory:
     def best_so_far(self) -> Answer | None:
         return self.given.explain(self.reference) if self.given.run.archive.any_succeeded else None
 
-    def suggestions(self, count: int) -> tuple[pd.DataFrame, pd.DataFrame]:
+    def suggestions(self, count: int, fixed: Mapping[str, Label] | None = None) -> tuple[pd.DataFrame, pd.DataFrame]:
         """The designs; and for each its predictions, a value and an uncertainty at a time, and then the reason."""
         if isinstance(count, bool) or not isinstance(count, int | np.integer) or not 1 <= count <= MOST_SUGGESTED:
             raise InputError(f"`count` must be a whole number from 1 to {MOST_SUGGESTED:,}, not {count!r}.")
+        if fixed is not None and not isinstance(fixed, Mapping):
+            raise InputError(f"Name each variable that is fixed, as in {{'T': 70}} or --fix T=70, unlike {fixed!r}.")
         run, space = self.given.run, self.given.problem.space
+        on_offer = space.holding(fixed) if fixed else space
         archive, pending = run.archive, np.reshape(self.log.pending, (-1, len(space.names)))
         rng, first = np.random.default_rng([run.seed, len(archive), len(pending)]), self._untried_baseline(pending)
+        first = first[on_offer.holds(first)]
         with single_threaded_blas():
             scale = estimated_scale(archive, self.given.declared(self.reference), rng)
             goal = Goal(archive, scale, fitness_for(self.reference, scale, run.settings))
-            designs = np.vstack([first, self._proposed(goal, count - len(first), np.vstack([pending, first]), rng)])
+            designs = np.vstack(
+                [first, self._proposed(goal, on_offer, count - len(first), np.vstack([pending, first]), rng)]
+            )
             if len(designs) < count:
                 left = (
                     f"Only {len(designs)} of the problem's designs" if len(designs) else "None of the problem's designs"
                 )
-                raise InputError(f"{left} can still be tried, so there are not {count} to suggest.")
+                where = " with those fixed values" * bool(fixed)
+                raise InputError(f"{left} can still be tried{where}, so there are not {count} to suggest.")
             forecast = Forecast(*np.full((2, count, len(scale.names) + (archive.constraint_count or 0)), np.nan))
             why, behind = [SPREAD] * count, {}
             if space.dimension and archive.succeeded(archive.rows).sum() >= first_sample_size(space):
@@ -125,17 +137,20 @@ class Laboratory:
         values = pd.DataFrame(map(space.values, designs), dtype=object).infer_objects()
         return values, added.set_axis(list(unique_names([*own, *added.columns])[len(own) :]), axis=1)
 
-    def _proposed(self, goal: Goal, count: int, pending: Floats, rng: np.random.Generator) -> Floats:
+    def _proposed(self, goal: Goal, space: Space, count: int, pending: Floats, rng: np.random.Generator) -> Floats:
         """The search's next designs, with few digits. Fewer than `count` only if the problem has no more."""
-        log, space = copy.deepcopy(self.given.run.log), goal.archive.space
-        for design in pending:
+        log, designs = copy.deepcopy(self.given.run.log), pending[:0]
+        if space.held:
+            log = Log(goal.archive.emptied(space), log.entries)
+            log.next_step()
+            designs = _first_at_held(replace(goal, archive=log.archive), pending, rng)[:count]
+        for design in (*pending, *designs):
             log.open(design, Purpose.OWN)
         evaluator, parts = Evaluator(Ledger(log, len(pending) + count)), SearchParts(Settings(resolution=BY_HAND))
         search = run_search(evaluator, replace(goal, archive=log.archive), parts, rng)
-        designs = pending[:0]
         with suppress(EvaluationError):  # every design that there is has failed
             designs = np.vstack(
-                [designs, *(trial.design for trial in Proposer(evaluator.ledger, search).propose(count))]
+                [designs, *(trial.design for trial in Proposer(evaluator.ledger, search).propose(count - len(designs)))]
             )
         taken = {design.tobytes() for design in pending}
         for i, point in enumerate(space.encode(designs)):
@@ -197,6 +212,17 @@ class Laboratory:
         more = [title for title in added.columns if title not in keys]
         columns = {i: filled.get(key, np.nan) for i, key in enumerate([*keys, *more])}
         return pd.DataFrame(columns, index=filled.index).set_axis([*titles, *more], axis=1)
+
+
+def _first_at_held(goal: Goal, pending: Floats, rng: np.random.Generator) -> Floats:
+    """A search goes on from its best design. While no row has the held values, the models' favourite stands in."""
+    archive, space = goal.archive, goal.archive.space
+    worked = archive.rows[archive.succeeded(archive.rows)]
+    if not space.dimension or len(worked) < first_sample_size(space) or not archive.outside(worked).all():
+        return pending[:0]
+    designs = space.designs_near(predicted_best(goal, rng, anywhere=True)[None])
+    is_new = archive.find(designs[0]) is None and not space.holds(pending).any()
+    return designs if is_new else pending[:0]
 
 
 def _as_limit(constraint: Comparison) -> tuple[str, float, float] | None:
