@@ -20,6 +20,9 @@ from desdeo_lemoo.core.problem import NamedResults, Problem, equality_names
 from desdeo_lemoo.core.space import Space
 from desdeo_lemoo.core.variables import Label, Variable
 
+STANDARD_ERROR = "{}_sem"
+"""The name of the output, or the title of the column, that has another output's standard error."""
+
 
 @dataclass(frozen=True, eq=False)
 class Outputs:
@@ -47,12 +50,15 @@ class Outputs:
         return tuple(name for name in dict.fromkeys(names) if name not in self.space.names)
 
     @cached_property
-    def modelled(self) -> tuple[str | Says, ...]:
-        """What the models learn before the formulas are applied. Empty if they can as well learn each column."""
+    def is_plain(self) -> bool:
+        """Whether the objectives and margins are as easy to learn as the outputs."""
         known = {*self.space.names}
-        is_plain = not self.formulas and known.isdisjoint(self.objectives)
-        if is_plain and all(not c.has_jumps if {*c.names} <= known else c.is_plain for c in self.constraints):
-            return ()
+        are_outputs = not self.formulas and known.isdisjoint(self.objectives)
+        return are_outputs and all(not c.has_jumps if {*c.names} <= known else c.is_plain for c in self.constraints)
+
+    @cached_property
+    def modelled(self) -> tuple[str | Says, ...]:
+        """What the models learn before the formulas are applied."""
         texts = (says for formula in (*self.constraints, *self.formulas.values()) for says in formula.texts)
         return (*(name for name in self.needed if name not in self.text), *dict.fromkeys(texts))
 
@@ -63,6 +69,10 @@ class Outputs:
             float(key.among(given[key.name])) if isinstance(key, Says) and key.name in given else given.get(key, np.nan)  # type: ignore[arg-type]
             for key in self.modelled
         ]
+
+    def errors(self, outputs: Mapping[str, Any]) -> list[float]:
+        """The standard error that a run states for each of `modelled`, or NaN."""
+        return [as_number(outputs.get(STANDARD_ERROR.format(key))) for key in self.modelled]
 
     def applied(self, points: Floats, measured: Floats) -> Floats:
         """The objectives and margins at points of the cube, with those numbers along the last axis of `measured`."""
@@ -100,6 +110,14 @@ class Outputs:
         if not isinstance(outputs, Mapping):
             raise InputError(f"The function must return a dict with {listed(self.needed)}, not {str(outputs)[:80]}.")
         kept = {str(name): _as_json(value) for name, value in outputs.items() if name not in self.space.names}
+        for name in self.needed:
+            title, given = STANDARD_ERROR.format(name), outputs.get(name)
+            if isinstance(given, list | tuple) and len(given) == 2 and all(map(pd.api.types.is_scalar, given)):
+                outputs, (kept[name], kept[title]) = {**outputs, name: given[0]}, map(_as_json, given)
+            error = 0 if kept.get(title) in (None, "") or kept.get(name) is None else kept[title]
+            if not 0 <= as_number(error) < math.inf:
+                cause = f"the standard error of {name!r} is {error!r:.80}, but must be a number from 0 up"
+                return NamedResults(kept, failure=cause, unusable=True)
         values = self._values(design, kept)
         if lacking := [name for name in self.needed if name not in values]:
             if fault := next(filter(None, (_wrong_form(name, outputs) for name in lacking)), None):
@@ -322,7 +340,7 @@ def checked_objectives(names: list[str], variables: Mapping[str, Variable]) -> t
 
 
 def _wrong_form(name: str, outputs: Mapping[str, Any]) -> str | None:
-    """NaN, nothing or a word such as "diverged" says that a design failed. A pair or "12 kg" is meant as a result."""
+    """NaN, nothing or a word such as "diverged" says that a design failed. A list or "12 kg" is meant as a result."""
     for outer, inner in outputs.items():
         if name not in outputs and isinstance(inner, Mapping) and name in inner:
             return f"{name!r} is inside {outer!r}, but must be an output of its own"

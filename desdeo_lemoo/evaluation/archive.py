@@ -10,9 +10,9 @@ import pandas as pd
 
 from desdeo_lemoo.core.arrays import Floats, Mask, Rows
 from desdeo_lemoo.core.errors import InputError
-from desdeo_lemoo.core.inputs import numbered, unique_names
+from desdeo_lemoo.core.inputs import as_number, numbered, unique_names
 from desdeo_lemoo.core.limits import MAX_OBJECTIVES, check_limit
-from desdeo_lemoo.core.simulation import Outputs
+from desdeo_lemoo.core.simulation import STANDARD_ERROR, Outputs
 from desdeo_lemoo.core.space import Space
 from desdeo_lemoo.evaluation.constraints import EQUALITY_SAMPLE, equality_tolerances
 from desdeo_lemoo.evaluation.noise import matters, pooled_deviation
@@ -68,6 +68,8 @@ class Archive:
         self.edits = 0
         """How often a row has been changed."""
         self._size = 0
+        self._stated: set[str] = set()
+        """The outputs that have been a standard error above 0."""
         self._first_rows: dict[bytes, int] = {}
         self._replicates: dict[int, list[int]] = {}
         self._designs = np.empty((0, len(space.names)))
@@ -171,14 +173,33 @@ class Archive:
 
     @property
     def noisy(self) -> bool:
-        """Whether a design's results differ from run to run, as declared or as its replicates show."""
+        """Whether a design's results differ from run to run, as declared, or as replicates or standard errors show."""
         if self.declared_noisy is not None:
             return self.declared_noisy
-        return bool(self._replicates) and self._measured_noise()[1]
+        return self.has_errors or (bool(self._replicates) and self._measured_noise()[1])
+
+    @property
+    def has_errors(self) -> bool:
+        """Whether some result has come with its standard error."""
+        if not self._stated or self.formulas is None or self.declared_noisy is False:
+            return False
+        return any(STANDARD_ERROR.format(name) in self._stated for name in self.formulas.needed)
+
+    def errors(self, rows: Rows) -> Floats | None:
+        """The stated standard errors of what was `measured`, with NaN where there is none."""
+        if self.formulas is None or not self.has_errors:
+            return None
+        stated = [self.formulas.errors(self.outputs.get(row, {})) for row in rows.tolist()]
+        return np.reshape(stated, (len(rows), len(self.formulas.modelled)))
+
+    def noise_at(self, row: int) -> Floats:
+        """Each objective's standard deviation between runs of this design: as stated, or else that of all designs."""
+        stated = self._stated_noise(self.replicates(row))[: self.objective_count]
+        return np.where(stated > 0, stated, self.noise if self.repeats or self.has_errors else np.nan)
 
     @property
     def noise(self) -> Floats:
-        """Each objective's standard deviation between runs of one design, from the replicates; 0 without noise."""
+        """Each objective's standard deviation between runs of a design, by replicates or as stated; else 0."""
         return self.noisy * self._measured_noise()[0][: self.objective_count]
 
     @property
@@ -325,6 +346,10 @@ class Archive:
         self._objectives[row] = self._given_constraints[row] = np.nan
         if evaluation.outputs:
             self.outputs[row] = evaluation.outputs
+            ending = STANDARD_ERROR.format("")
+            self._stated |= {
+                n for n, value in evaluation.outputs.items() if n.endswith(ending) and as_number(value) > 0
+            }
         if not is_located:
             self.aside[row] = evaluation
             return
@@ -367,5 +392,17 @@ class Archive:
             results = [np.hstack([self._objectives[rows], self._given_constraints[rows]]) for rows in groups]
             deviation = pooled_deviation(results, self.objective_count + (self.constraint_count or 0))
             noisy = bool(deviation.any()) and matters(deviation, np.hstack([self.objectives, self.constraints]))
-            self._noise = deviation, noisy
+            self._noise = np.maximum(deviation, self._stated_noise(self.rows)), noisy
         return self._noise
+
+    def _stated_noise(self, rows: Rows) -> Floats:
+        """For each objective and constraint, the root mean square of what these rows' standard errors do to it."""
+        errors = self.errors(rows := rows[self.succeeded(rows)])
+        if errors is None or self.formulas is None or np.isnan(errors).all():
+            return np.zeros(self.objective_count + (self.constraint_count or 0))
+        has_some = np.isfinite(errors).any(axis=1)
+        rows, errors = rows[has_some], np.nan_to_num(errors[has_some])
+        points, measured, steps = self.points[rows], self.measured(rows), np.eye(errors.shape[1])[:, None] * errors
+        here, up, down = (self.formulas.applied(points, measured + step) for step in (0, steps, -steps))
+        changes = np.nan_to_num(np.fmax(np.abs(up - here), np.abs(down - here)), posinf=0)  # a kink hides one side
+        return np.sqrt((changes**2).sum(axis=0).mean(axis=0))

@@ -38,7 +38,8 @@ class Composition:
         cls, values: Floats, signs: Floats, archive: Archive, rows: Rows, read: Callable[[Floats], Floats]
     ) -> "Composition | None":
         """None unless formulas are worth applying, and give these rows' `values`. A sign is 1 where low is good."""
-        if archive.formulas is None or not archive.formulas.modelled or len(rows) == 0:
+        formulas = archive.formulas
+        if formulas is None or (formulas.is_plain and not archive.has_errors) or not (formulas.modelled and len(rows)):
             return None
         own = read(np.hstack([archive.objectives[rows], archive.constraints[rows]]))
         if not (np.array_equal(own, values) and np.isfinite(archive.measured(rows)).all()):

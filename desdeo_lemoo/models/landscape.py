@@ -219,6 +219,7 @@ class Landscape:
             formulas.in_objectives,
             f"{purpose} outputs",
             lambda: archive.partial_results(True),
+            archive.errors(rows),
         )
         return ComposedProcess(inner, composition, archive.points[rows], outputs, signs)
 
@@ -230,6 +231,7 @@ class Landscape:
         may_be_noisy: Mask,
         purpose: str,
         partial: Callable[[], tuple[Floats, Floats]],
+        errors: Floats | None = None,
     ) -> GaussianProcess:
         """The `partial` results nearest to the first row come after the rows."""
         archive, points = self.archive, self.archive.points[rows]
@@ -238,7 +240,10 @@ class Landscape:
             near = np.argsort(cdist(points[:1], more)[0], kind="stable")[:MOST_PARTIAL]
             points, outputs = np.vstack([points, more[near]]), np.vstack([outputs, values[near]])
             rows = np.append(rows, -1 - near)
-        return self._tunings[purpose].fit(archive.space, rows, points, outputs, signs, archive.noisy & may_be_noisy)
+            errors = None if errors is None else np.vstack([errors, np.nan * values[near]])
+        return self._tunings[purpose].fit(
+            archive.space, rows, points, outputs, signs, archive.noisy & may_be_noisy, errors
+        )
 
     def _fitness_rises(self, centre: int, rows: Rows) -> Floats:
         fitness = self.outputs.scores(np.append(centre, rows))[1]

@@ -47,7 +47,17 @@ class Predictor(Landscape):
             outputs, noisy = archive.measured(archive.rows), archive.noisy & archive.formulas.in_objectives
         signs, parts = np.sign(self._model.warp.shift), np.arange(len(fitted)) % REFITS
         subsets = [fitted[parts != part] for part in range(REFITS) if len(fitted) > 1]
-        self._refits = [GaussianProcess.fit(archive.space, points[s], outputs[s], signs, noisy=noisy) for s in subsets]
+        self._refits = [
+            GaussianProcess.fit(
+                archive.space,
+                points[s],
+                outputs[s],
+                signs,
+                noisy=noisy,
+                errors=archive.errors(s) if self._composition else None,
+            )
+            for s in subsets
+        ]
 
         others = _thinned(np.setdiff1d(archive.rows[archive.succeeded(archive.rows)], fitted), MOST_CHECKED)
         errors = np.vstack([self._model.residuals[: len(fitted)], outputs[others] - self._model(points[others])])

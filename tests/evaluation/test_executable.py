@@ -134,7 +134,7 @@ def test_a_failure_says_why_with_the_end_of_standard_error(tmp_path, script, rea
     ("script", "arguments", "message"),
     [
         ("open('output.json', 'w').write('f = 1.5')", ["{output}"], "not JSON.*f = 1.5"),
-        ("open('output.json', 'w').write('{\"f\": [1.5, 0.1]}')", ["{output}"], "one plain number"),
+        ("open('output.json', 'w').write('{\"f\": [1.5, 0.1, 3]}')", ["{output}"], "one plain number"),
         ("print('{\"f\": 1.5}')", [], "the command has no {output}"),
     ],
 )

@@ -125,7 +125,8 @@ def simulation_that_returns(outputs):
 @pytest.mark.parametrize(
     ("outputs", "message"),
     [
-        ({"mass": (1.5, 0.1)}, r"'mass' is \[1.5, 0.1\], but must be one plain number"),
+        ({"mass": (1.5, 1, 2)}, r"'mass' is \[1.5, 1, 2\], but must be one plain number"),
+        ({"mass": (1.5, -1)}, "standard error of 'mass' is -1"),
         ({"mass": np.array([1.5, 2])}, r"'mass' is \[1.5, 2.0\]"),
         ({"mass": {"mean": 1.5}}, "'mass' is {'mean': 1.5}"),
         ({"mass": "1.5 kg"}, "'mass' is '1.5 kg'"),

@@ -23,6 +23,7 @@ PROBLEMS = {
     "finite": {"variables": {name: Levels([0, 0.25, 0.5, 1]) for name in "abc"}},
     "failing": RANGES | {"baseline": {"a": 0.1, "b": 0.1, "c": 0.1}},
     "noisy": RANGES,
+    "errors": RANGES,
     "conditional": RANGES
     | {
         "variables": {"a": Real(0, 1), "b": Real(0, 1, step=0.05), "c": Real(0, 1, when="b >= 0.6")},
@@ -31,6 +32,7 @@ PROBLEMS = {
     "off": RANGES | {"variables": REALS | {"a": Real(0.3, 1, off=0)}, "constraints": ["count(a > 0, c > 0.9) <= 1"]},
     "formulas": RANGES | {"minimize": ["mass", "sag + 0 * a"], "constraints": ["abs(gap - 0.3) <= 0.2"]},
 }
+NOISY = ("noisy", "errors")
 PREFERENCES = ("reference", "limits", "set", "ranking", "paper")
 
 
@@ -61,6 +63,8 @@ class Simulator:
             outputs["mass"] += 0.01 * self.rng.normal()
         if self.kind == "failing" and design["a"] > 0.7:
             outputs["mass"] = np.nan
+        if self.kind == "errors":
+            outputs |= {"mass": outputs["mass"] + 0.01 * self.rng.normal(), "mass_sem": 0.01}
         self.runs.append(design | outputs)
         return outputs
 
@@ -106,7 +110,7 @@ def by_telling(method, step, simulator, rng):
             method.tell(design, {"mass": outputs["mass"]})
             method.ask(count=count)
             method.tell(design, {"sag": outputs["sag"], "gap": outputs["gap"]})
-        elif mishap < 0.15 and simulator.kind != "noisy" and len(designs) > 1 and design not in [d for d, _ in told]:
+        elif mishap < 0.15 and simulator.kind not in NOISY and len(designs) > 1 and design not in [d for d, _ in told]:
             method.tell(design, outputs | {"mass": -5.0})
             method.ask(count=count)
             method.tell(design, outputs, replace=True)
@@ -161,9 +165,9 @@ def test_budgets_results_winners_and_claims_hold(tmp_path, drive, kind, preferen
     assert (
         loaded.trials.equals(trials) and loaded.archive.equals(method.archive) and str(loaded.answers[0]) == str(answer)
     )
-    if kind == "noisy" and preference != "paper":
+    if kind in NOISY and preference != "paper":
         assert answer.uncertainty.runs == (runs[list("abc")] == answer.variables).all(axis=1).sum()
-    if kind == "noisy":
+    if kind in NOISY:
         return
 
     # No design beats the answer.

@@ -80,5 +80,7 @@ def _uncertainty(archive: Archive, row: int) -> Uncertainty | None:
         return None
     rows = archive.replicates(row)
     runs = archive.objectives[rows[archive.succeeded(rows)]]
-    deviation = runs.std(axis=0, ddof=1) if len(runs) > 2 else archive.noise if archive.repeats else np.nan * runs[0]
+    deviation = archive.noise_at(row)
+    if len(runs) > 2:  # a stated error is known better than from a few runs, but may leave some causes out
+        deviation = np.maximum(runs.std(axis=0, ddof=1), deviation * archive.has_errors)
     return Uncertainty(len(runs), deviation / np.sqrt(len(runs)), deviation)

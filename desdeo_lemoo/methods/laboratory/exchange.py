@@ -12,11 +12,13 @@ from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.core.errors import InputError
 from desdeo_lemoo.core.inputs import unique_names
 from desdeo_lemoo.core.problem import Problem, in_named_order
+from desdeo_lemoo.core.simulation import STANDARD_ERROR
 from desdeo_lemoo.core.space import Space
 from desdeo_lemoo.evaluation.result import MARKED_AS_FAILED, Evaluation, Unusable, evaluation_of, evaluations_from
 from desdeo_lemoo.evaluation.trials import Trial
 from desdeo_lemoo.methods.laboratory.telling import Told
 from desdeo_lemoo.runs.run import Run
+from desdeo_lemoo.tables.header import UNIT, bare_title
 from desdeo_lemoo.tables.lines import blaming_code_page
 from desdeo_lemoo.tables.reading import Sheet, read_table
 
@@ -164,7 +166,7 @@ def from_sheet(run: Run, problem: Problem, sheet: Sheet) -> list[Evaluation | No
     designs, results = sheet_designs(problem.space, sheet), sheet.frame.iloc[:, len(problem.space.names) :]
     done, evaluations = ~sheet.pending, list[Evaluation]()
     if problem.outputs is not None:
-        evaluations = given(run, problem, designs[done], results[done], None)
+        evaluations = given(run, problem, designs[done], _with_errors(results, sheet)[done], None)
     elif run.scale is not None and done.any():
         evaluations = evaluations_from(
             designs[done], *np.split(results[done].to_numpy(float), [len(run.scale.names)], 1)
@@ -177,11 +179,19 @@ def from_sheet(run: Run, problem: Problem, sheet: Sheet) -> list[Evaluation | No
     for i in np.flatnonzero(sheet.pending & results.notna().any(axis=1) & results.isna().any(axis=1)):
         if problem.outputs is not None:
             rows[i] = evaluation_of(
-                designs[i], problem.outputs.read(designs[i], results.iloc[i].dropna(), may_lack=True)
+                designs[i],
+                problem.outputs.read(designs[i], _with_errors(results, sheet).iloc[i].dropna(), may_lack=True),
             )
         elif run.scale is not None:
             rows[i] = Evaluation(designs[i], *np.split(results.iloc[i].to_numpy(float), [len(run.scale.names)]))  # type: ignore[arg-type]
     return rows
+
+
+def _with_errors(results: pd.DataFrame, sheet: Sheet) -> pd.DataFrame:
+    """With the columns of their standard errors, whose titles may have a unit too."""
+    wanted = {(title := STANDARD_ERROR.format(name)).casefold(): title for name in results}
+    found = ((wanted.get(UNIT.sub("", bare_title(title))), column.to_numpy()) for title, column in sheet.other.items())
+    return results.assign(**{title: cells for title, cells in found if title})
 
 
 def _records(results: Any, needed: tuple[str, ...], count: int) -> list[Any]:
@@ -191,7 +201,7 @@ def _records(results: Any, needed: tuple[str, ...], count: int) -> list[Any]:
     elif isinstance(results, Mapping | pd.Series):
         records = (
             [results]
-            if count == 1 and not any(map(np.ndim, dict(results).values()))
+            if count == 1 and not any(np.ndim(value) and len(value) != 2 for value in dict(results).values())
             else pd.DataFrame(results).to_dict("records")
         )
     elif all(record is None or isinstance(record, Mapping | pd.Series) for record in results):

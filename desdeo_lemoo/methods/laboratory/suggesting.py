@@ -179,7 +179,7 @@ class Laboratory:
         for i, text in enumerate(run.archive.constraint_names(run.constraint_names), len(names)):
             if (constraint := by_text.get(text)) is not None and {*constraint.names} <= {*space.names}:
                 continue
-            if constraint is not None and outputs is not None and outputs.modelled and not constraint.texts:
+            if constraint is not None and outputs is not None and not outputs.is_plain and not constraint.texts:
                 continue
             if constraint is not None and (simple := _as_limit(constraint)):
                 shown.setdefault(simple[0], (i, *simple[1:]))
@@ -191,7 +191,9 @@ class Laboratory:
             for name, (i, limit, sign) in shown.items()
         }
         unknown = (np.full(len(forecast.values), np.nan),) * 2
-        for name in (name for name in (outputs.modelled if outputs else ()) if isinstance(name, str)):
+        for name in (
+            name for name in (outputs.modelled if outputs and not outputs.is_plain else ()) if isinstance(name, str)
+        ):
             predicted[name] = behind.get(name, unknown)
         for name, (values, deviations) in predicted.items():
             steps = np.maximum(deviations / 5, 1e-7 * np.abs(values))

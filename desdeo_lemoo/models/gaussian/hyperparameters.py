@@ -49,8 +49,13 @@ def kernel_of(vectors: Floats, features: Features) -> Kernel:
     return Kernel(np.array(relevance)[:, None], np.array(shear), frequency, variances)
 
 
-def most_probable(features: Features, known: Floats, heights: Floats, noisy: bool, start: Floats | None) -> Floats:
-    """The hyperparameters for `heights`, which are an output less its best value, over its spread."""
+def most_probable(
+    features: Features, known: Floats, heights: Floats, noisy: bool, start: Floats | None, factors: Floats | float = 1.0
+) -> Floats:
+    """The hyperparameters for `heights`, which are an output less its best value, over its spread.
+
+    The variance of each one's noise is in proportion to its `factors`.
+    """
     sheared = _sheared(features)
     shear = SHEAR * np.interp(len(known) / (sheared + 1), SHEAR_DESIGNS, (0.01, 1)) / np.sqrt(sheared or 1)
     shear_priors = [(0, shear, -9, 9)] * sheared**2
@@ -63,7 +68,7 @@ def most_probable(features: Features, known: Floats, heights: Floats, noisy: boo
 
     def cost(standard: Floats) -> tuple[float, Floats]:
         with np.errstate(all="ignore"):  # a warp overflows on outputs that span hundreds of decades
-            value, gradient = negative_log_likelihood(mean + deviation * standard, features, known, heights)
+            value, gradient = negative_log_likelihood(mean + deviation * standard, features, known, heights, factors)
         if not np.isfinite(value + gradient.sum()):
             value, gradient = UNFIT, np.zeros(len(standard))
         return value + float(standard @ standard) / 2, gradient * deviation + standard
@@ -75,7 +80,9 @@ def most_probable(features: Features, known: Floats, heights: Floats, noisy: boo
     return mean + deviation * minimize(cost, first, jac=True, method="L-BFGS-B", bounds=bounds, options=options).x
 
 
-def negative_log_likelihood(vector: Floats, features: Features, known: Floats, heights: Floats) -> tuple[float, Floats]:
+def negative_log_likelihood(
+    vector: Floats, features: Features, known: Floats, heights: Floats, factors: Floats | float = 1.0
+) -> tuple[float, Floats]:
     """With its gradient. The process's mean is integrated out, and its variance takes its likeliest value.
 
     The kernel is written out here, since the gradient needs each of its parts.
@@ -92,7 +99,7 @@ def negative_log_likelihood(vector: Floats, features: Features, known: Floats, h
     decay = np.exp(-r)
     covariance = (1 + r * (1 + r / 3)) * decay + (plane + quadratic * inner) * inner
     covariance += (squares * size * x2 + bowl * norms[:, None]) @ x2.T
-    covariance.flat[:: count + 1] += values[NOISE] + JITTER * covariance.trace() / count
+    covariance.flat[:: count + 1] += values[NOISE] * factors + JITTER * covariance.trace() / count
     factor, failed = lapack.dpotrf(covariance, lower=1)
     if failed:
         return UNFIT, np.zeros(len(vector))
@@ -117,7 +124,7 @@ def negative_log_likelihood(vector: Floats, features: Features, known: Floats, h
     by_covariance = (whitening.T @ whitening - fitted.T @ fitted) / 2
     by_value = fitted[1] / np.sqrt(variance)
     gradient = np.empty(RELEVANCE)
-    gradient[NOISE] = values[NOISE] * by_covariance.trace()
+    gradient[NOISE] = values[NOISE] * (factors * by_covariance.diagonal()).sum()
     by_covariance.flat[:: count + 1] += JITTER * by_covariance.trace() / count
     radial = by_covariance * (1 + r) * decay
     matern = (radial @ x - radial.sum(axis=1)[:, None] * x) * (2 / 3 * values[FREQUENCY] ** 2)

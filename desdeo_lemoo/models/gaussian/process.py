@@ -15,6 +15,8 @@ from desdeo_lemoo.models.gaussian.warp import Warp
 
 TUNING_DESIGNS = 120
 """Hyperparameters are chosen on at most this many designs, since that takes dozens of factorisations."""
+LEAST_FACTOR = 1e-6
+"""A result that is said to be exact keeps this share of the others' noise."""
 CHUNK = 15_000
 """Predictions go in parts of about this many covariances, which stay in the processor's cache."""
 
@@ -38,6 +40,8 @@ class GaussianProcess:
     """The unit of each output's kernel."""
     spread: Floats
     """The range of each output over the designs fitted."""
+    factors: Floats
+    """On the variance of each result's noise, shaped like `warped`. They are 1 unless standard errors were stated."""
 
     @classmethod
     def fit(
@@ -48,31 +52,50 @@ class GaussianProcess:
         signs: Floats,
         *,
         noisy: Mask | bool = False,
+        errors: Floats | None = None,
         start: Floats | None = None,
         tune: bool = True,
     ) -> "GaussianProcess":
         """`signs` is 1 where low values of an output matter most and -1 where high ones do.
 
+        `errors` are the outputs' standard errors, or NaN. The noise follows their ratios, and is never below them.
         `start` is the hyperparameters of an earlier fit. They are improved, or kept as they are unless `tune`.
         """
         features = Features(space).centred(points)
         known, best = features(points), signs * np.nanmin(signs * outputs, axis=0)
         heights = signs * (outputs - best)
         unit = np.array([np.median(column[column > 0]) if (column > 0).any() else 1.0 for column in heights.T])
+        stated = np.zeros(outputs.shape[::-1]) if errors is None else _variances(errors / unit)
+        level = stated.mean(axis=1, keepdims=True)
+        factors = np.where(level > 0, np.maximum(stated / (level + 1e-300), LEAST_FACTOR), 1.0)
         if start is None or tune:
             starts = [None] * len(signs) if start is None else start
-            each = zip((heights / unit).T, np.broadcast_to(noisy, len(signs)), starts, strict=True)
-            start = np.array([most_probable(features, *_for_tuning(known, y), n, s) for y, n, s in each])
+            each = zip((heights / unit).T, noisy | (level[:, 0] > 0), starts, factors, strict=True)
+            start = np.array([_tuned(features, known, *output) for output in each])
         warp = Warp(best, signs * unit * np.exp(packed(start[:, SHIFT])), start[:, POWER])
         warped = warp(outputs).T
-        whitening = _whitening(start, features, known, np.isnan(warped))
-        ones, residuals = whitening.sum(axis=2), (whitening @ np.nan_to_num(warped)[:, :, None])[:, :, 0]
-        constant = (ones * residuals).sum(axis=1) / (ones * ones).sum(axis=1)
-        residuals -= ones * constant[:, None]
+        whitening = _whitening(start, features, known, np.isnan(warped), factors)
+        constant, residuals = _centred(whitening, warped)
         variance = (residuals * residuals).sum(axis=1) / np.maximum(np.isfinite(warped).sum(axis=1) - 1, 1)
+        if level.any():
+            floor = stated * (unit / warp.inverse(np.nan_to_num(warped.T))[1]).T ** 2
+            variance = np.where(variance > 0, variance, floor.mean(axis=1))
+            factors = np.maximum(factors, floor / (variance * np.exp(packed(start[:, NOISE])) + 1e-300)[:, None])
+            whitening = _whitening(start, features, known, np.isnan(warped), factors)
+            constant, residuals = _centred(whitening, warped)
         weights = residuals[:, None] @ whitening
         return cls(
-            features, start, warp, known, warped, whitening, weights, constant, variance, np.nanmax(heights, axis=0)
+            features,
+            start,
+            warp,
+            known,
+            warped,
+            whitening,
+            weights,
+            constant,
+            variance,
+            np.nanmax(heights, axis=0),
+            factors,
         )
 
     def __call__(self, points: Floats) -> Floats:
@@ -110,17 +133,19 @@ class GaussianProcess:
         """The model once these points have given what it predicts: the same means, and less doubt near them."""
         known = np.vstack([self.known, self.features(points)])
         warped = np.hstack([self.warped, self.posterior(points)[0].T])
+        factors = np.pad(self.factors, ((0, 0), (0, len(points))), mode="median")
         return replace(
             self,
             known=known,
             warped=warped,
-            whitening=_whitening(self.hyperparameters, self.features, known, np.isnan(warped)),
+            whitening=_whitening(self.hyperparameters, self.features, known, np.isnan(warped), factors),
+            factors=factors,
             weights=np.pad(self.weights, ((0, 0), (0, 0), (0, len(points)))),
         )
 
     @property
     def warped_noise(self) -> Floats:
-        return np.sqrt(self.variance * np.exp(packed(self.hyperparameters[:, NOISE])))
+        return np.sqrt(self.variance * np.exp(packed(self.hyperparameters[:, NOISE])) * np.median(self.factors, axis=1))
 
     @property
     def noise(self) -> Floats:
@@ -155,20 +180,37 @@ class GaussianProcess:
         return [features[first : first + size] for first in range(0, max(len(points), 1), size)]
 
 
-def _for_tuning(known: Floats, heights: Floats) -> tuple[Floats, Floats]:
+def _variances(errors: Floats) -> Floats:
+    """A row per output. A result without a standard error is taken to be like the others."""
+    squares, is_stated = np.nan_to_num(errors.T) ** 2, np.isfinite(errors.T)
+    return np.where(is_stated, squares, (squares.sum(axis=1) / np.maximum(is_stated.sum(axis=1), 1))[:, None])
+
+
+def _centred(whitening: Floats, warped: Floats) -> tuple[Floats, Floats]:
+    """Each output's constant, and its whitened departures from that."""
+    ones, residuals = whitening.sum(axis=2), (whitening @ np.nan_to_num(warped)[:, :, None])[:, :, 0]
+    constant = (ones * residuals).sum(axis=1) / (ones * ones).sum(axis=1)
+    return constant, residuals - ones * constant[:, None]
+
+
+def _tuned(
+    features: Features, known: Floats, heights: Floats, noisy: bool, start: Floats | None, factors: Floats
+) -> Floats:
     given = np.flatnonzero(np.isfinite(heights))
     some = given[np.linspace(0, len(given) - 1, min(len(given), TUNING_DESIGNS)).astype(int)]
-    return known[some], heights[some]
+    return most_probable(features, known[some], heights[some], noisy, start, factors[some])
 
 
-def _whitening(hyperparameters: Floats, features: Features, known: Floats, missing: Mask) -> Floats:
+def _whitening(hyperparameters: Floats, features: Features, known: Floats, missing: Mask, factors: Floats) -> Floats:
     matrices = kernel_of(hyperparameters, features)(known, known)
-    for matrix, noise, gaps in zip(matrices, np.exp(packed(hyperparameters[:, NOISE])), missing, strict=True):
+    for matrix, noise, gaps in zip(
+        matrices, np.exp(packed(hyperparameters[:, NOISE]))[:, None] * factors, missing, strict=True
+    ):
         gaps = np.flatnonzero(gaps)
         matrix[gaps] = matrix[:, gaps] = 0
         matrix[gaps, gaps] = 1
         for jitter in JITTER * matrix.diagonal().mean() * 100.0 ** np.arange(7):
-            factor, failed = lapack.dpotrf(matrix + (noise + jitter) * np.eye(len(known)), lower=1)
+            factor, failed = lapack.dpotrf(matrix + np.diag(noise + jitter), lower=1)
             if not failed:
                 break
         matrix[:] = lapack.dtrtri(factor, lower=1)[0]

@@ -22,7 +22,14 @@ class Tuning:
         self._count = 0
 
     def fit(
-        self, space: Space, rows: Rows, points: Floats, outputs: Floats, signs: Floats, noisy: Mask
+        self,
+        space: Space,
+        rows: Rows,
+        points: Floats,
+        outputs: Floats,
+        signs: Floats,
+        noisy: Mask,
+        errors: Floats | None = None,
     ) -> GaussianProcess:
         """`rows` identify the points."""
         if not np.array_equal(noisy, self._noisy):  # other outputs, or another prior for them
@@ -30,6 +37,6 @@ class Tuning:
         if tune := len(np.setdiff1d(rows, self._rows)) >= NEW_SHARE * len(rows):
             self._rows, self._count = rows, self._count + 1
         start = None if tune and self._count % FRESH_START_EVERY == 0 else self._hyperparameters
-        process = GaussianProcess.fit(space, points, outputs, signs, noisy=noisy, start=start, tune=tune)
+        process = GaussianProcess.fit(space, points, outputs, signs, noisy=noisy, errors=errors, start=start, tune=tune)
         self._hyperparameters = process.hyperparameters
         return process

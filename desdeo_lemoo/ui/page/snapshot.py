@@ -78,8 +78,10 @@ class Snapshot:
     def evaluated(self, design: Design) -> schemas.Point:
         archive, uncertainty = self.archive, None
         rows = archive.replicates(design.row)
-        if archive.noisy and archive.repeats:
-            uncertainty = (DEVIATIONS * archive.noise / np.sqrt(max(archive.succeeded(rows).sum(), 1))).tolist()
+        if archive.noisy and (archive.repeats or archive.has_errors):
+            uncertainty = (
+                DEVIATIONS * archive.noise_at(design.row) / np.sqrt(max(archive.succeeded(rows).sum(), 1))
+            ).tolist()
         return schemas.Point(
             number=archive.numbers[rows[archive.succeeded(rows).argmax()]],
             variables=design.variables.tolist(),
