@@ -45,6 +45,11 @@ class _Model:
         return any(getattr(objective, "evaluator", True) is None for objective in self.problem.objectives)
 
 
+def as_given(problem: Problem) -> Any:
+    """The classic problem that it evaluates, or else itself."""
+    return problem.model.problem if isinstance(problem.model, _Model) else problem
+
+
 def discrete_problem(problem: Any, maximize: Mask | None = None) -> Problem:
     """It has no directions of its own, other than what its ideal and nadir imply."""
     count = len(problem.objective_names)

@@ -34,7 +34,7 @@ def read_results(source: Any, problem: Any) -> Results | None:
         layout = Layout.of(problem)
         designs, objectives, constraints = zip(*(_of_desdeo2(result, layout) for result in listed), strict=True)
         return Results(np.vstack(designs), np.vstack(objectives), np.vstack(constraints) if layout.shapes else None)
-    if hasattr(source, "population") and hasattr(source.population, "problem"):
+    if hasattr(source, "population") and hasattr(source.population, "recombination"):
         population = source.population
         designs, objectives = _with_archive(population.individuals, population.objectives, source.archive)
         # The archive keeps no constraint values; they follow from the designs and their objectives.

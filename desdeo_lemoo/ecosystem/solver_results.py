@@ -60,20 +60,25 @@ def _outputs(problem: Any, archive: Archive, designs: list[Design]) -> tuple[dic
     return dict(zip(symbols, objectives.T.tolist(), strict=True)), Layout.of(problem).constraint_values(margins)
 
 
+def solver_result(problem: Any, archive: Archive, design: Design, success: bool, message: str) -> SolverResults:
+    variables = by_symbol(problem, design.variables[None], whole=True)
+    objectives, constraints = _outputs(problem, archive, [design])
+    return SolverResults(
+        optimal_variables={symbol: values[0] for symbol, values in variables.items()},
+        optimal_objectives={symbol: values[0] for symbol, values in objectives.items()},
+        constraint_values={symbol: values[0] for symbol, values in constraints.items()} or None,
+        success=success,
+        message=message,
+    )
+
+
 def solver_results(problem: Any, method: Any, designs: list[Design]) -> list[ExplainedSolverResults]:
     """The first design is the latest answer's, and its message is the whole answer."""
-    answer = method.answers[-1]
-    variables = by_symbol(problem, np.array([design.variables for design in designs]), whole=True)
-    objectives, constraints = _outputs(problem, method.run.archive, designs)
-    results = []
+    answer, results = method.answers[-1], []
     for i, design in enumerate(designs):
-        result = ExplainedSolverResults(
-            optimal_variables={symbol: values[i] for symbol, values in variables.items()},
-            optimal_objectives={symbol: values[i] for symbol, values in objectives.items()},
-            constraint_values={symbol: values[i] for symbol, values in constraints.items()} or None,
-            success=design.feasible and not answer.unmet,
-            message="An alternative to the first solution, which has the explanation." if i else str(answer),
-        )
+        message = "An alternative to the first solution, which has the explanation." if i else str(answer)
+        success = design.feasible and not answer.limits_missed(design.objectives)
+        result = ExplainedSolverResults(**dict(solver_result(problem, method.run.archive, design, success, message)))
         result.explained_by(method, problem)
         results.append(result)
     return results

@@ -2,26 +2,38 @@
 
 import threading
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import takewhile
 from types import SimpleNamespace
 from typing import Annotated, Any
 
+from desdeo.api.config import AuthConfig
 from desdeo.api.db import get_session
-from desdeo.api.models import IntermediateSolutionState, PreferenceDB, ReferencePoint, RPMSolveRequest, StateDB
+from desdeo.api.models import (
+    IntermediateSolutionState,
+    NIMBUSInitializationState,
+    PreferenceDB,
+    ReferencePoint,
+    RPMSolveRequest,
+    StateDB,
+)
+from desdeo.api.models import User as UserRow
 from desdeo.api.routers.user_authentication import get_current_user
 from desdeo.api.routers.utils import ContextField, SessionContext, SessionContextGuard, fetch_parent_state
 from desdeo.problem import Problem
 from desdeo.tools import SolverResults
 from fastapi import Depends, HTTPException
 from sqlalchemy import Column, ForeignKey, Integer, LargeBinary, String, Table, delete, insert, select
-from sqlmodel import SQLModel
+from sqlmodel import Session, SQLModel
 
 __all__ = ["Context", "Database", "RPMSolveRequest", "ReferencePoint", "SolverResults", "States", "User"]
 
 METHOD = "lemoo"
+ORIGINS = AuthConfig.cors_origins
 
 Context = Annotated[SessionContext, Depends(SessionContextGuard(require=[ContextField.PROBLEM]).post)]
+PageContext = Annotated[SessionContext, Depends(SessionContextGuard(require=[ContextField.PROBLEM]).get)]
 User = Annotated[Any, Depends(get_current_user)]
 Database = Annotated[Any, Depends(get_session)]
 
@@ -29,6 +41,14 @@ _RUNS = Table(
     "lemoo_run",
     SQLModel.metadata,
     Column("state_id", Integer, ForeignKey("statedb.id", ondelete="CASCADE"), primary_key=True),
+    Column("problem_digest", String, nullable=False),
+    Column("run", LargeBinary, nullable=False),
+)
+_PAGES = Table(
+    "lemoo_page",
+    SQLModel.metadata,
+    Column("user_id", Integer, ForeignKey("user.id", ondelete="CASCADE"), primary_key=True),
+    Column("problem_id", Integer, ForeignKey("problemdb.id", ondelete="CASCADE"), primary_key=True),
     Column("problem_digest", String, nullable=False),
     Column("run", LargeBinary, nullable=False),
 )
@@ -48,7 +68,18 @@ class States:
 
     def __post_init__(self) -> None:
         with _creating:  # the host's database is older than our table
-            _RUNS.create(self.database.get_bind(), checkfirst=True)
+            for table in (_RUNS, _PAGES):
+                table.create(self.database.get_bind(), checkfirst=True)
+
+    def page_run(self, problem_id: int, digest: str) -> bytes | None:
+        row = self.database.execute(select(_PAGES).where(*self._page(problem_id))).first()
+        return row.run if row is not None and row.problem_digest == digest else None
+
+    def keep_page_run(self, problem_id: int, digest: str, run: bytes) -> None:
+        self.database.execute(delete(_PAGES).where(*self._page(problem_id)))
+        values = {"user_id": self.user.id, "problem_id": problem_id, "problem_digest": digest, "run": run}
+        self.database.execute(insert(_PAGES).values(values))
+        self.database.commit()
 
     def run_of(self, state_id: int) -> bytes:
         state = self._visible(state_id)
@@ -103,6 +134,20 @@ class States:
         database.commit()
         return state.id
 
+    def add_choice(self, context: SessionContext, parent_id: int | None, result: Any) -> None:
+        """As NIMBUS's starting point, which is where NIMBUS then goes on from."""
+        StateDB.create(
+            database_session=self.database,
+            problem_id=context.problem_db.id,
+            session_id=context.interactive_session and context.interactive_session.id,
+            parent_id=parent_id,
+            state=NIMBUSInitializationState(reference_point=result.optimal_objectives, solver_results=result),
+        )
+        self.database.commit()
+
+    def _page(self, problem_id: int) -> tuple[Any, Any]:
+        return _PAGES.c.user_id == self.user.id, _PAGES.c.problem_id == problem_id
+
     def _visible(self, state_id: int) -> Any:
         try:
             return fetch_parent_state(self.user, SimpleNamespace(parent_state_id=state_id), self.database)
@@ -119,6 +164,15 @@ def _ancestry(state: Any) -> Iterator[Any]:
     while state is not None:
         yield state
         state = state.parent
+
+
+@contextmanager
+def context_for(engine: Any, user_id: int, request: RPMSolveRequest) -> Iterator[SessionContext]:
+    """For work that outlasts its request. The user's right to the problem is checked anew."""
+    with Session(engine) as database:
+        yield SessionContextGuard(require=[ContextField.PROBLEM]).post(
+            database.get(UserRow, user_id), database, request
+        )
 
 
 def problem_of(context: SessionContext) -> Problem:

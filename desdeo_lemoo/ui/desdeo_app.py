@@ -17,6 +17,7 @@ from desdeo_lemoo.explain.wording.document import as_html
 from desdeo_lemoo.methods.lemoo import LEMOOMethod
 from desdeo_lemoo.methods.protocol.desdeo_functions import lemoo_solve_solutions
 from desdeo_lemoo.runs import storage
+from desdeo_lemoo.runs.run import Run
 from desdeo_lemoo.system.extras import require
 
 if TYPE_CHECKING:
@@ -40,17 +41,19 @@ class Explanation(BaseModel):
 def desdeo_router(
     settings: Settings | None = None, *, max_budget: int = MAX_BUDGET, trust_problems: bool = False
 ) -> "APIRouter":
-    """The method for `app.include_router` on DESDEO 2's app, behind its login and its checks of ownership.
+    """The method and its page for `app.include_router` on DESDEO 2's app, behind its login and its checks of ownership.
 
     `settings` hold unless a request's `solver_options` give another budget (up to `max_budget`), solutions, tolerance
     or seed. Users can upload problems, so those that bring simulators or surrogates, which run code on the server, are
     refused unless `trust_problems` is set.
     """
     require("server", "desdeo", "fastapi", "sqlmodel", "bcrypt", "jose", "python_multipart")
-    from fastapi import APIRouter, HTTPException
+    from fastapi import APIRouter, Depends, HTTPException, Request
     from fastapi import Path as InPath
 
     from desdeo_lemoo.ecosystem import web_app
+    from desdeo_lemoo.ui.desdeo_page import page_router
+    from desdeo_lemoo.ui.page.guards import refuse_other_sites
 
     defaults = settings or Settings(budget=min(Settings().budget or max_budget, max_budget), time_limit=TIME_LIMIT)
     _within(defaults, max_budget)
@@ -69,12 +72,21 @@ def desdeo_router(
         evaluations: int
         archive_size: int = Field(description="The evaluations of this state and of its ancestors.")
 
-    @router.post("/solve")
-    def solve(request: web_app.RPMSolveRequest, context: web_app.Context) -> Solved:
-        """Solve for a reference point, building on the evaluations of the parent state."""
-        states, problem = web_app.States(context.user, context.db_session), web_app.problem_of(context)
+    def problem_of(context: Any) -> Any:
+        problem = web_app.problem_of(context)
         if not trust_problems and desdeo2.runs_code(problem):
             raise HTTPException(403, "This server does not let LEMOO run a problem's simulators or surrogates.")
+        return problem
+
+    def from_our_site(sent: Request) -> None:
+        refuse_other_sites(sent, web_app.ORIGINS)
+
+    router.include_router(page_router(defaults, max_budget, problem_of))
+
+    @router.post("/solve", dependencies=[Depends(from_our_site)])
+    def solve(request: web_app.RPMSolveRequest, context: web_app.Context) -> Solved:
+        """Solve for a reference point, building on the evaluations of the parent state."""
+        states, problem = web_app.States(context.user, context.db_session), problem_of(context)
         digest = desdeo2.digest(problem)
         parent_id, inherited = states.origin(context, request, digest)
         context.db_session.commit()  # the connection is free while we search
@@ -90,12 +102,12 @@ def desdeo_router(
                 include_perturbed=request.include_perturbed,
                 settings=_within(chosen, max_budget),
                 seed=seed,
-                previous=inherited and _opened(inherited, problem, chosen),
+                previous=inherited and unpacked(inherited, problem, chosen),
             )
         except LemooError as error:
             raise HTTPException(422, str(error)) from None
         run = results[0].method.run
-        state_id = states.add(context, request, parent_id, results, digest, gzip.compress(b"".join(storage.lines(run))))
+        state_id = states.add(context, request, parent_id, results, digest, packed(run))
         return Solved(
             id=state_id,
             state_id=state_id,
@@ -135,7 +147,11 @@ def _within(settings: Settings, max_budget: int) -> Settings:
     return settings
 
 
-def _opened(stored: bytes, problem: object, settings: Settings) -> LEMOOMethod:
+def packed(run: Run) -> bytes:
+    return gzip.compress(b"".join(storage.lines(run)))
+
+
+def unpacked(stored: bytes, problem: object, settings: Settings) -> LEMOOMethod:
     with TemporaryDirectory() as folder:
         (path := Path(folder) / "parent.lemoo").write_bytes(gzip.decompress(stored))
         return LEMOOMethod.load(path, problem, settings=settings)

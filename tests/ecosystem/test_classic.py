@@ -51,6 +51,32 @@ def test_a_script_for_rvea_runs_with_only_the_constructor_changed(crash, who):
     assert (plotted.shape[1], population.shape[1]) == (3, 5)
 
 
+@pytest.mark.parametrize("who", ["ours", pytest.param("RVEA", marks=needs("desdeo_emo"))])
+def test_the_population_has_what_a_script_reads_from_rveas(who):
+    from desdeo_problem import MOProblem, ScalarConstraint, ScalarObjective, variable_builder
+
+    objectives = [
+        ScalarObjective("cost", lambda x: x.sum(1)),
+        ScalarObjective("gain", lambda x: x[:, 0], maximize=[True]),
+    ]
+    floor = ScalarConstraint("floor", 2, 2, lambda x, _: x[:, 1] - 0.5)
+    problem = MOProblem(objectives, variable_builder(["x", "y"], [1, 1], [0, 0], [2, 2]), [floor])
+    if who == "RVEA":
+        from desdeo_emo.EAs import RVEA
+
+        evolver = RVEA(problem)
+    else:
+        evolver = LEMOOMethod(problem, settings=Settings(budget=20), seed=0)
+        evolver.iterate([1, 1])
+        assert [part.shape[1] for part in evolver.population] == [2, 2]
+    population = evolver.population
+    x, y = population.individuals.T
+    assert population.problem is problem and population.pop_size == len(x) > 0
+    assert population.fitness == pytest.approx(np.column_stack([x + y, -x]))
+    assert population.constraint[:, 0] == pytest.approx(y - 0.5)
+    assert population.ideal_fitness_val == pytest.approx(population.ideal_objective_vector * [1, -1])
+
+
 def test_the_problem_is_never_modified_and_its_running_ideal_is_not_trusted(crash):
     crash.evaluate(np.full((1, 5), 3.0))
     before = {name: repr(value) for name, value in vars(crash).items()}

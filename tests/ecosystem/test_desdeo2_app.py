@@ -42,7 +42,7 @@ class Host:
         app.include_router(desdeo_router(Settings(budget=25), max_budget=50))
         app.include_router(theirs.router)
         app.dependency_overrides[get_session] = session
-        self.client = TestClient(app)
+        self.app, self.client = app, TestClient(app)
 
     def post(self, user, path, **body):
         return self.client.post(path, json=body, headers=self.headers[user])

@@ -12,6 +12,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 import uvicorn
+from fastapi import FastAPI
 from playwright.sync_api import expect, sync_playwright
 
 from desdeo_lemoo import Bounds, Choice, FunctionProblem, Integer, Levels, Real, Simulation, write_report
@@ -39,8 +40,9 @@ temperature = { lower = 60, upper = 120, unit = "C" }
 
 @contextmanager
 def serving(method, port=0):
+    app = method if isinstance(method, FastAPI) else create_app(method)
     with socket.create_server(("127.0.0.1", port)) as listener:
-        server = uvicorn.Server(uvicorn.Config(create_app(method), log_level="warning"))
+        server = uvicorn.Server(uvicorn.Config(app, log_level="warning"))
         thread = threading.Thread(target=server.run, args=([listener],))
         thread.start()
         try:

@@ -1,8 +1,9 @@
 """The manners that desdeo-emo's scripts expect of an evolver and of its requests."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from types import MappingProxyType
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,24 +11,48 @@ import pandas as pd
 from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.core.errors import InputError
 from desdeo_lemoo.core.inputs import listed
+from desdeo_lemoo.core.problem import Problem
 from desdeo_lemoo.core.scale import Scale
+from desdeo_lemoo.ecosystem import classic
 from desdeo_lemoo.ecosystem.protocol import SimplePlotRequest, dimensions_data
 from desdeo_lemoo.explain.design import Design
 from desdeo_lemoo.preferences.whole_front import WholeFront
 from desdeo_lemoo.runs.run import Run
 
 
-class Population(NamedTuple):
-    """The designs on offer, one per row, best first."""
+@dataclass(frozen=True, eq=False)
+class Population:
+    """The designs on offer, one per row, best first, under desdeo-emo's names. It unpacks as its first two."""
 
     individuals: Floats
     objectives: Floats
+    fitness: Floats
+    """The objectives, with those that are maximised negated."""
+    constraint: Floats | None
+    """They hold at >= 0. None if there are none."""
+    problem: Any
+    """A classic problem as it was given."""
+    ideal_objective_vector: Floats | None
+    nadir_objective_vector: Floats | None
+    ideal_fitness_val: Floats | None
+    nadir_fitness_val: Floats | None
+
+    @property
+    def pop_size(self) -> int:
+        return len(self.individuals)
+
+    def __getitem__(self, index: int) -> Floats:
+        return (self.individuals, self.objectives)[index]
+
+    def __iter__(self) -> Iterator[Floats]:
+        return iter((self.individuals, self.objectives))
 
 
 class EvolverManners:
     """Lets a method stand where a script has `RVEA` or `NSGAIII`."""
 
     run: Run
+    problem: Problem
     _interaction_types: Mapping[str, str] = MappingProxyType({})
     _interaction_type: str | None = None
 
@@ -65,11 +90,25 @@ class EvolverManners:
         shown = list(run.answers[-1].solutions) if run.answers else []
         shown = [run.decision.design] if run.decision and run.finished else shown
         objectives = np.reshape([design.objectives for design in shown], (len(shown), run.archive.objective_count))
-        return Population(run.archive.designs[[design.row for design in shown]], objectives)
+        scale, rows = run.scale, [design.row for design in shown]
+        ideal, nadir = (scale.ideal.copy(), scale.nadir.copy()) if scale and scale.complete else (None, None)
+        sign = scale.sign if scale else 1
+        return Population(
+            run.archive.designs[rows],
+            objectives,
+            objectives * sign,
+            np.array([design.constraints for design in shown]) if shown and len(shown[0].constraints) else None,
+            classic.as_given(self.problem),
+            ideal,
+            nadir,
+            None if ideal is None else ideal * sign,
+            None if nadir is None else nadir * sign,
+        )
 
     def end(self) -> tuple[Floats, Floats, pd.DataFrame]:
         """The variables and objectives of the designs on offer, best first, and the archive."""
-        return *self.population, self.run.evaluations()
+        population = self.population
+        return population.individuals, population.objectives, self.run.evaluations()
 
 
 class Unpacking:

@@ -22,6 +22,15 @@ _NO_LOGIN = (
 )
 
 
+def refuse_other_sites(request: Request, origins: Sequence[str]) -> None:
+    """A proxy hides the page's host from us. Then the browser's own verdict, which no page can set, still holds."""
+    headers = request.headers
+    own = [f"{scheme}://{headers.get('host')}" for scheme in ("http", "https")]
+    is_own = headers.get("sec-fetch-site") == "same-origin" or headers.get("origin") in (None, *own, *origins)
+    if not is_own:
+        raise HTTPException(403, "Requests from other sites are refused.")
+
+
 def guarded_route(origins: Sequence[str]) -> type[APIRoute]:
     class Guarded(APIRoute):
         """The checks travel with the router, into whatever app mounts it."""
@@ -31,16 +40,16 @@ def guarded_route(origins: Sequence[str]) -> type[APIRoute]:
 
             async def guarded(request: Request) -> Response:
                 headers = request.headers
-                own = [f"{scheme}://{headers.get('host')}" for scheme in ("http", "https")]
-                if "origin" in headers and headers["origin"] not in (*own, *origins):
-                    raise HTTPException(403, "Requests from other sites are refused.")
+                refuse_other_sites(request, origins)
                 length = headers.get("content-length", "0")
                 if "transfer-encoding" in headers or not length.isdecimal() or int(length) > MAX_REQUEST_BYTES:
                     raise HTTPException(
                         413, f"A request must state its length, of at most {MAX_REQUEST_BYTES:,} bytes."
                     )
                 try:
-                    return await handle(request)
+                    response = await handle(request)
+                    response.headers.setdefault("Cache-Control", "no-store")
+                    return response
                 except Conflict as error:
                     raise HTTPException(409, str(error)) from None
                 except Doubt as error:

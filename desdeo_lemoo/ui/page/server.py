@@ -8,45 +8,17 @@ from dataclasses import replace
 from pathlib import Path
 
 import uvicorn
-from fastapi import FastAPI, HTTPException, Request, Response
+from fastapi import FastAPI, Request, Response
 from fastapi.middleware.trustedhost import TrustedHostMiddleware
-from plotly.offline import get_plotlyjs
 
 from desdeo_lemoo.core.errors import InputError
 from desdeo_lemoo.methods.base import BaseMethod
 from desdeo_lemoo.methods.lemoo import LEMOOMethod
 from desdeo_lemoo.runs.locking import locked
 from desdeo_lemoo.ui.loading import file_stem, load_problem
-from desdeo_lemoo.ui.overview import asset
 from desdeo_lemoo.ui.page.api import create_router
+from desdeo_lemoo.ui.page.files import HEADERS, page_file
 from desdeo_lemoo.ui.terminal import Options, new_run, opened, tell
-
-_SCRIPTS = (
-    "page",
-    "run",
-    "controls",
-    "status",
-    "aspirations",
-    "ranking",
-    "chart",
-    "answer",
-    "design",
-    "experiments",
-    "choice",
-)
-_FILES = {
-    **dict.fromkeys(["index.html", "words.html"], "text/html"),
-    **dict.fromkeys(["base.css", "page.css"], "text/css"),
-    **{f"{name}.js": "text/javascript" for name in _SCRIPTS},
-}
-_HEADERS = {
-    # Plotly sets styles inline. No script is inline, and nothing comes from elsewhere.
-    "Content-Security-Policy": "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data:; "
-    "frame-ancestors 'none'",
-    "X-Content-Type-Options": "nosniff",
-    "Cross-Origin-Resource-Policy": "same-origin",
-    "Cache-Control": "no-store",
-}
 
 
 def create_app(method: BaseMethod, title: str | None = None) -> FastAPI:
@@ -58,19 +30,13 @@ def create_app(method: BaseMethod, title: str | None = None) -> FastAPI:
     @app.middleware("http")
     async def add_headers(request: Request, call_next: Callable[[Request], Awaitable[Response]]) -> Response:
         response = await call_next(request)
-        response.headers.update(_HEADERS)
+        response.headers.update(HEADERS)
         return response
-
-    @app.get("/plotly.js", include_in_schema=False)
-    def plotly() -> Response:
-        return Response(get_plotlyjs(), media_type="text/javascript")
 
     @app.get("/", include_in_schema=False)
     @app.get("/{name}", include_in_schema=False)
     def page(name: str = "index.html") -> Response:
-        if name not in _FILES:
-            raise HTTPException(404)
-        return Response(asset(name), media_type=_FILES[name])
+        return page_file(name)
 
     return app
 

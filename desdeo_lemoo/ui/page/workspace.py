@@ -63,7 +63,15 @@ class Status:
 
 
 class Workspace:
-    def __init__(self, method: BaseMethod, title: str | None = None, max_budget: int = MAX_BUDGET) -> None:
+    def __init__(
+        self,
+        method: BaseMethod,
+        title: str | None = None,
+        max_budget: int = MAX_BUDGET,
+        keep: Callable[[BaseMethod], None] = lambda _: None,
+    ) -> None:
+        """`keep` is called after each change, also one that failed, to store a run that has no checkpoint."""
+        self._keep = keep
         self._method, self.title, self.max_budget = method, title or method.run.label or "LEMOO", max_budget
         self._lock = threading.Lock()
         self._queued: Change | None = None
@@ -118,7 +126,10 @@ class Workspace:
             if change.kind is not None and not isinstance(self._method, change.kind):
                 self._method = change.kind.continuing(self._method)
             self._method.progress = self._report
-            result = change.work(self._method)
+            try:
+                result = change.work(self._method)
+            finally:
+                self._keep(self._method)
         except LemooError as error:
             failure = str(error)
         except Exception as error:
