@@ -83,6 +83,7 @@ async function send() {
 for (const name of ["reference", "ranking"]) $(`mode-${name}`).onclick = () => setMode(name);
 $("ask-form").onsubmit = (event) => (event.preventDefault(), send());
 $("ask-again").onclick = () => ($("ask").scrollIntoView(), $(`mode-${mode}`).focus());
+$("to-desdeo").hidden = location.pathname !== "/api/method/lemoo/page"; // there, its GUI's proxy has served this page
 on("search", () => (setMode("reference"), send()));
 on("refresh", refresh);
 if (sessionStorage.getItem(CHANGED)) emit("notice", { text: "The server now has another problem or another run, so this page has started afresh." });
