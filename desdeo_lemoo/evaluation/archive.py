@@ -304,7 +304,9 @@ class Archive:
         outputs = pd.DataFrame([self.outputs.get(row, {}) for row in range(len(self))] if self.outputs else None)
         for name in outputs.columns.intersection(objectives.columns):  # a run that failed may still have given some
             objectives[name] = objectives[name].fillna(pd.to_numeric(outputs.pop(name), errors="coerce"))
-        constraints = pd.DataFrame(results[:, self.objective_count :], columns=list(constraint_names))
+        # Under `stress <= 120`, a number would read as the stress.
+        titles = [f"margin of {name}" if {*name} & {*"<>=≤≥≠"} and self.outputs else name for name in constraint_names]
+        constraints = pd.DataFrame(results[:, self.objective_count :], columns=titles)
         verdicts = {"feasible": self.feasible(self.rows), "failure": [failures.get(r, "") for r in range(len(self))]}
         parts = [self.space.to_dataframe(self.designs), objectives, constraints, pd.DataFrame(verdicts), outputs]
         table = pd.concat(parts, axis=1).drop(index=list(self.withdrawn))

@@ -92,3 +92,25 @@ def test_an_objective_that_cannot_be_computed_is_refused(objective, message):
 def test_a_formula_without_spaces_is_refused_after_one_run():
     with pytest.raises(InputError, match="spaces around its operators"):
         LEMOOMethod(problem(minimize=["viscosity/a", COST])).iterate([0, 4])
+
+
+@pytest.mark.parametrize("form", ["band", "pair", "formula"])
+def test_an_equality_as_a_thin_band_is_followed_or_else_named(form):
+    """The best design on the plane a + b + c = 1 has f = 3 * 0.2**2."""
+
+    def outputs(a, b, c):
+        h = a + b + c - 1
+        return {"f": (a - 0.4) ** 2 + (b - 0.5) ** 2 + (c - 0.7) ** 2, "h": h, "band": 1e-4 - abs(h)}
+
+    constraints = {"band": "band >= 0", "pair": "-1e-4 <= h <= 1e-4", "formula": "abs(h) <= 1e-4"}[form]
+    simulation = Simulation(
+        outputs, dict.fromkeys("abc", Real(0, 1)), minimize="f", constraints=constraints, ideal=[0], nadir=[1]
+    )
+    method = LEMOOMethod(simulation, settings=Settings(budget=80), seed=0)
+    method.iterate([0])
+    answer = method.answers[-1]
+    assert ("as two constraints" in " ".join(answer.notes)) == (form == "band")
+    if form == "band":
+        assert answer.improving is not False and method.archive["margin of band >= 0"].equals(method.archive.band)
+    else:
+        assert answer.feasible and answer.values["f"] == pytest.approx(0.12, abs=1e-3)

@@ -5,9 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from desdeo_lemoo.core.arrays import Mask
 from desdeo_lemoo.core.problem import Problem
 from desdeo_lemoo.core.scale import Scale
 from desdeo_lemoo.evaluation.archive import Archive
+from desdeo_lemoo.evaluation.constraints import thin_bands
 from desdeo_lemoo.explain.answer import Answer, Margin, Uncertainty
 from desdeo_lemoo.explain.design import Design
 from desdeo_lemoo.explain.wording.numbers import number
@@ -34,7 +36,7 @@ def completed(answer: Answer, run: Run, problem: Problem, **fields: Any) -> Answ
         answer,
         number=run.next_number,
         scale=scale,
-        notes=(*answer.notes, *_change_note(run.scale, scale), *aside_note(archive)),
+        notes=(*answer.notes, *_change_note(run.scale, scale), *aside_note(archive), *_band_notes(run)),
         outputs=outputs,
         margins=tuple(Margin(*margin) for margin in margins),
         baseline=None if baseline is None else Design.at(archive, baseline),
@@ -49,6 +51,8 @@ def completed(answer: Answer, run: Run, problem: Problem, **fields: Any) -> Answ
 def with_outlook(answer: Answer, searched: Searched, rng: np.random.Generator) -> Answer:
     """A search that has stopped gaining speaks only for the place where it is. The models must speak for the rest."""
     search, row = searched.search, answer.design.row
+    if searched.ended_by != Ending.EXHAUSTION and _bands(search.archive).any():
+        return replace(answer, converged=not searched.may_improve, improving=searched.may_improve or None)
     if searched.ended_by == Ending.EXHAUSTION or is_best_overall(search, row, rng):
         return replace(answer, improving=False, converged=True)
     if searched.may_improve or search.goal.gain(search.best, row) > RECENT_GAIN:
@@ -62,6 +66,22 @@ def aside_note(archive: Archive) -> list[str]:
     results = "One result is" if count == 1 else f"{count:,} results are"
     return [
         f"{results} not used, since the problem fixes a variable at another value, or has an equality that is broken."
+    ]
+
+
+def _bands(archive: Archive) -> Mask:
+    """Where formulas are applied to the models, a band is no trouble."""
+    is_followed = archive.formulas is not None and not archive.formulas.is_plain
+    return thin_bands(archive.constraints) & (not is_followed and archive.space.table is None)
+
+
+def _band_notes(run: Run) -> list[str]:
+    names = np.array(run.archive.constraint_names(run.constraint_names))[_bands(run.archive)]
+    return [
+        f"No design has met {name} with any room to spare. If it is an equality written as tolerance - abs(h), the "
+        "search cannot follow it, and this design may be far from the best. Give tolerance - h and tolerance + h as "
+        "two constraints, or let a Simulation return h."
+        for name in names[:1]
     ]
 
 
