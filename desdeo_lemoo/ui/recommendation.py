@@ -128,7 +128,8 @@ def _risks(run: Run, answer: Answer, design: Design) -> list[str]:
             if region.certified
             else "The ranges are not certified. Test them before you use them as tolerances."
         )
-    at_bound = (space.lower < space.upper) & ((design.variables == space.lower) | (design.variables == space.upper))
+    at_bound = (space.lower < space.upper) & ((design.variables == space.least) | (design.variables == space.upper))
+    at_bound &= ~space.conditions.unused(design.variables)
     if names := [space.names[j] for j in np.flatnonzero(at_bound & ~space.discrete)]:
         which = joined(names) if len(names) <= MOST_NAMED else f"{len(names)} variables"
         risks.append(f"It lies at a bound of {which}. Nothing beyond the bounds was searched.")

@@ -9,7 +9,7 @@ from typing import Any
 from plotly.offline import get_plotlyjs
 
 from desdeo_lemoo.core.errors import InputError
-from desdeo_lemoo.core.variables import Choice, Integer, Levels
+from desdeo_lemoo.core.variables import Choice, Integer, Levels, Variable
 from desdeo_lemoo.explain.design import Design, objective_table, printed_values
 from desdeo_lemoo.explain.wording.document import Block, Table, as_html, joined
 from desdeo_lemoo.explain.wording.numbers import exact
@@ -68,17 +68,20 @@ def _problem(run: Run, design: Design) -> list[Block]:
     for name, variable, value in zip(
         space.names, space.variables, printed_values(space, design.variables), strict=True
     ):
-        if isinstance(variable, Levels | Choice):
-            allowed = joined(
-                [str(v) for v in (variable.levels if isinstance(variable, Levels) else variable.choices)], "or"
-            )
-        else:
-            kind = ", whole numbers" * isinstance(variable, Integer)
-            allowed = f"{exact(variable.lower)} to {exact(variable.upper)}{kind}"
-        rows.append([name, variable.unit or "", allowed, value])
+        rows.append([name, variable.unit or "", _bounds(variable), value or "unused"])
     names = dict.fromkeys((*run.archive.constraint_names(run.constraint_names), *(c.text for c in space.constraints)))
     table = Table(["Variable", "Unit", "Bounds", f"Design {design.number}, with all digits"], rows)
     return [table, f"The constraints are: {'; '.join(names)}." if names else "There are no constraints."]
+
+
+def _bounds(variable: Variable) -> str:
+    if isinstance(variable, Levels | Choice):
+        text = joined([str(v) for v in (variable.levels if isinstance(variable, Levels) else variable.choices)], "or")
+    else:
+        text = f"{exact(variable.least)} to {exact(variable.upper)}" + ", whole numbers" * isinstance(variable, Integer)
+        text += "" if variable.step is None else f" in steps of {exact(variable.step)}"
+        text += "" if variable.off is None else f", or {exact(variable.off)}"
+    return f"{text}; only when {variable.when}" if variable.when else text
 
 
 def _what_was_asked(run: Run) -> list[Block]:

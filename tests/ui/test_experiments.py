@@ -4,7 +4,7 @@ import base64
 
 import pytest
 
-from desdeo_lemoo import LEMOOMethod
+from desdeo_lemoo import Choice, LEMOOMethod, Real, Simulation
 from tests.helpers import ROOT, method_for
 from tests.ui.test_api import change, client_for, idle, laboratory, measured, refusal, table
 
@@ -94,6 +94,18 @@ def test_a_half_filled_row_waits_also_through_new_aspirations():
 def test_a_slip_in_a_typed_row_names_its_experiment(slip, cells, cause):
     detail = refusal(slip, **typed(3, *cells))["detail"]
     assert detail.startswith("Experiment 3") and cause in detail and "line" not in detail
+
+
+def test_a_typed_correction_keeps_the_standard_errors_and_an_unused_variable():
+    variables = {"dryer": Choice(["oven", "vac"]), "vacuum": Real(10, 90, step=5, when="dryer == vac")}
+    method = method_for(Simulation(None, variables, maximize=["yield"]))
+    client = client_for(method)
+    change(client, "results", file=encoded("dryer,vacuum,yield,yield_sem\noven,,850,2\nvac,20,60,3\n"))
+    change(client, "results", **typed(1, "oven", "", "85"))
+    assert table(client, "archive")[["yield", "yield_sem"]].to_numpy().tolist() == [[85, 2], [60, 3]]
+    change(client, "reference", reference=[100], finish=True)
+    report = client.get("/api/report.html").text
+    assert "10 to 90 in steps of 5; only when dryer == vac" in report and "at a bound of vacuum" not in report
 
 
 def test_an_unclear_decimal_mark_is_asked_for():

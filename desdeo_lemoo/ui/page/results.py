@@ -101,7 +101,9 @@ def _typed(run: Run, problem: Problem, row: schemas.TypedRow) -> Evaluation:
         for j, name in enumerate(names):
             if variables[j].ordered if j < len(variables) else name not in words:
                 cells[name] = _with_point(name, cells[name], is_result=j >= len(variables))
-        sheet = exchange.read_sheet(run, problem, pd.DataFrame([cells]), ".")
+        old = run.log.trials[row.number].result
+        unshown = {} if old is None else old.outputs  # such as standard errors
+        sheet = exchange.read_sheet(run, problem, pd.DataFrame([unshown | cells]), ".")
         found = exchange.from_sheet(run, problem, sheet)
     except InputError as error:
         reason = str(error).removeprefix("The table: ").removeprefix("In ").removeprefix("line 1")
