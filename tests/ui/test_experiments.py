@@ -41,6 +41,15 @@ def test_a_typed_correction_takes_the_place_of_the_slip(slip, tmp_path):
     assert state["objectives"][1]["ideal"] == 90 and rows(client)[2] == ["done", "KCl", "0.5", "5", "85"]
 
 
+def test_a_slip_that_is_corrected_during_the_next_batch_does_not_set_its_tolerance(slip, tmp_path):
+    batch = change(slip, "reference", reference=[5, 90], budget=3)["batch"]["rows"]
+    assert change(slip, "results", **typed(2, "KCl", "0.5", "5", "85"))["objectives"][1]["ideal"] == 90
+    change(slip, "results", rows=[[*row, "8", "60"] for row in batch])
+    _, answer = LEMOOMethod.load(tmp_path / "run", laboratory()).answers
+    assert (answer.number, answer.evaluations, answer.objectives.tolist()) == (2, 3, [5, 85])
+    assert answer.explanation.region.tolerance[1] == pytest.approx(0.02 * (90 - 40))
+
+
 @pytest.mark.parametrize(("known", "yields"), [("correct", [40, 85, 50, 90]), ("repeat", [40, 850, 50, 90, 85])])
 @pytest.mark.parametrize("numbered", [False, True])
 def test_an_upload_with_another_result_asks_what_it_is(slip, known, yields, numbered):

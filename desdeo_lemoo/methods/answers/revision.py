@@ -31,11 +31,16 @@ BEATEN = "A later evaluation found a design that is better than this one. The ne
 
 
 def revise(
-    run: Run, problem: Problem, entries: Sequence[Trial], corrects: bool, answering: Callable[..., Answering]
+    run: Run,
+    problem: Problem,
+    entries: Sequence[Trial],
+    corrects: bool,
+    answering: Callable[..., Answering],
+    anew: bool = False,
 ) -> None:
     """Mark the answers that corrections have spoilt, and give the latest one anew if these entries change it.
 
-    While a step is unfinished, its own answer will take them in.
+    While a step is unfinished, its own answer will take them in. With `anew`, the latest is always given anew.
     """
     rows = np.flatnonzero(np.isin(run.archive.numbers, [entry.number for entry in entries]))
     if run.decision is not None and len(rows):
@@ -45,7 +50,7 @@ def revise(
     if not run.answers or len(rows) == 0:
         return
     archive, last = run.archive, run.answers[-1]
-    is_spoilt = corrects and _is_spoilt(last, run, rows)
+    is_spoilt = anew or (corrects and _is_spoilt(last, run, rows))
     if corrects:
         run.answers = [_marked(answer, run) if _is_spoilt(answer, run, rows) else answer for answer in run.answers]
     if run.task is not None or not archive.any_succeeded:

@@ -224,12 +224,27 @@ class AskTellMethod(BaseMethod):
     def _going_on(self, begins: bool = False) -> Iterator[Step | None]:
         """The unfinished step, replayed if this object has not followed it. With `begins`, else a preparation."""
         step, run = self._step, self.run
+        answers, start = len(run.answers), run.log.step_start
         if step is None or step.is_done or step.plan.task != run.task or step.ledger.log is not run.log:
             plan = self._unfinished_plan() or (self._preparation() if begins or run.task else None)
             step = None if plan is None else self._begin(plan, is_told=True)
         self._step = None  # a step that raises cannot go on
         yield step
         self._step = step
+        if len(run.answers) > answers:
+            self._heed_corrections(start)
+
+    def _heed_corrections(self, step_start: int) -> None:
+        """A step takes its tolerances from ranges that an earlier result may have set, and that was then corrected."""
+        run, first = self.run, self.run.answers[-1]
+        earlier = {entry.number for entry in run.log.entries[:step_start] if entry.state is State.DONE}
+        corrections = [entry for entry in run.log.entries[step_start:] if entry.number in earlier]
+        if corrections and first.scale.estimated and first.explanation.region.lower_bound is None:
+            with single_threaded_blas():
+                revise(run, self.problem, corrections, False, self._answering, anew=True)
+            same = {name: getattr(first, name) for name in ("number", "evaluations", "failed", "given", "history")}
+            run.answers[run.answers.index(first) :] = [dataclasses.replace(run.answers[-1], **same)]
+            self._store()
 
     @contextmanager
     def _all_or_nothing(self) -> Iterator[None]:

@@ -55,9 +55,10 @@ class Snapshot:
 
     @cached_property
     def scale(self) -> Scale | None:
-        """The run's; or else, while a step has not estimated them yet, with the ranges of the results so far."""
+        """The run's, or else from the results so far: while a step has yet to estimate it, or to heed a correction."""
         scale = self.run.scale or Scale.declared(self.problem, count=self.archive.objective_count)
-        if scale is None or scale.complete or not self.archive.any_succeeded:
+        is_current = not (self.run.task and self.archive.edits)
+        if scale is None or (scale.complete and is_current) or not self.archive.any_succeeded:
             return scale
         return scale_from_archive(self.archive, scale)
 
