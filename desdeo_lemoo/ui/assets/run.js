@@ -45,15 +45,17 @@ export function latestOnly(show, fail = (error) => emit("notice", { text: error.
 /** Ask for a change. It names the state that it is based on, so a second click or an outdated tab is refused.
  * `then` runs once it has ended without an error. */
 export async function act(path, body, then) {
-  const { version, busy, estimating, stopping } = run.state;
+  const { state } = run;
+  const { version, busy, estimating, stopping } = state;
   if (busy && !(body.interrupt && estimating && !stopping)) return false;
-  Object.assign(run.state, { busy: true, estimating: false });
+  Object.assign(state, { busy: true, estimating: false });
   emit("notice", null);
   try {
     await call(path, { version, ...body });
     if (then) afterChange(version, then);
     return true;
   } catch (error) {
+    Object.assign(state, { busy, estimating }); // nothing has started, so a remedy need not wait
     const remedies = Object.entries(error.options ?? {}).map(([title, fields]) => [title, () => act(path, { ...body, ...fields }, then)]);
     if (!(error instanceof Offline)) emit("notice", { text: error.message, remedies: Object.fromEntries(remedies), takesFocus: remedies.length > 0 });
     return false;
