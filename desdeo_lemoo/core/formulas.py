@@ -100,6 +100,12 @@ class Comparison:
         return self.is_logical or bool(self.conditional) or ("holds", 1) in self.left + self.right
 
     @property
+    def is_smooth(self) -> bool:
+        """Models would carry one piece of a formula with kinks over to the others."""
+        calls = {term[0] for term in self.left + self.right if isinstance(term, tuple)}
+        return not self.has_jumps and calls.isdisjoint(("min", "max", "abs"))
+
+    @property
     def is_logical(self) -> bool:
         """Whether it counts or joins comparisons."""
         return any(isinstance(t, tuple) and t[0] in ("and", "or", "not", "count") for t in self.left + self.right)

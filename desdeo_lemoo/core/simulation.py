@@ -54,7 +54,7 @@ class Outputs:
         """Whether the objectives and margins are as easy to learn as the outputs."""
         known = {*self.space.names}
         are_outputs = not self.formulas and known.isdisjoint(self.objectives)
-        return are_outputs and all(not c.has_jumps if {*c.names} <= known else c.is_plain for c in self.constraints)
+        return are_outputs and all(c.is_smooth if {*c.names} <= known else c.is_plain for c in self.constraints)
 
     @cached_property
     def modelled(self) -> tuple[str | Says, ...]:

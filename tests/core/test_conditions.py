@@ -108,8 +108,12 @@ def test_an_option_that_is_allowed_only_on_a_bound_is_found():
     variables = DRYER | {"vacuum": Real(0, 100)}
     _, answer = solved(drying, variables, constraints="vacuum <= 100 * (dryer == vac)")
     assert answer.values["dryer"] == "oven" and answer.values["f"] < 1e-3
-    _, answer = solved(lambda t: {"f": t / 60}, {"t": Real(0, 60)}, 20, constraints="min(t, 8 - t) <= 0")
-    assert answer.values["t"] == 0
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_value_that_a_kinked_constraint_allows_alone_is_found(seed):
+    problem = Simulation(lambda t: {"f": t / 60}, {"t": Real(0, 60)}, minimize="f", constraints="min(t, 8 - t) <= 0")
+    assert LEMOOMethod(problem, settings=Settings(budget=20), seed=seed).iterate([0]).values["t"] == 0
 
 
 @pytest.mark.parametrize("amount", [Real(8, 30, off=0), Real(0, 30)])
