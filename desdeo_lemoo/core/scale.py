@@ -10,6 +10,7 @@ from desdeo_lemoo.core.arrays import Floats, Mask
 from desdeo_lemoo.core.errors import InputError
 from desdeo_lemoo.core.inputs import named_vector, numbered, position
 from desdeo_lemoo.core.limits import MAX_OBJECTIVES, check_limit
+from desdeo_lemoo.core.pareto import nondominated
 from desdeo_lemoo.core.problem import Problem
 
 # Equation 2's epsilon, as a share of the range: an absolute one would drown an objective near 1e-9.
@@ -99,6 +100,10 @@ class Scale:
 
     def restore(self, normalised: Floats) -> Floats:
         return self.ideal + self.sign * normalised * self.range
+
+    def of_table(self, worked: Floats, feasible: Floats) -> "Scale":
+        """Completed from results that are all that there will be, so that their unbeaten ones are the front."""
+        return self.completed(worked, feasible[nondominated(feasible * self.sign)] if len(feasible) else worked)
 
     def completed(self, objectives: Floats, best: Floats | None = None) -> "Scale":
         """Fill the unknown ends from evaluated designs: from `best` (payoff rows or a front) if given."""

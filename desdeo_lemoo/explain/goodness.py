@@ -42,8 +42,7 @@ class Goodness:
     @classmethod
     def beside(cls, archive: Archive, scale: Scale, solution: int, tolerance: Floats) -> "Goodness":
         """With noise, good is said of a run. The limits are fixed now, and later runs do not move them."""
-        noise = archive.noise if archive.noisy else 0.0
-        return cls(archive, scale, archive.mean_objectives(solution), tolerance + NOISE_ALLOWED * noise)
+        return cls(archive, scale, archive.mean_objectives(solution), tolerance + NOISE_ALLOWED * archive.noise)
 
     def __call__(self, rows: Rows) -> Mask:
         """Which of the archive's rows are good."""

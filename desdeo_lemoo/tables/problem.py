@@ -11,7 +11,6 @@ import pandas as pd
 from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.core.errors import InputError
 from desdeo_lemoo.core.inputs import Values, listed
-from desdeo_lemoo.core.pareto import nondominated
 from desdeo_lemoo.core.problem import NamedResults, Problem
 from desdeo_lemoo.core.scale import Scale
 from desdeo_lemoo.core.simulation import Outputs, as_list, checked_objectives
@@ -116,4 +115,4 @@ def _scale_of_front(declared: Scale | None, evaluations: list[Evaluation]) -> Sc
         raise InputError(f"All {len(evaluations):,} designs of the table have failed.")
     objectives = np.array([evaluation.objectives for evaluation in worked])
     feasible = objectives[[(evaluation.constraints >= 0).all() for evaluation in worked]]
-    return declared.completed(objectives, feasible[nondominated(feasible * declared.sign)] if len(feasible) else None)
+    return declared.of_table(objectives, feasible)

@@ -92,7 +92,7 @@ def _propose(
     """A point and its expected gain. It relaxes the objective that is cheapest or, if none is enough, all others."""
     archive, scale, model = solution.archive, solution.goal.scale, around.model
     count, start = len(scale.names), around.point
-    step = max(STEP, NOISY_STEP * archive.noisy * archive.noise[objective] / scale.range[objective])
+    step = max(STEP, NOISY_STEP * archive.noise[objective] / scale.range[objective])
     others = [j for j in range(count) if j != objective]
     now = model(start[None])[0, :count]
     # Rounding the design must not take it over a constraint.

@@ -7,7 +7,6 @@ import numpy as np
 
 from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.core.errors import InputError
-from desdeo_lemoo.core.pareto import nondominated
 from desdeo_lemoo.core.problem import Problem
 from desdeo_lemoo.core.scale import Scale
 from desdeo_lemoo.core.settings import DEFAULT_TOLERANCE, Settings
@@ -41,7 +40,7 @@ def scale_of_results(declared: Scale, means: DesignMeans) -> Scale:
     if declared.complete:
         return declared
     worked, feasible = means.objectives[means.succeeded], means.objectives[means.feasible]
-    scale = declared.completed(worked, feasible[nondominated(feasible * declared.sign)] if len(feasible) else worked)
+    scale = declared.of_table(worked, feasible)
     seen = (scale.sign * (worked - scale.ideal)).max(axis=0)
     lacking = np.maximum(np.minimum(LEAST_RANGE * means.usual_error, seen) - scale.range, 0)
     return replace(scale, nadir=scale.nadir + scale.sign * lacking * np.isnan(declared.nadir))
