@@ -18,6 +18,7 @@ from desdeo_lemoo.core.scale import Scale
 _Class = TypeVar("_Class", bound=type)
 
 DEFAULT_TOLERANCE = 0.02
+AUTO_BUDGET = 1000
 MAX_SOLUTIONS = 1000
 LEARNER_NAMES = ("skope", "cart", "c45", "boosted", "slipper")
 
@@ -66,7 +67,7 @@ def _with_plain_errors(cls: _Class) -> _Class:
 class Settings:
     """The tuned default; `Settings.paper()` is the published method. docs/settings.md describes each field."""
 
-    budget: Count | None = 1000
+    budget: Count | Literal["auto"] | None = "auto"
     total_budget: Count | None = None
     generations: Count | None = None
     stall: Count | None = None
@@ -151,6 +152,15 @@ class Settings:
             raise ValueError("the search would never end: give a budget, generations, stall or time_limit")
 
     @property
+    def most_per_answer(self) -> int | None:
+        return AUTO_BUDGET if self.budget == "auto" else self.budget
+
+    @property
+    def is_thrifty(self) -> bool:
+        """Whether an answer spends only what it needs, since nothing says when its search is to end."""
+        return self.budget == "auto" and not (self.generations or self.stall)
+
+    @property
     def batch(self) -> int:
         """The least number of designs to propose at a time."""
         return self.batch_size or 1
@@ -162,9 +172,10 @@ class Settings:
 
     def divided(self, parts: int) -> "Settings":
         """The settings for one of several steps that share the budget."""
+        most = self.most_per_answer
         return replace(
             self,
-            budget=self.budget and max(self.budget // parts, 1),
+            budget="auto" if self.is_thrifty else most and max(most // parts, 1),
             generations=self.generations and max(self.generations // parts, 1),
         )
 

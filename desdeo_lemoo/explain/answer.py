@@ -24,7 +24,10 @@ from desdeo_lemoo.preferences.preference import StatedPreference
 from desdeo_lemoo.search.history import Generation
 
 MOST_UNMET_NAMED = 5
+OUT_OF_DATE = "THIS ANSWER IS OUT OF DATE: a result that it rests on has been corrected or withdrawn since."
 _ENDINGS = {
+    "settled": " The search ended by itself; with a stated budget it goes on.",
+    "share": " The search kept the rest of the total budget for later; the same preference again makes it go on.",
     "stall": " The search stopped when it stalled.",
     "time": " The search stopped at the time limit.",
     "request": " The search was stopped early.",
@@ -116,6 +119,8 @@ class Answer(Printable):
     """The preference that it answers, unless that was a ranking."""
     unmet: tuple[str, ...] = ()
     """The hard limits of that preference that the design misses."""
+    left: int | None = None
+    """What a total budget had left after it."""
 
     @property
     def solutions(self) -> tuple[Design, ...]:
@@ -208,6 +213,9 @@ class Answer(Printable):
         if self.uncertainty is not None:
             runs = "one run" if self.uncertainty.runs == 1 else f"the mean of {self.uncertainty.runs} runs"
             remarks.append(f"Results differ from run to run, and each value is {runs} of this design.")
+        if self.left is not None:
+            left = "one evaluation is" if self.left == 1 else f"{self.left:,} evaluations are"
+            remarks.append(f"Of the total budget, {left} left." if self.left else "The total budget is spent.")
         return [*remarks, *self.notes, *([str(self.failures)] if self.failures.count else [])]
 
     def summary_blocks(self) -> list[Block]:

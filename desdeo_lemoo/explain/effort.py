@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Effort:
-    """Each is a most. Whatever they leave goes to the tests of the region."""
+    """Each is a most. The tests of the region may have whatever they leave."""
 
     probes: int = 0
     """Designs for the hints, for the ends of idle variables, and for the other values of discrete variables."""
@@ -19,3 +19,5 @@ class Effort:
     coupled_test: int = 0
     families: int = 0
     """For the trials and tests of the families' rules."""
+    spends_all: bool = True
+    """Whether what is left after a certificate goes to a bolder region."""

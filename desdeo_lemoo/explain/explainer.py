@@ -16,9 +16,9 @@ from desdeo_lemoo.explain.explanation import RuleSetExplanation
 from desdeo_lemoo.explain.goodness import Goodness
 from desdeo_lemoo.explain.obstacles import obstacles
 from desdeo_lemoo.explain.ranges import FROM_POPULATION, Ranges
-from desdeo_lemoo.explain.regions.binomial import ERROR_ALLOWANCE, LEAST_PRECISION, fewest_samples
+from desdeo_lemoo.explain.regions.binomial import ERROR_ALLOWANCE, LEAST_PRECISION, BinomialTest, fewest_samples
 from desdeo_lemoo.explain.regions.box_finder import POOR_SHARE, BoxFinder, swaps
-from desdeo_lemoo.explain.regions.certify import LEVEL_WITH_RETRY, Certifier, try_out
+from desdeo_lemoo.explain.regions.certify import BOLD_LEVEL, LEVEL_WITH_RETRY, Certifier, try_out
 from desdeo_lemoo.explain.regions.claims import Claim, Evidence, Examiner
 from desdeo_lemoo.explain.regions.coupled import coupled_claim
 from desdeo_lemoo.explain.regions.cut_box import CutBox
@@ -32,6 +32,8 @@ from desdeo_lemoo.models.learners.rules import RuleLearner
 from desdeo_lemoo.preferences.fitness import Achievement
 
 FAMILY_TRIALS, FAMILY_SAMPLES, LEAST_FAMILY_SAMPLES = 10, 30, 20  # tuned
+RETEST_LEVEL = 0.5
+"""The share of the allowance that a further rule's second test may risk."""
 MOST_DRIFT = 0.25  # tuned
 """If the region's last test finds a better solution, its claim may raise the tolerance by this share to stay true."""
 
@@ -56,6 +58,10 @@ class Explainer:
         return self.space.dimension > 0 and self.solution.design.feasible
 
     @property
+    def _is_certified(self) -> bool:
+        return self.certifier.best is not None and self.certifier.best.certified
+
+    @property
     def useful_probes(self) -> int:
         """How many evaluations the hints and the other values of discrete variables could use."""
         if not self.has_region:
@@ -67,7 +73,7 @@ class Explainer:
     def investigate(self, effort: Effort, learner: RuleLearner) -> Evaluating[None]:
         """Whatever may find a better solution comes before the tests, and the region's own test comes last."""
         solution, evaluator, certifier = self.solution, self.examiner.evaluator, self.certifier
-        if not self.has_region or self.examiner.should_stop():
+        if not self.has_region or self.examiner.should_stop() or (self._is_certified and not effort.spends_all):
             return
         probes = evaluator.share(effort.probes)
         if probes.remaining:
@@ -85,11 +91,11 @@ class Explainer:
         if effort.first_test:
             least = fewest_samples(LEVEL_WITH_RETRY * ERROR_ALLOWANCE)
             yield from certifier.test(max(effort.first_test, least), is_last=False)
-            if not (certifier.best and certifier.best.certified):
+            if not self._is_certified:
                 yield from certifier.test_until_certified()
-            if certifier.best and certifier.best.certified:
+            if certifier.best and self._is_certified:
                 yield from self._further_rules(effort, certifier.best.box, spare)
-        yield from certifier.test_until_spent(spare)
+        yield from certifier.test_until_spent(spare, is_bold=effort.spends_all)
 
     def explanation(self, population: Rows, untested: str, may_evaluate: bool) -> Evaluating[RuleSetExplanation]:
         """`untested` says why the region had no test, if it had none."""
@@ -137,7 +143,7 @@ class Explainer:
         )
 
     def go_on_from(self, old: RuleSetExplanation, goodness: Goodness) -> None:
-        """Take over an explanation's region, and what its test showed of the designs that were then called good."""
+        """Take over an explanation's rules, and what their tests showed of the designs that were then called good."""
         region = old.region
         if (region.lower < region.upper).any():
             self.finder.box = region.cut_box.cube
@@ -147,9 +153,17 @@ class Explainer:
             self.certifier.claims = [
                 Claim(region.cut_box, goodness, region.lower_bound, evidence, region.samples, good)
             ]
+        tested = [(None, rule) for rule in old.rules if rule.couplings] + [(f.design.row, f.rule) for f in old.families]
+        for row, rule in tested:
+            if rule is not None and rule.tested:
+                claim = Claim(rule.cut_box, goodness, rule.precision, rule.evidence, rule.samples)
+                if row is None:
+                    self._coupled = claim
+                else:
+                    self._families.append((row, claim))
 
     def retested(self, old: RuleSetExplanation, effort: Effort) -> Evaluating[RuleSetExplanation]:
-        """The explanation with the best region that more tests give. All else in it stays as it is."""
+        """The explanation with the best region that more tests give, and with its further rules made surer."""
         solution, certifier = self.solution, self.certifier
         if not self.has_region:
             return old
@@ -157,7 +171,14 @@ class Explainer:
         self.go_on_from(old, solution.goodness)
         before = certifier.best
         spare = int(needs_checking(self.finder.fit()) and effort.trials > 0)
-        yield from try_out(self.finder, self.examiner, effort.trials - spare)
+        if self._is_certified:
+            old = yield from self._with_surer_rules(old)
+        beside_test = self.examiner.evaluator.remaining - fewest_samples(BOLD_LEVEL * self.examiner.allowance.left)
+        yield from try_out(
+            self.finder,
+            self.examiner,
+            (min(effort.trials, beside_test) if self._is_certified else effort.trials) - spare,
+        )
         yield from certifier.test_until_spent(spare)
         yield from self.examiner.evaluator.until_quiet()
         claim, left = certifier.best, self.examiner.allowance.left
@@ -175,6 +196,23 @@ class Explainer:
             np.array([old.limits.population_lower, old.limits.population_upper]),
         )  # fmt: skip
         return replace(new, rules=(Rule.stating(claim), *(old.rules[1:] if own else ())), limits=limits, rules_basis="")
+
+    def _with_surer_rules(self, old: RuleSetExplanation) -> Evaluating[RuleSetExplanation]:
+        """Each further rule whose test was too small for a certificate is tested anew, as far as the budget goes."""
+        examiner, rules = self.examiner, {}
+        for rule in old.rules[1:]:
+            level = RETEST_LEVEL * examiner.allowance.left
+            test = BinomialTest.planned(
+                min(examiner.evaluator.remaining, fewest_samples(level)), level, ends_early=False
+            )
+            if rule.evidence == "samples" and test is not None and test.target > rule.precision:
+                claim = yield from examiner.examine(rule.cut_box, self.solution.goodness, test)
+                if claim.precision > rule.precision:
+                    rules[rule] = Rule.stating(claim)
+        found = tuple(
+            replace(family, rule=family.rule and rules.get(family.rule, family.rule)) for family in old.families
+        )
+        return replace(old, rules=tuple(rules.get(rule, rule) for rule in old.rules), families=found)
 
     def _region_claim(self, untested: str, evaluator: Evaluator | None) -> Evaluating[tuple[Claim, str]]:
         """The claim that the region makes, and why it is not a certificate."""

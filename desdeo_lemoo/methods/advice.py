@@ -25,10 +25,18 @@ from desdeo_lemoo.explain.solution import Solution
 from desdeo_lemoo.methods.answers import budget
 from desdeo_lemoo.methods.answers.revision import BEATEN, with_note
 from desdeo_lemoo.methods.base import BaseMethod
-from desdeo_lemoo.runs.run import Task
+from desdeo_lemoo.runs.run import Run, Task
 from desdeo_lemoo.runs.step import Plan, Stop
 
 LEAST_TEST = fewest_samples(ERROR_ALLOWANCE, LEAST_PRECISION)
+
+
+def offered_test(run: Run, most: int = MAX_BUDGET) -> int | None:
+    """The evaluations to offer for testing the latest answer's ranges, unless they have a certificate."""
+    if not run.answers or not run.answers[-1].feasible or run.answers[-1].explanation.region.certified:
+        return None
+    count = run.affordable(min(budget.USUAL_CERTIFICATE, most))
+    return None if count < LEAST_TEST else count
 
 
 class AdvisingMethod(BaseMethod):
@@ -95,6 +103,7 @@ class AdvisingMethod(BaseMethod):
                 failed=answer.failed + sum(result.failure is not None for result in whole.ledger.results()),
                 failures=run.archive.failure_summary(),
                 notes=notes,
+                left=run.left,
                 improving=bool(beaten) or answer.improving,
             )
 
@@ -122,4 +131,4 @@ class AdvisingMethod(BaseMethod):
 
     def _aside(self, task: Task, work: Callable[..., Evaluating[Any]]) -> Any:
         """A step beside the answers."""
-        return self._complete(Plan(task, work, self.settings.budget or budget.SIDE_BUDGET))
+        return self._complete(Plan(task, work, self.settings.most_per_answer or budget.SIDE_BUDGET))

@@ -33,6 +33,7 @@ from desdeo_lemoo.runs.step import Plan, Progress, Step, Stop
 from desdeo_lemoo.search.front.corners import CornerSearch
 from desdeo_lemoo.search.front.ranges import scale_from_archive
 from desdeo_lemoo.search.log_scales import with_fitting_scales
+from desdeo_lemoo.search.loop import Ending
 from desdeo_lemoo.tables.problem import LookUp
 
 SOLUTIONS_TO_PICK_FROM = 30
@@ -104,9 +105,8 @@ class BaseMethod(RunKeeper, EvolverManners):
         """The step that must be done before there is a request to show."""
         if self._scale_known:
             return None
-        estimate = Plan(
-            Task("estimate"), self._estimate, self.settings.budget, expected=budget.for_estimate(self.settings)
-        )
+        expected = budget.for_estimate(self.settings, self.run.archive)
+        estimate = Plan(Task("estimate"), self._estimate, self.settings.most_per_answer, expected=expected)
         return self._unfinished_plan() or estimate  # a first answer that was interrupted is estimating them already
 
     def _parts(self, settings: Settings | None = None) -> Parts:
@@ -121,9 +121,9 @@ class BaseMethod(RunKeeper, EvolverManners):
         settings: Settings,
         stated: StatedPreference | None = None,
     ) -> Answering:
-        common = evaluator, self._parts(settings), self.run.constraint_names, rng, stop
+        common = evaluator, self._parts(settings), self.run.constraint_names, rng, stop, self.run.answers
         if stated is None:
-            return Answering(*common)
+            return Answering(*common, is_brief=True)
         kind = KINDS[stated.kind]
         solutions = settings.solutions or (SOLUTIONS_TO_PICK_FROM if kind.picks_solutions else None)
         if not solutions and not kind.has_limits:
@@ -156,7 +156,7 @@ class BaseMethod(RunKeeper, EvolverManners):
             yield from evaluator.start(self.problem.baseline[None])
 
     def _estimate(self, whole: Evaluator, rng: np.random.Generator, stop: Stop) -> Evaluating[None]:
-        evaluator = whole.share(budget.for_estimate(self.settings) - whole.spent, Purpose.RANGES)
+        evaluator = whole.share(budget.for_estimate(self.settings, self.run.archive) - whole.spent, Purpose.RANGES)
         yield from self._from_baseline(evaluator)
         corners = CornerSearch(self._parts().auxiliary, rng, stop)
         first = evaluator.share(evaluator.remaining - evaluator.remaining // 3)
@@ -172,7 +172,11 @@ class BaseMethod(RunKeeper, EvolverManners):
         is_new = len(last) and archive.numbers[last[-1]] > run.log.before_step
         if self.problem.model is not None and is_new and is_surprising(archive, last):
             answer = replace(answer, notes=(*answer.notes, _MAYBE_AN_OUTAGE))
-        run.answers.append(completed(answer, run, self.problem, **fields))
+        answer = completed(answer, run, self.problem, **fields)
+        if answer.ended_by == Ending.SHARE and not budget.left_for_searches(run):
+            answer = replace(answer, ended_by=Ending.BUDGET)
+        if not (run.answers and _adds_nothing(answer, run.answers[-1])):
+            run.answers.append(answer)
         run.scale, run.finished = run.answers[-1].scale, False
 
     def _begin(self, plan: Plan, is_told: bool) -> Step:
@@ -225,3 +229,10 @@ class BaseMethod(RunKeeper, EvolverManners):
         self.run.decision, self.run.finished = decision, True
         self._store()
         return self._pending()
+
+
+def _adds_nothing(answer: Answer, last: Answer) -> bool:
+    """The same preference, asked again when the total budget has nothing left for it."""
+    if answer.evaluations or answer.left is None or answer.stated is None or last.stated is None or answer.steering:
+        return False
+    return answer.design.row == last.design.row and answer.stated.flattened() == last.stated.flattened()

@@ -13,6 +13,7 @@ from desdeo_lemoo.core.settings import Settings
 from desdeo_lemoo.evaluation.evaluator import Evaluating, Evaluator
 from desdeo_lemoo.explain.answer import Steering
 from desdeo_lemoo.methods.advice import AdvisingMethod
+from desdeo_lemoo.methods.answers import budget
 from desdeo_lemoo.methods.answers.following import goal_of
 from desdeo_lemoo.methods.answers.solving import solve
 from desdeo_lemoo.methods.laboratory.ask_tell import AskTellMethod
@@ -117,7 +118,8 @@ class LEMOOMethod(AdvisingMethod, AskTellMethod):
     def _plan_to_search(self, stated: StatedPreference, steps: int) -> Plan:
         settings = self.settings.divided(steps) if steps else self.settings
         task, work = Task(stated.kind, (steps, *stated.flattened())), partial(self._search, stated, steps, settings)
-        return Plan(task, work, settings.budget, self._spent_on_estimate)
+        spent = self._spent_on_estimate
+        return Plan(task, work, partial(budget.for_preference, self.run, settings, spent, steps), spent)
 
     def _scale_to_read(self, preference: Preference | StatedPreference) -> Scale:
         """A plain function has not shown yet how many objectives it has. A reference point says; others must wait."""

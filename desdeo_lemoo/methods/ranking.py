@@ -63,7 +63,7 @@ class RankingMethod(AdvisingMethod, AskTellMethod):
     def _preparation(self) -> Plan | None:
         if self._scale_known and self.run.question is None and not self.run.finished:
             spent = self._spent_on_estimate
-            return Plan(Task("question"), self._first_question, budget.for_first_question(self.settings, spent), spent)
+            return Plan(Task("question"), self._first_question, partial(budget.for_ranking, self.run, spent), spent)
         return super()._preparation()
 
     def _response_to(self, request: Any) -> Any:
@@ -96,7 +96,7 @@ class RankingMethod(AdvisingMethod, AskTellMethod):
 
     def _plan_to_follow(self, task: Task) -> Plan:
         work = partial(self._answer_with, tuple(map(int, task.values)), task.kind == "conclude")
-        return Plan(task, work, self.settings.budget)
+        return Plan(task, work, partial(budget.for_ranking, self.run))
 
     def _first_question(self, evaluator: Evaluator, rng: np.random.Generator, stop: Stop) -> Evaluating[None]:
         run, settings = self.run, replace(self.settings, certify=False)

@@ -140,11 +140,15 @@ class Landscape:
             self.outputs.read,
         )
 
+    @property
+    def suits_gaussian_processes(self) -> bool:
+        outputs = self.archive.objective_count + (self.archive.constraint_count or 0)
+        return 0 < self.archive.space.dimension <= MOST_AXES and outputs <= MOST_OUTPUTS
+
     def affordable_process(self, keep: int) -> Process | None:
         """That of the whole space, unless it would cost too much time or the designs are too few."""
         rows = self.archive.rows[self.trusted(self.archive.rows, keep)]
-        is_small = 0 < self.archive.space.dimension <= MOST_AXES and self.values(rows[:1]).size <= MOST_OUTPUTS
-        return self.gaussian_process() if is_small and len(rows) >= LEAST_DESIGNS else None
+        return self.gaussian_process() if self.suits_gaussian_processes and len(rows) >= LEAST_DESIGNS else None
 
     def posterior(self) -> Process:
         """The Gaussian process of the whole space, for the archive's objectives and constraints in their own units."""

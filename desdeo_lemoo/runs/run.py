@@ -89,10 +89,16 @@ class Run:
         """Every evaluation that the run has paid for."""
         return self.log.spent
 
+    @property
+    def left(self) -> int | None:
+        """Of the total budget, if there is one."""
+        total = self.settings.total_budget
+        return None if total is None else max(total - self.log.cost, 0)
+
     def affordable(self, budget: int | None, spent_before: int = 0) -> int:
         """A step's budget, within what the run's total leaves. It has `spent_before` some of that."""
-        total, budget = self.settings.total_budget, budget or MAX_BUDGET
-        return budget if total is None else min(budget, spent_before + max(total - self.log.cost, 0))
+        budget = MAX_BUDGET if budget is None else budget
+        return budget if self.left is None else min(budget, spent_before + self.left)
 
     def generator(self) -> np.random.Generator:
         """The random stream of the next step."""

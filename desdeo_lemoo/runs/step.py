@@ -45,7 +45,8 @@ class Plan:
 
     task: Task
     work: Callable[[Evaluator, np.random.Generator, Stop], Evaluating[Any]]
-    budget: int | None
+    budget: int | Callable[[], int | None] | None
+    """A function is asked when the log stands where the step began, so that a replay gets the same."""
     spent_before: int = 0
     """The part of the budget that an earlier step took."""
     expected: int | None = None
@@ -58,7 +59,7 @@ class Progress:
     """Finished in this step."""
     budget: int | None
     seconds_left: float | None = None
-    """How long the rest of the budget will take, once a few evaluations have been timed."""
+    """How long the whole rest of the budget would take, once a few evaluations have been timed."""
 
 
 class Step:
@@ -71,7 +72,9 @@ class Step:
         self.stop, self._timed, whole = Stop(run.settings.time_limit), 0, run.log
         entries = whole.entries[whole.step_start :]
         run.log = whole.rewound() if entries else whole
-        self.ledger = Ledger(run.log, run.affordable(plan.budget, plan.spent_before), plan.spent_before, notices_noise)
+        budget = plan.budget() if callable(plan.budget) else plan.budget
+        self._is_limited = budget is not None or run.settings.total_budget is not None
+        self.ledger = Ledger(run.log, run.affordable(budget, plan.spent_before), plan.spent_before, notices_noise)
         evaluator = Evaluator(self.ledger)
         # A person sees an outage themselves, in a laboratory or when they try a design of their own.
         watch = FailureWatch(evaluator, for_outages=not is_told and plan.task.kind != "evaluate")
@@ -92,8 +95,7 @@ class Step:
     def progress(self) -> Progress:
         log, plan = self.run.log, self.plan
         done = log.cost_in_step - len(log.under_way)
-        is_limited = plan.budget is not None or self.run.settings.total_budget is not None
-        budget = plan.expected or (max(self.ledger.budget - plan.spent_before, 0) if is_limited else None)
+        budget = plan.expected or (max(self.ledger.budget - plan.spent_before, 0) if self._is_limited else None)
         if budget is None or self._timed < TIMED_EVALUATIONS:
             return Progress(done, budget)
         pace = (time.monotonic() - self.stop.started) / self._timed

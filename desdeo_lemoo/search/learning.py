@@ -1,15 +1,19 @@
 """The default learning mode: rules say where good designs can lie, and models say which to evaluate."""
 
+import numpy as np
+
+from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.evaluation.evaluator import Evaluating
-from desdeo_lemoo.models.landscape import LEAST_DESIGNS, MOST_AXES, MOST_OUTPUTS
+from desdeo_lemoo.models.landscape import LEAST_DESIGNS
 from desdeo_lemoo.search.bayesian.steps import FarSteps, NearSteps, noisy_step
 from desdeo_lemoo.search.local.multistart import Multistart
 from desdeo_lemoo.search.rebalancing import CLEAR_CHANGE, Rebalancing, has_settled
+from desdeo_lemoo.search.sampling import first_sample_size, in_widest_gaps
 from desdeo_lemoo.search.state import WORTHWHILE, Search
 
 # All tuned.
-FAR_EVERY = 4
-"""While near steps go on, a far one comes after so many generations without gain."""
+FAR_SHARE_PER_WAIT, MOST_FAR_SHARE = 0.25, 0.5
+"""While near steps go on, far ones get this share of the generations for each `Search.patience` without gain."""
 FAR_SHARE_DESCENDING, FAR_SHARE = 0.25, 0.8
 """The far steps' greatest share of the generations while a descent is still improving the best design, and after."""
 FAR_SHARE_WITH_FAILURES = 0.25
@@ -34,19 +38,13 @@ class LearningMode:
         self.search = search
         self._near, self._far, self._multistart = NearSteps(search), FarSteps(search), Multistart(search)
         self._has_near, self._has_far, self._has_descents = near, far, descents
-        self._idle = 0
-        self._far_owed = 0.0
+        self._far_owed, self._places_left = 0.0, first_sample_size(search.space)
         self._last_led_to = search.best
         self._rebalancing: Rebalancing | None = None
 
     def step(self) -> Evaluating[None]:
-        search, best = self.search, self.search.best
-        yield from self._next()
-        self._idle = 0 if search.goal.gain(best, search.best) > WORTHWHILE else self._idle + 1
-
-    def _next(self) -> Evaluating[None]:
         search, near = self.search, self._near
-        if not self._suits_gaussian_processes():
+        if not search.landscape.suits_gaussian_processes or len(search.trusted_memory()) < LEAST_DESIGNS:
             return self._multistart.step()
         if search.archive.noisy:
             return noisy_step(search, search.batch())
@@ -58,12 +56,18 @@ class LearningMode:
         if self._has_near and not near.stalled:
             self._last_led_to = search.best
             search.find_penalties()
-            is_far = self._has_far and self._idle % FAR_EVERY == FAR_EVERY - 1
-            return self._far_step() if is_far else near.step(search.batch())
+            share = min(FAR_SHARE_PER_WAIT * search.idle / search.patience, MOST_FAR_SHARE)
+            return self._far_step() if self._is_far_steps_turn(share) else near.step(search.batch())
         if self._suspects_noise():
             near.unexplained = 0.0
             return search.evaluator.look_for_noise(search.best)
-        return self._far_step() if self._is_far_steps_turn() else self._multistart.step(near.radius)
+        if (point := self._untried_place()) is not None:
+            return self._visit(point)
+        share = FAR_SHARE if self._multistart.has_converged else FAR_SHARE_DESCENDING
+        if not search.trusted(search.memory).all():
+            share = FAR_SHARE_WITH_FAILURES * self._multistart.has_converged
+        is_far = self._is_far_steps_turn(share if self._has_descents else 1)
+        return self._far_step() if is_far else self._multistart.step(near.radius)
 
     def _rebalancing_under_way(self) -> Rebalancing | None:
         """One is tried from each clearly better design at which the search settles."""
@@ -72,24 +76,28 @@ class LearningMode:
             self._rebalancing = last = Rebalancing(search)
         return last if last and not last.finished and not last.is_waiting else None
 
-    def _suits_gaussian_processes(self) -> bool:
-        search = self.search
-        outputs = search.archive.objective_count + (search.archive.constraint_count or 0)
-        small = search.space.dimension <= MOST_AXES and outputs <= MOST_OUTPUTS
-        return small and len(search.trusted_memory()) >= LEAST_DESIGNS
-
     def _suspects_noise(self) -> bool:
         search = self.search
         is_open = search.evaluator.may_look_for_noise and not search.evaluator.repeats
         return is_open and self._near.unexplained > SUSPECT_NOISE and len(search.memory) >= 2 * search.patience
 
-    def _is_far_steps_turn(self) -> bool:
-        is_owed = self._far_owed > 0
-        share = FAR_SHARE if self._multistart.has_converged else FAR_SHARE_DESCENDING
-        if not self.search.trusted(self.search.memory).all():
-            share = FAR_SHARE_WITH_FAILURES * self._multistart.has_converged
-        self._far_owed += min(share, self._far.worth) - is_owed
-        return self._has_far and (is_owed or not self._has_descents)
+    def _untried_place(self) -> Floats | None:
+        """The first sample and the near steps may have left wide stretches out, and rules and models would too."""
+        search = self.search
+        if not self._has_far or self._places_left <= 0:
+            return None
+        point = in_widest_gaps(search.space, np.vstack([search.archive.points, search.evaluator.pending]), search.rng)
+        self._places_left = 0 if point is None else self._places_left - 1
+        return point
+
+    def _visit(self, point: Floats) -> Evaluating[None]:
+        yield from self.search.evaluate(point)
+
+    def _is_far_steps_turn(self, share: float) -> bool:
+        self._far_owed += min(share, self._far.worth if self._has_descents else 1)
+        is_owed = self._far_owed >= 0.5
+        self._far_owed -= is_owed
+        return self._has_far and is_owed
 
     def _far_step(self) -> Evaluating[None]:
         search, best = self.search, self.search.best

@@ -17,6 +17,7 @@ from desdeo_lemoo.search.parts import SearchParts
 from desdeo_lemoo.search.sampling import first_sample_size, space_filling
 from desdeo_lemoo.search.schedules import SCHEDULES, Schedule
 from desdeo_lemoo.search.state import Mode, Search
+from desdeo_lemoo.search.stopping import Stopping
 
 LEAST_RESULTS = 3
 """While the first designs are running, a free worker gets another like them until so many have worked."""
@@ -38,6 +39,9 @@ class Ending(str, Enum):
     TIME = "time"
     REQUEST = "request"
     NO_SEARCH = "no search"
+    SETTLED = "settled"
+    SHARE = "share"
+    """The rest of a total budget is kept for later preferences."""
 
     __str__ = str.__str__
 
@@ -60,24 +64,33 @@ def run_search(
     reuse_archive: bool = True,
     should_stop: Callable[[], str | None] = lambda: None,
     earlier: Landscape | None = None,
+    stopping: Stopping | None = None,
+    resumes: bool = False,
 ) -> Evaluating[Searched]:
     """Search until the evaluator's budget is spent or a stop rule holds. Some designs may then still be running.
 
     `should_stop` gives one of the strings of `Ending`, or None. `earlier` is the landscape of another goal in the
-    same step, whose Gaussian processes then need not be tuned anew.
+    same step, whose Gaussian processes then need not be tuned anew. A search that `resumes` takes the archive for its
+    own work so far, and so knows how long it has gained nothing.
     """
     search = Search(evaluator, goal, parts.settings, rng, earlier)
     history = History(search)
     yield from _first_population(search, reuse_archive)
+    if resumes:
+        search.idle = search.rows_since_gain()
     history.record("start")
     ending = Ending.EXHAUSTION
     if search.space.dimension:
-        ending = yield from _evolve(search, _schedule(search, parts), history, should_stop)
+        ending = yield from _evolve(search, _schedule(search, parts), history, should_stop, stopping)
     return Searched(search, history.generations, ending, ending != Ending.EXHAUSTION and may_improve(search))
 
 
 def _evolve(
-    search: Search, schedule: Schedule, history: History, should_stop: Callable[[], str | None]
+    search: Search,
+    schedule: Schedule,
+    history: History,
+    should_stop: Callable[[], str | None],
+    stopping: Stopping | None,
 ) -> Evaluating[Ending]:
     evaluator, settings = search.evaluator, search.settings
     record, record_at, generations, empty = search.best, evaluator.finished, 0, 0
@@ -96,6 +109,7 @@ def _evolve(
             Ending.BUDGET: evaluator.remaining <= 0,
             Ending.GENERATIONS: generations >= (settings.generations or np.inf),
             Ending.STALL: evaluator.finished - record_at >= (settings.stall or np.inf),
+            Ending.SETTLED: stopping is not None and stopping.is_due(search),
             Ending.EXHAUSTION: empty >= EXHAUSTED_AFTER and settings.generations is None,
         }
         rule = next((rule for rule, holds in rules.items() if holds), None)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from desdeo_lemoo.search.state import Search
+from desdeo_lemoo.search.state import CLEAR_GAIN, Search
 
 MUCH = 0.02
 """A gain worth more evaluations, as a share of the fitness's range."""
@@ -15,8 +15,6 @@ MOST_IN_DOUBT = 0.035
 """Of the points that may be feasible. A share of all points would say nothing where few are."""
 LEAST_PATIENCES = 3
 """Fewer evaluations without gain show nothing."""
-RECENT_GAIN = 2e-3
-"""As a share of the fitness's range."""
 
 
 def may_improve(search: Search) -> bool:
@@ -25,7 +23,7 @@ def may_improve(search: Search) -> bool:
     if len(rows) < least or not search.is_feasible(search.best):
         return True
     recent = min(max(search.evaluator.spent // 2, least), len(rows) // 2)
-    return search.goal.gain(int(search.goal.order(rows[:-recent])[0]), search.best) > RECENT_GAIN
+    return search.goal.gain(int(search.goal.order(rows[:-recent])[0]), search.best) > CLEAR_GAIN
 
 
 def is_best_overall(search: Search, row: int, rng: np.random.Generator) -> bool:

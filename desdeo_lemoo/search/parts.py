@@ -13,10 +13,10 @@ from desdeo_lemoo.search.rule_sampling import RuleSampling
 from desdeo_lemoo.search.state import Mode, Search
 
 
-def _default_learning(search: Search, far: bool = True) -> Mode:
+def _default_learning(search: Search, /, **switches: bool) -> Mode:
     if not search.settings.models:
         return RuleSampling(search)
-    return SubspaceMode(search) if search.space.dimension >= LEAST_AXES else LearningMode(search, far=far)
+    return SubspaceMode(search) if search.space.dimension >= LEAST_AXES else LearningMode(search, **switches)
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class SearchParts:
         """The same parts for a search inside another task, which has stop rules of its own."""
         return replace(self, settings=replace(self.settings, **settings))
 
-    def without_far_steps(self) -> "SearchParts":
-        """For a search after one with a like goal. It would look for other valleys anew, at great cost."""
+    def with_steps(self, **switches: bool) -> "SearchParts":
+        """With these switches of `LearningMode`, unless the learning mode is another."""
         is_default = self.learning is _default_learning
-        return replace(self, learning=partial(_default_learning, far=False)) if is_default else self
+        return replace(self, learning=partial(_default_learning, **switches)) if is_default else self

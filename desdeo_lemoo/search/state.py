@@ -17,6 +17,8 @@ MEMORY = 1500
 """Models and rules look at about this many designs, so that their cost does not grow with the archive."""
 WORTHWHILE = 1e-4  # tuned
 """A smaller gain, as a share of the fitness's range, counts as none when the search decides what to try next."""
+CLEAR_GAIN = 2e-3  # tuned
+"""A smaller one is no reason for a user to spend more."""
 
 # When generations grow. All tuned.
 ARCHIVE_PER_DESIGN = 200
@@ -75,6 +77,11 @@ class Search:
         grown = min(max(by_archive, self.idle // (IDLE_PATIENCES_PER_DESIGN * self.patience)), dimension // 2 + 2)
         by_workers = len(self.evaluator.log.under_way) // PENDING_PER_DESIGN
         return self.whole_batches(max(least, dimension // AXES_PER_DESIGN, grown, by_workers))
+
+    def rows_since_gain(self) -> int:
+        rows = np.sort(self.population)
+        first = next((row for row in rows.tolist() if self.goal.gain(row, self.best) <= CLEAR_GAIN), len(self.archive))
+        return int((self.archive.rows > first).sum())
 
     def is_feasible(self, row: int) -> bool:
         """By the goal's constraints, which can be more than the problem's."""

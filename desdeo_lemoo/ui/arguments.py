@@ -16,7 +16,10 @@ _PROBLEM_HELP = (
 )
 ProblemName = Annotated[str, typer.Argument(metavar="PROBLEM", help=_PROBLEM_HELP)]
 Seed = Annotated[int | None, typer.Option(help="The same seed gives the same answer.")]
-Budget = Annotated[int | None, typer.Option(help="Evaluations per answer, explanation included; 1000 by default.")]
+Budget = Annotated[
+    int | None,
+    typer.Option(help="Evaluations per answer, explanation included. By default as many as it needs, up to 1000."),
+]
 Tolerance = Annotated[
     float | None, typer.Option(help="The share of each range that a good design may lose; 0.02 by default.")
 ]

@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field
 
 from desdeo_lemoo.core.errors import InputError, LemooError
 from desdeo_lemoo.core.inputs import not_one_of
-from desdeo_lemoo.core.settings import Settings
+from desdeo_lemoo.core.settings import AUTO_BUDGET, Settings
 from desdeo_lemoo.ecosystem import desdeo2
 from desdeo_lemoo.explain.wording.document import as_html
 from desdeo_lemoo.methods.lemoo import LEMOOMethod
@@ -55,7 +55,7 @@ def desdeo_router(
     from desdeo_lemoo.ui.desdeo_page import page_router
     from desdeo_lemoo.ui.page.guards import refuse_other_sites
 
-    defaults = settings or Settings(budget=min(Settings().budget or max_budget, max_budget), time_limit=TIME_LIMIT)
+    defaults = settings or Settings(budget="auto" if max_budget >= AUTO_BUDGET else max_budget, time_limit=TIME_LIMIT)
     _within(defaults, max_budget)
     router = APIRouter(prefix="/method/lemoo", tags=["LEMOO"])
 
@@ -142,8 +142,8 @@ def _requested(options: dict[str, Any], defaults: Settings) -> tuple[Settings, A
 
 
 def _within(settings: Settings, max_budget: int) -> Settings:
-    if settings.budget is None or settings.budget > max_budget:
-        raise InputError(f"The budget of a request may be at most {max_budget:,}, not {settings.budget}.")
+    if settings.most_per_answer is None or settings.most_per_answer > max_budget:
+        raise InputError(f"The budget of a request may be at most {max_budget:,}, not {settings.most_per_answer}.")
     return settings
 
 

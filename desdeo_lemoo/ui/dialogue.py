@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from desdeo_lemoo.core.errors import InputError
@@ -9,7 +10,7 @@ from desdeo_lemoo.explain.advice.comparison import compare
 from desdeo_lemoo.explain.answer import estimation_note
 from desdeo_lemoo.explain.design import objective_table, variable_table
 from desdeo_lemoo.explain.wording.document import Items, as_text
-from desdeo_lemoo.methods.advice import AdvisingMethod
+from desdeo_lemoo.methods.advice import AdvisingMethod, offered_test
 from desdeo_lemoo.methods.lemoo import LEMOOMethod
 from desdeo_lemoo.methods.ranking import RankingMethod
 from desdeo_lemoo.ui.arguments import typed_values
@@ -70,6 +71,8 @@ def _converse(method: AdvisingMethod, how: str, prompt: str, read: Callable[[str
             print(f"\n{reply}")
         except InputError as error:
             tell(str(error))
+    if line.lower() == "done":
+        _offer_test(method)
     if method.run.answers:
         earlier = None if line.lower() == "done" else method.chosen  # only a decision replaces a decision
         final = earlier or method.iterate({"satisfied": True})
@@ -79,6 +82,18 @@ def _converse(method: AdvisingMethod, how: str, prompt: str, read: Callable[[str
             objective_table(method.scale, {"Value": final.objectives}),
         )
         print(f"\n{as_text([message, *tables])}")
+
+
+def _offer_test(method: AdvisingMethod) -> None:
+    count = offered_test(method.run)
+    if count is None or method.problem.model is None or method.run.answer().explanation.region.lower_bound:
+        return
+    with suppress(EOFError):
+        question = f"\nIts ranges are not tested. Spend up to {count} evaluations on a test? [y/N] "
+        if input(question).strip().lower() in ("y", "yes"):
+            with progress_bar(method):
+                tested = method.certify(count)
+            print(f"\n{tested}")
 
 
 def _reply(method: AdvisingMethod, line: str, read: Callable[[str], Any]) -> object:

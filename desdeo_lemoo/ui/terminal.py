@@ -159,16 +159,17 @@ def progress_bar(method: BaseMethod) -> Iterator[None]:
     outlook = progress.TextColumn("{task.description}")
     columns = progress.BarColumn(), progress.MofNCompleteColumn(), "evaluations", progress.TimeElapsedColumn(), outlook
     console, next_line = Console(stderr=True), time.monotonic() + LONG_RUN
+    bound, most = ("at most", "at most ") if method.settings.is_thrifty else ("about", "")
     with progress.Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
-        task = bar.add_task("", total=method.settings.budget)
+        task = bar.add_task("", total=method.settings.most_per_answer)
 
         def report(state: Progress) -> None:
             nonlocal next_line
-            left = "" if state.seconds_left is None else f"about {duration(state.seconds_left)} left"
+            left = "" if state.seconds_left is None else f"{bound} {duration(state.seconds_left)} left"
             bar.update(task, completed=state.evaluations, total=state.budget, description=left)
             if not console.is_terminal and (state.seconds_left or 0) > LONG_RUN and time.monotonic() >= next_line:
                 next_line = time.monotonic() + BETWEEN_LINES
-                tell(f"{state.evaluations:,} of {state.budget:,} evaluations are done, with {left} at this pace.")
+                tell(f"{state.evaluations:,} of {most}{state.budget:,} evaluations are done, with {left} at this pace.")
 
         method.progress = report
         yield

@@ -187,3 +187,19 @@ def test_budgets_results_winners_and_claims_hold(tmp_path, drive, kind, preferen
         good = (true[["mass", "sag"]] <= answer.objectives + region.tolerance).all(axis=1)
         good &= (true.gap >= 0.1) | (kind not in ("constrained", "formulas"))
         assert good.mean() >= region.lower_bound - 0.1  # one claim in twenty may miss, but hardly by this much
+
+
+@pytest.mark.parametrize("drive", [by_calls, by_workers, by_kills, by_telling])
+@pytest.mark.parametrize(("kind", "total"), [("constrained", None), ("no ranges", 90), ("noisy", 90)])
+def test_with_no_budget_stated_a_dialogue_counts_rightly_and_leaves_enough(tmp_path, drive, kind, total):
+    rng, simulator = np.random.default_rng(1), Simulator(kind, np.random.default_rng(1))
+    problem = problem_for(kind, None if drive is by_telling else simulator)
+    method = LEMOOMethod(problem, settings=Settings(total_budget=total), seed=1, checkpoint=tmp_path / "run")
+    for reference in ([0.1, 0.1], [0.05, 0.3]):
+        before, method = len(simulator.runs), drive(method, reference, simulator, rng)
+        answer = method.answers[-1]
+        assert 0 < answer.evaluations == len(simulator.runs) - before < 400
+        assert answer.left == (total and total - len(simulator.runs))
+        assert answer.left >= 22 if total else answer.explanation.region.certified
+    loaded = LEMOOMethod.load(method.checkpoint, problem)
+    assert loaded.settings.is_thrifty and str(loaded.answers[-1]) == str(answer)

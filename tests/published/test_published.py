@@ -54,7 +54,7 @@ def test_the_payoff_table_matches_table_1_with_its_last_row_converged():
 
 @pytest.mark.slow
 def test_the_payoff_table_finds_the_whole_range_of_a_front_with_ties():
-    method = LEMOOMethod(example("dtlz2-n6"), [np.inf] * 3, [np.inf] * 3, seed=0)
+    method = LEMOOMethod(example("dtlz2-n6"), [np.inf] * 3, [np.inf] * 3, settings=Settings(budget=1000), seed=0)
     content = method.start().content
     assert [*content["ideal"], *content["nadir"]] == pytest.approx([0, 0, 0, 1, 1, 1], abs=0.02)
 

@@ -19,6 +19,8 @@ def test_the_endings_are_the_strings_that_saved_runs_hold():
         "time",
         "request",
         "no search",
+        "settled",
+        "share",
     ]
 
 

@@ -6,7 +6,7 @@ import sys
 import numpy as np
 import pytest
 
-from desdeo_lemoo import LEMOOMethod
+from desdeo_lemoo import LEMOOMethod, Settings
 from desdeo_lemoo.problems import example
 from desdeo_lemoo.runs.step import Progress
 from desdeo_lemoo.ui.arguments import typed_constraints, typed_values
@@ -267,8 +267,14 @@ def test_a_toml_file_runs_its_command_only_when_trusted_and_never_for_suggest(ru
 
 def test_a_long_run_says_in_its_log_how_long_it_will_take(monkeypatch, capsys):
     monkeypatch.setattr("desdeo_lemoo.ui.terminal.LONG_RUN", 0)
-    method = LEMOOMethod(example("crash"))
+    method = LEMOOMethod(example("crash"), settings=Settings(budget=100))
     with progress_bar(method):
         for state in (Progress(1, 100), Progress(4, 100, 3 * 3600), Progress(5, 100, 3 * 3500)):
             method.progress(state)
     assert capsys.readouterr().err.strip() == "4 of 100 evaluations are done, with about 3 hours left at this pace."
+
+
+@pytest.mark.parametrize("reply", ["y", "n"])
+def test_choosing_a_design_offers_the_test_that_a_total_budget_has_kept(run, reply):
+    output = run("solve", "crash", "--total-budget", 60, "--seed", 1, typed=["1650,7,0.05", "done", reply])[1]
+    assert ("tested on" in " ".join(output.split())) == (reply == "y")

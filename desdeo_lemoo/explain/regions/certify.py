@@ -76,10 +76,10 @@ class Certifier:
             if not (yield from self.test(first if retry else budget, is_last=not retry)):
                 return
 
-    def test_until_spent(self, spare: int = 0) -> Evaluating[None]:
-        """With a certificate in hand, what is left goes to a bolder box."""
+    def test_until_spent(self, spare: int = 0, is_bold: bool = True) -> Evaluating[None]:
+        """With a certificate in hand, what is left goes to a bolder box if it `is_bold`."""
         yield from self.test_until_certified(spare)
-        for _ in range(MOST_TESTS):
+        for _ in range(MOST_TESTS * is_bold):
             if not (yield from self.test(self.examiner.evaluator.remaining - spare, is_last=True)):
                 break
         yield from self._grow_if_finite()

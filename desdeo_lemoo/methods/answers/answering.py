@@ -1,5 +1,6 @@
 """One answer: search, then explain, inside one budget."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -8,7 +9,7 @@ from desdeo_lemoo.core.arrays import NO_ROWS, Mask, Rows
 from desdeo_lemoo.evaluation.evaluator import Evaluating, Evaluator
 from desdeo_lemoo.evaluation.imports import ImportCheck
 from desdeo_lemoo.explain.advice.alternatives import alternatives
-from desdeo_lemoo.explain.answer import Answer
+from desdeo_lemoo.explain.answer import OUT_OF_DATE, Answer
 from desdeo_lemoo.explain.descriptions import in_user_units
 from desdeo_lemoo.explain.design import Design
 from desdeo_lemoo.explain.explainer import MOST_DRIFT, Explainer
@@ -17,7 +18,7 @@ from desdeo_lemoo.explain.goodness import Goodness
 from desdeo_lemoo.explain.ranges import Ranges
 from desdeo_lemoo.explain.regions.binomial import Allowance
 from desdeo_lemoo.explain.regions.claims import Claim, Examiner
-from desdeo_lemoo.explain.solution import Solution, best_design
+from desdeo_lemoo.explain.solution import DRIFT, TIE, Solution, best_design
 from desdeo_lemoo.methods.answers.budget import LEAST_BUDGET, SEARCH_TIME_SHARE, Budget
 from desdeo_lemoo.methods.parts import Parts
 from desdeo_lemoo.models.learners.rule_learners import rule_learner
@@ -26,6 +27,7 @@ from desdeo_lemoo.preferences.goal import Goal
 from desdeo_lemoo.runs.step import Stop
 from desdeo_lemoo.search.confirmation import confirmed_best
 from desdeo_lemoo.search.loop import Ending, Searched
+from desdeo_lemoo.search.stopping import Stopping
 
 
 class Answering:
@@ -38,13 +40,17 @@ class Answering:
         names: tuple[str, ...] | None,
         rng: np.random.Generator,
         stop: Stop,
+        earlier: Sequence[Answer] = (),
         solutions: int = 1,
         limited: bool = False,
+        is_brief: bool = False,
     ) -> None:
+        """`earlier` are the run's answers, whose work need not be done again."""
         self.evaluator, self.archive, self.parts = evaluator, evaluator.archive, parts
         self.settings, self.constraint_names, self.rng, self.stop = parts.search.settings, names, rng, stop
         # The published rules take the place of our further ones.
-        self.budget = Budget(evaluator, self.settings, solutions, limited, further=parts.groups is None)
+        self.budget = Budget(evaluator, self.settings, solutions, limited, parts.groups is None, is_brief)
+        self._earlier = earlier if self.settings.is_thrifty else ()
         self._imports = ImportCheck(evaluator)
 
     def is_stopped(self) -> str | None:
@@ -54,6 +60,10 @@ class Answering:
     def should_stop_search(self) -> str | None:
         """Noise can come to light in the middle of a search, which must then end sooner."""
         return self.is_stopped() or (None if self.budget.for_search().remaining else Ending.BUDGET)
+
+    def stopping(self) -> Stopping | None:
+        settled = [answer.design.row for answer in self._earlier if answer.ended_by == Ending.SETTLED]
+        return self.budget.stopping(not self._earlier, np.array(settled, int))
 
     def check_imports(self, goal: Goal) -> Evaluating[None]:
         """If the goal's best design has only an imported result, run it."""
@@ -92,13 +102,18 @@ class Answering:
         names = archive.constraint_names(self.constraint_names)
         examiner = Examiner(evaluator, self.rng, settings.batch, self.stop, Allowance())
         explainer = Explainer(shown, examiner, (*goal.scale.names, *names))
-        if earlier is not None:
-            old = earlier.explanation
-            goodness = Goodness(archive, earlier.scale, earlier.objectives, old.region.tolerance)
-            if shown.is_served_by(Claim(old.region.cut_box, goodness, 0.0, "models"), MOST_DRIFT):
+        current = [
+            a for a in reversed(self._earlier) if a.explanation.region.lower_bound and OUT_OF_DATE not in a.notes
+        ]
+        drift = MOST_DRIFT if earlier else TIE if shown.limits else DRIFT  # a raised tolerance could pass a limit
+        for answer in [earlier] if earlier else current:
+            old = answer.explanation
+            goodness = Goodness(archive, answer.scale, answer.objectives, old.region.tolerance)
+            if shown.is_served_by(Claim(old.region.cut_box, goodness, 0.0, "models"), drift):
                 explainer.go_on_from(old, goodness)
                 examiner.allowance.left = old.allowance or examiner.allowance.left
-        if untested is None and settings.certify:
+                break
+        if untested is None and settings.certify and (evaluator.remaining or not settings.is_thrifty):
             effort = self.budget.effort(evaluator.remaining, explainer.useful_probes)
             yield from explainer.investigate(effort, rule_learner(settings.learner))
 
@@ -128,6 +143,8 @@ class Answering:
             return "certification is off (certify=False)"
         if self.stop():
             return "the run was stopped before the test"
+        if self.settings.is_thrifty and self.settings.total_budget and not self.budget.explanation:
+            return "their test is left for the design that you choose, and certify() runs it"
         if not self.budget.explanation and self.evaluator.ledger.spent_before == 0:
             return f"the budget went to the search, and a test needs a budget of {LEAST_BUDGET} or more"
         return "too few evaluations were left for a test, which certify() can buy"

@@ -1,16 +1,25 @@
-"""The one place that divides a budget: among the ranges, the search, a set of solutions and the explanation."""
+"""The one place that divides a budget: among the turns of a dialogue, and among the parts of an answer."""
 
 import math
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
-from desdeo_lemoo.core.settings import Settings
+from desdeo_lemoo.core.arrays import NO_ROWS, Rows
+from desdeo_lemoo.core.limits import MAX_BUDGET
+from desdeo_lemoo.core.settings import AUTO_BUDGET, Settings
+from desdeo_lemoo.evaluation.archive import Archive
 from desdeo_lemoo.evaluation.evaluator import Evaluator
 from desdeo_lemoo.evaluation.trials import Purpose
 from desdeo_lemoo.explain.advice.probing import NOISY_RUNS
 from desdeo_lemoo.explain.effort import Effort
 from desdeo_lemoo.explain.regions.binomial import ERROR_ALLOWANCE, GOOD_SHARE, fewest_samples
 from desdeo_lemoo.explain.regions.certify import LAST_LEVEL
+from desdeo_lemoo.runs.run import Run
+from desdeo_lemoo.search.sampling import first_sample_size
+from desdeo_lemoo.search.state import patience
+from desdeo_lemoo.search.stopping import Stopping
 
 SIDE_BUDGET = 2000
 """For a task beside the answers when the settings have no budget, and the most that the ranges may take."""
@@ -22,8 +31,21 @@ FIRST_ESTIMATE, REFINEMENT, PREDICTED_CORNERS = 0.35, 0.45, 0.35
 """Of what the search has left, when it estimates them itself."""
 STAGES = (0.42, 0.45, 1.0)
 """With estimated ranges the search goes in stages, and the ranges are checked against the evidence between them."""
-FIRST_QUESTION_SHARE = 0.25
-"""Of a total budget, so that the rankings have something left to steer."""
+PATIENCES_PER_CORNER = 3
+"""With no budget stated, the ranges get this for each corner of the front, or their shares of that."""
+
+# A dialogue with no budget stated.
+PREFERENCE_SHARES, RANKING_SHARES = (0.4, 0.4, 0.5, 0.6), (0.25, 0.25, 0.33, 0.5, 0.7)
+"""Of what a total budget has left, turn by turn, and the last for all later turns. Most dialogues have about four."""
+UNKNOWN_RANGES_SHARE = 0.25
+"""Of what the first turn would leave. Every later answer gains by it."""
+LAST_TEST, LAST_CERTIFICATE, LEAST_TOTAL_FOR_CERTIFICATE = 22, 80, 300
+"""Kept from all turns, to test the design that is chosen."""
+WAIT_SHARE = 0.5
+"""Of a search's budget: the longest that it waits for a gain."""
+FIRST_QUESTION, PER_RANKING = 60, 30
+"""For the searches between rankings, with up to `USUAL_AXES` variables. A ranking soon moves their goal."""
+USUAL_AXES = 20
 
 # The explanation.
 LEAST_BUDGET = 45
@@ -36,6 +58,11 @@ FURTHER_SHARE, MOST_FURTHER = 0.15, 400
 MOST_VARIABLES_FOR_FURTHER = 30
 SPARE_AFTER_EARLY_END = 150
 """A search that ends early leaves more, but the user did not stop it to spend all of that on samples."""
+LEAN_CERTIFICATE, MOST_LEAN, LEAST_FOR_LEAN_FURTHER = 80, 260, 200
+"""With no budget stated, the tests end at the first certificate. That takes the first of these if nothing fails."""
+LEAN_EFFORT = Effort(
+    probes=6, trials=10, exploring=6, first_test=1, coupled_trials=8, coupled_test=20, families=30, spends_all=False
+)
 LEAST_PROBES, LEAST_FOR_NOISY_HINTS = 2, 30
 """Designs for the hints. With noise each takes several runs, which must leave enough for a test."""
 SEARCH_TIME_SHARE = 0.7
@@ -56,31 +83,91 @@ LIMITS_SHARE = 0.3
 """Of the search's budget. It is kept back, in case the first search finds no design that meets the hard limits."""
 
 
-def for_estimate(settings: Settings) -> int:
-    limits = (settings.budget, settings.total_budget, SIDE_BUDGET / ESTIMATE_SHARE)
+def for_estimate(settings: Settings, archive: Archive) -> int:
+    limits = [settings.most_per_answer, settings.total_budget, SIDE_BUDGET / ESTIMATE_SHARE]
+    if settings.is_thrifty:
+        limits += [
+            most / ESTIMATE_SHARE
+            for most in (_for_corners(settings, archive), UNKNOWN_RANGES_SHARE * (settings.total_budget or 0))
+        ]
     return max(int(ESTIMATE_SHARE * min(filter(None, limits))), 1)
 
 
-def for_first_question(settings: Settings, spent_on_estimate: int) -> int | None:
-    if settings.total_budget is None:
-        return settings.budget
-    most = max(int(FIRST_QUESTION_SHARE * settings.total_budget), 1) + spent_on_estimate
-    return min(settings.budget or most, most)
+def for_preference(run: Run, settings: Settings, spent_on_estimate: int, steps: int = 0) -> int | None:
+    """`steps` is how many share it."""
+    if not settings.is_thrifty:
+        return settings.most_per_answer
+    share = _of_turn(PREFERENCE_SHARES, len(run.answers))
+    if run.scale is None or not run.scale.complete:
+        share += UNKNOWN_RANGES_SHARE * (1 - share)
+    return min(max(AUTO_BUDGET // max(steps, 1), 1), spent_on_estimate + _of_total(run, share))
+
+
+def for_ranking(run: Run, spent_on_estimate: int = 0) -> int | None:
+    """Or for the first question, whose share of a total budget leaves the rankings something to steer."""
+    settings, is_first = run.settings, run.question is None
+    share = _of_turn(RANKING_SHARES, 0 if is_first else len(run.rankings) + 1)
+    if settings.is_thrifty:
+        size = max(run.archive.space.dimension / USUAL_AXES, 1)
+        most = int(size * FIRST_QUESTION) if is_first else int(size * PER_RANKING) + LEAN_CERTIFICATE * settings.certify
+        return min(spent_on_estimate + min(most, _of_total(run, share)), AUTO_BUDGET)
+    if not is_first or settings.total_budget is None:
+        return settings.most_per_answer
+    most = max(int(share * settings.total_budget), 1) + spent_on_estimate
+    return min(settings.most_per_answer or most, most)
+
+
+def left_for_searches(run: Run) -> int:
+    settings, total = run.settings, run.settings.total_budget or 0
+    if run.left is None:
+        return MAX_BUDGET
+    has_test = settings.is_thrifty and settings.certify and total >= LEAST_BUDGET
+    return max(run.left - has_test * (LAST_CERTIFICATE if total >= LEAST_TOTAL_FOR_CERTIFICATE else LAST_TEST), 0)
+
+
+def _of_turn(shares: tuple[float, ...], turn: int) -> float:
+    return shares[min(turn, len(shares) - 1)]
+
+
+def _of_total(run: Run, share: float) -> int:
+    """A share too small to move the search is raised."""
+    left = left_for_searches(run)
+    return min(max(int(share * left), 2 * first_sample_size(run.archive.space)), left)
+
+
+def _for_corners(settings: Settings, archive: Archive) -> int:
+    count = archive.objective_count or 3  # a plain function shows it only when it is run
+    return (count if count < 3 else 2 * count) * PATIENCES_PER_CORNER * patience(archive.space, settings)
+
+
+def _to_converge(dimension: int) -> int:
+    return 60 + 5 * dimension
 
 
 class Budget:
     """Of one answer. What the later parts need is kept from the search. Each part gets its share as an evaluator."""
 
     def __init__(
-        self, evaluator: Evaluator, settings: Settings, solutions: int = 1, limited: bool = False, further: bool = True
+        self,
+        evaluator: Evaluator,
+        settings: Settings,
+        solutions: int = 1,
+        limited: bool = False,
+        further: bool = True,
+        is_brief: bool = False,
     ) -> None:
-        self.evaluator, self._batch = evaluator, settings.batch
+        """A search that `is_brief` need not converge before a test is worth its cost."""
+        self.evaluator, self._settings, self._batch = evaluator, settings, settings.batch
         total, dimension = evaluator.remaining, evaluator.archive.space.dimension
-        self.region, self.further = _for_explanation(total, dimension) if settings.certify else (0, 0)
+        divided = partial(_for_explanation, dimension=dimension)
+        if settings.is_thrifty:
+            divided = partial(_for_lean_explanation, search=PER_RANKING if is_brief else _to_converge(dimension))
+        self._may_go_further = further and 1 < dimension <= MOST_VARIABLES_FOR_FURTHER
+        self.region, self.further = divided(total) if settings.certify else (0, 0)
         # A set comes first. The rest is divided like a budget of its own, but keeps the test that this one had.
         test = min(self.region, USUAL_CERTIFICATE)
         self.solutions = min(int(SET_SHARE * (total - test)), MOST_PER_SOLUTION * (solutions - 1))
-        region, more = _for_explanation(total - self.solutions, dimension)
+        region, more = divided(total - self.solutions)
         self.region, self.further = min(max(region, test), self.region), min(more, self.further) * further
         self.limits = int(LIMITS_SHARE * (total - self.explanation - self.solutions)) * limited
 
@@ -106,15 +193,29 @@ class Budget:
         return evaluator.share(min(math.ceil(share * left / self._batch) * self._batch, left))
 
     def for_ranges(self, share: float) -> Evaluator:
-        return self.for_search(share).share(SIDE_BUDGET, Purpose.RANGES)
+        most = int(share * _for_corners(self._settings, self.evaluator.archive))
+        return self.for_search(share).share(most if self._settings.is_thrifty else SIDE_BUDGET, Purpose.RANGES)
+
+    def stopping(self, is_first: bool, settled: Rows = NO_ROWS) -> Stopping | None:
+        longest = max(int(WAIT_SHARE * self.for_search().remaining), 1)
+        return Stopping(longest, is_first, settled) if self._settings.is_thrifty else None
 
     def for_explanation(self) -> Evaluator:
+        if self._settings.is_thrifty:  # a weaker test is better left to the design that is chosen
+            has_test = self.explanation or self.evaluator.remaining >= LEAN_CERTIFICATE
+            return self.evaluator.share(MOST_LEAN if has_test else 0, Purpose.EXPLANATION)
         return self.evaluator.share(max(self.explanation, SPARE_AFTER_EARLY_END), Purpose.EXPLANATION)
 
     def effort(self, available: int, probes: int) -> Effort:
         """`probes` is how many designs the hints and choices could use."""
-        has_further = self.further > 0 and available >= self.explanation
-        return effort(available, probes, ERROR_ALLOWANCE, self.evaluator.archive.noisy, has_further)
+        noisy = self.evaluator.archive.noisy
+        if not self._settings.is_thrifty:
+            return effort(available, probes, ERROR_ALLOWANCE, noisy, self.further > 0 and available >= self.explanation)
+        most = effort(available, probes, ERROR_ALLOWANCE, noisy)
+        probes = min(most.probes, LEAN_EFFORT.probes * (NOISY_RUNS if noisy else 1))
+        trials = min(most.trials, max(LEAN_EFFORT.trials, self.evaluator.archive.space.dimension))
+        has_further = self._may_go_further and available >= LEAST_FOR_LEAN_FURTHER
+        return replace(LEAN_EFFORT if has_further else Effort(spends_all=False), probes=probes, trials=trials)
 
     @property
     def _own_total(self) -> int:
@@ -138,9 +239,15 @@ def effort(available: int, probes: int, allowance: float, noisy: bool = False, h
     )  # fmt: skip
 
 
+def _for_lean_explanation(total: int, search: int) -> tuple[int, int]:
+    """Only a certificate is kept from the search. It gets room for a second test as far as the search can spare it."""
+    spare = total - search - LEAN_CERTIFICATE
+    return (min(LEAN_CERTIFICATE + spare // 4, LEAST_FOR_LEAN_FURTHER) if spare >= 0 else 0), 0
+
+
 def _for_explanation(total: int, dimension: int) -> tuple[int, int]:
     """For the region, and for the further rules."""
-    spare = total - (60 + 5 * dimension)  # after what the search needs to converge
+    spare = total - _to_converge(dimension)
     if spare < LEAST_CERTIFICATE:
         return max(round(SMALL_SHARE * total), LEAST_EXPLANATION) if total >= LEAST_BUDGET else 0, 0
     region = min(max(int(CERTIFICATE_SHARE * total), USUAL_CERTIFICATE), 450 + 10 * dimension, spare)

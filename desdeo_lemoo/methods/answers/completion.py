@@ -16,7 +16,8 @@ from desdeo_lemoo.explain.wording.numbers import number
 from desdeo_lemoo.runs.run import Run
 from desdeo_lemoo.search.front.ranges import changed_objectives, scale_from_archive
 from desdeo_lemoo.search.loop import Ending, Searched
-from desdeo_lemoo.search.outlook import RECENT_GAIN, is_best_overall
+from desdeo_lemoo.search.outlook import is_best_overall
+from desdeo_lemoo.search.state import CLEAR_GAIN
 from desdeo_lemoo.tables.problem import LookUp
 
 
@@ -36,6 +37,7 @@ def completed(answer: Answer, run: Run, problem: Problem, **fields: Any) -> Answ
         answer,
         number=run.next_number,
         scale=scale,
+        left=run.left,
         notes=(*answer.notes, *_change_note(run.scale, scale), *aside_note(archive), *_band_notes(run)),
         outputs=outputs,
         margins=tuple(Margin(*margin) for margin in margins),
@@ -55,7 +57,7 @@ def with_outlook(answer: Answer, searched: Searched, rng: np.random.Generator) -
         return replace(answer, converged=not searched.may_improve, improving=searched.may_improve or None)
     if searched.ended_by == Ending.EXHAUSTION or is_best_overall(search, row, rng):
         return replace(answer, improving=False, converged=True)
-    if searched.may_improve or search.goal.gain(search.best, row) > RECENT_GAIN:
+    if searched.may_improve or search.goal.gain(search.best, row) > CLEAR_GAIN:
         return replace(answer, improving=True)
     return replace(answer, converged=True)
 

@@ -86,6 +86,7 @@ class Following(Answering):
                     aimed,
                     self.parts.search,
                     self.rng,
+                    stopping=self.budget.stopping(is_first=False),
                     should_stop=lambda done=is_done: "stall" if done() else self.is_stopped(),  # type: ignore[misc]
                 )
         yield from self.check_imports(goal if is_met() else nearest)

@@ -12,7 +12,7 @@ from desdeo_lemoo.evaluation.imports import unchecked
 from desdeo_lemoo.evaluation.ledger import at_once
 from desdeo_lemoo.evaluation.means import DesignMeans
 from desdeo_lemoo.evaluation.trials import Trial
-from desdeo_lemoo.explain.answer import Answer
+from desdeo_lemoo.explain.answer import OUT_OF_DATE, Answer
 from desdeo_lemoo.explain.design import Design
 from desdeo_lemoo.explain.goodness import Goodness, WorstLoss
 from desdeo_lemoo.explain.solution import best_design
@@ -26,7 +26,6 @@ from desdeo_lemoo.runs.step import Stop
 from desdeo_lemoo.search.confirmation import best_evaluated
 from desdeo_lemoo.search.front.ranges import scale_from_archive
 
-OUT_OF_DATE = "THIS ANSWER IS OUT OF DATE: a result that it rests on has been corrected or withdrawn since."
 BEATEN = "A later evaluation found a design that is better than this one. The next search goes on from it."
 
 

@@ -42,6 +42,11 @@ def solve(
     if searched.ended_by == Ending.BUDGET and not has_searched:
         return replace(answer, scale=scale, ended_by=Ending.NO_SEARCH)
     answer = replace(answer, scale=scale, found_at=found_at)
+    if solver.stopping is not None and answering.settings.total_budget is not None:
+        is_cut = searched.ended_by == Ending.BUDGET or (
+            searched.ended_by == Ending.SETTLED and solver.stopping.is_hurried
+        )
+        answer = replace(answer, ended_by=Ending.SHARE) if is_cut else answer
     return with_outlook(answer, searched, answering.rng) if solution is None else answer
 
 
@@ -54,7 +59,7 @@ class _Solver:
             answering.evaluator.spent,
         )
         self.corners = CornerSearch(answering.parts.auxiliary, answering.rng, self._should_stop)
-        self.spent_on_ranges = 0
+        self.spent_on_ranges, self.stopping = 0, answering.stopping()
 
     def search(self, known_scale: Callable[[], Scale], reuse_archive: bool) -> Evaluating[Searched]:
         scale = known_scale()
@@ -111,6 +116,7 @@ class _Solver:
             reuse_archive=reuse_archive,
             should_stop=self._should_stop,
             earlier=self.corners.landscape,
+            stopping=self.stopping,
         )
         self.corners.landscape, first = searched.search.landscape, len(history)
         history += [

@@ -151,7 +151,9 @@ class GivenResults(BaseMethod):
         if not self.run.archive.any_succeeded:
             raise InputError(" ".join(["None of the designs has results.", *self._log.report]))
         if self.problem.model is not None:
-            answer = self._complete(Plan(Task("explain"), partial(self._certified, reference), self.settings.budget))
+            answer = self._complete(
+                Plan(Task("explain"), partial(self._certified, reference), self.settings.most_per_answer)
+            )
         else:
             why = "only the results given were used, and a test needs the problem to be run"
             answer = self._chosen(reference, why)

@@ -146,8 +146,10 @@ class Laboratory:
             designs = _first_at_held(replace(goal, archive=log.archive), pending, rng)[:count]
         for design in (*pending, *designs):
             log.open(design, Purpose.OWN)
-        evaluator, parts = Evaluator(Ledger(log, len(pending) + count)), SearchParts(Settings(resolution=BY_HAND))
-        search = run_search(evaluator, replace(goal, archive=log.archive), parts, rng)
+        # A descent needs many batches in a row, and nothing but the table lasts from one to the next.
+        parts = SearchParts(Settings(resolution=BY_HAND)).with_steps(descents=False)
+        evaluator = Evaluator(Ledger(log, len(pending) + count))
+        search = run_search(evaluator, replace(goal, archive=log.archive), parts, rng, resumes=True)
         with suppress(EvaluationError):  # every design that there is has failed
             designs = np.vstack(
                 [designs, *(trial.design for trial in Proposer(evaluator.ledger, search).propose(count - len(designs)))]

@@ -16,6 +16,7 @@ from desdeo_lemoo.core.scale import Scale
 from desdeo_lemoo.ecosystem import classic
 from desdeo_lemoo.ecosystem.protocol import SimplePlotRequest, dimensions_data
 from desdeo_lemoo.explain.design import Design
+from desdeo_lemoo.methods.answers.budget import left_for_searches
 from desdeo_lemoo.preferences.whole_front import WholeFront
 from desdeo_lemoo.runs.run import Run
 
@@ -79,9 +80,11 @@ class EvolverManners:
         return self.start()
 
     def continue_evolution(self) -> bool:
-        """True until a design is chosen, or there are `Settings.iterations` answers to a preference."""
+        """True until a design is chosen, a total budget has nothing for a search, or `Settings.iterations` are done."""
         asked_for = [a for a in self.run.answers if a.stated is None or a.stated.kind != WholeFront.kind]
-        return not self.run.finished and len(asked_for) < self.run.settings.iterations
+        return (
+            not self.run.finished and left_for_searches(self.run) > 0 and len(asked_for) < self.run.settings.iterations
+        )
 
     @property
     def population(self) -> Population:

@@ -96,6 +96,7 @@ class StoredAnswer(Record):
     notes: tuple[str, ...] = ()
     stated: StoredStatedPreference | None = None
     unmet: tuple[str, ...] = ()
+    left: NonNegativeInt | None = None
 
     @classmethod
     def store(cls, answer: Answer) -> "StoredAnswer":

@@ -1,5 +1,7 @@
 """The stored form of the settings. Its names belong to the file format, whatever the program calls them."""
 
+from typing import Literal
+
 from desdeo_lemoo.core.settings import Settings
 from desdeo_lemoo.runs.schema.record import Record
 
@@ -9,7 +11,7 @@ MAY_BE_CODE = ("learner", "fitness", "crossover", "mutation")
 class StoredSettings(Record):
     """A setting that came after format 1 has the default that runs without it had."""
 
-    budget: int | None
+    budget: int | Literal["auto"] | None
     total_budget: int | None = None
     generations: int | None
     stall: int | None

@@ -28,7 +28,7 @@ SAME = 1e-9
 class Acquisition:
     box: Box
     centre: Floats
-    """The best point so far."""
+    """From where the models are followed downhill."""
     chance_to_work: Callable[[Floats], Floats]
     apart: float = SAME
     """New points keep this far from the others on some axis."""

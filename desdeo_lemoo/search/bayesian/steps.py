@@ -22,6 +22,8 @@ MOST_MISSES, FEW_MISSES = 8, 2
 NOTHING = 2e-5
 MISSES_BEFORE_JUMPS = 4
 """While the designs are far apart, a steep slope looks like a jump."""
+PARALLEL_BOLDNESS = 3
+"""A factor on the models' doubt while several designs run. Without it they crowd one spot, and all teach the same."""
 
 # Far steps. All tuned.
 RADII, RADIUS_SHARES = np.array([1, 0.4, 0.2, 0.08, 0.03]), np.array([0.4, 0.2, 0.2, 0.1, 0.1])
@@ -68,6 +70,9 @@ class NearSteps:
         process = search.landscape.gaussian_process(rows, "near")
         self.unexplained = float(process.noise[: goal.objective_count].max())
         points, expected = _choose(search, process, self.radius, count)
+        if expected < NOTHING and search.settings.resolution and search.is_feasible(best):
+            self._misses = MOST_MISSES  # an experiment by hand is too dear for the last digits
+            return
         # Steps that overlap know nothing of each other, so together they count for as much as a batch would.
         weight = (1 + len(search.evaluator.pending) / count) ** -0.5
         rows = yield from search.evaluate(points)
@@ -140,9 +145,10 @@ def _choose(search: Search, process: Process, radius: float, count: int, far: bo
     goal, archive = search.goal, search.archive
     row, level = incumbent(goal, process, search.memory if archive.noisy else search.population)
     level -= far * LEAST_GAIN * radius * goal.unit
+    box = box_around(search.space, archive.points[row], radius).intersection(search.working_box())
     acquisition = Acquisition(
-        box_around(search.space, archive.points[row], radius).intersection(search.working_box()),
-        archive.points[row],
+        box,
+        search.space.snap(box.sample(1, search.rng))[0] if far else archive.points[row],
         partial(search.landscape.chance_to_work, rows=search.memory, keep=search.best),
         max(APART * radius if far else SAME, search.settings.resolution),
     )
@@ -151,6 +157,8 @@ def _choose(search: Search, process: Process, radius: float, count: int, far: bo
     if far or archive.noisy:
         boldness = np.exp(search.rng.uniform(*np.log(FAR_BOLDNESS if far else NOISY_BOLDNESS)))
         improvement = replace(improvement, draws=boldness * improvement.draws)
+    elif count > 1 or len(search.evaluator.pending):
+        improvement = replace(improvement, draws=PARALLEL_BOLDNESS * improvement.draws)
     if len(pending := search.evaluator.pending):
         improvement = improvement.expecting(pending[-MOST_FITTED:])
     return acquisition.choose(improvement, count, np.vstack([archive.points[taken], pending]), search.rng)

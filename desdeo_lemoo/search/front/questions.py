@@ -53,7 +53,8 @@ def search_for_values(
 
     def search(fitness: Costs, share: float, stall: int | None, earlier: Searched | None) -> Evaluating[Searched]:
         goal, landscape = Goal(archive, scale, fitness), earlier.search.landscape if earlier else None
-        brief = (parts.without_far_steps() if earlier else parts).changed(stall=stall)
+        # After a search with a like goal, far steps would look for other valleys anew, at great cost.
+        brief = parts.with_steps(far=earlier is None).changed(stall=stall)
         part = evaluator.share(int(share * total))
         return run_search(part, goal, brief, rng, should_stop=should_stop, earlier=landscape)
 
@@ -65,7 +66,7 @@ def search_for_values(
     rivals = int(np.clip(total // (PATIENCES_PER_RIVAL * span), 1, MOST_RIVALS))
     for _ in range(rivals):
         searched = yield from search(some(1), RIVALS_SHARE / rivals, span, searched)
-    return (yield from search(mean, 1, settings.stall, searched))
+    return (yield from search(mean, 1, span if settings.is_thrifty else settings.stall, searched))
 
 
 def informative(goal: Goal, costs: Costs, pool: Rows, first: list[int], count: int) -> list[int]:

@@ -52,6 +52,7 @@ function buildBudget() {
   budget.set(typedBudget.get() ?? run.state.budget);
   budget.node.append(budgetNote);
   $("budget-field").append(budget.node);
+  if (!run.state.batch) $("budget").placeholder = "as needed";
 }
 
 function showStep() {
@@ -77,7 +78,8 @@ async function send() {
   const request = mode === "ranking" ? rankingRequest() : aspirationRequest();
   if (!request || !valuesOf([budget])) return;
   const { path, body, onSent } = request;
-  if (await act(path, { ...body, budget: budget.value(), interrupt: true })) onSent?.();
+  const emptied = run.state.batch || run.state.budget === null ? null : "auto";
+  if (await act(path, { ...body, budget: budget.value() ?? emptied, interrupt: true })) onSent?.();
 }
 
 for (const name of ["reference", "ranking"]) $(`mode-${name}`).onclick = () => setMode(name);

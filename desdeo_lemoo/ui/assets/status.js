@@ -33,7 +33,7 @@ function showProgress({ title, busy, doing, estimating, stopping, progress, prog
   if (!batch) $("spent").textContent = `${counted(spent, "evaluation")} spent`;
   $("failures").textContent = batch ? "" : failures;
   $("status").textContent = stopping ? (estimating ? "Ending the estimate" : "Stopping") : `${doing}${progress ? `: ${counted(progress, "evaluation")}` : "…"}`;
-  const time = left === null ? "" : `The rest of its ${counted(budget, "evaluation")} will take about ${duration(left)}.`;
+  const time = left === null ? "" : `The rest of its ${counted(budget, "evaluation")} will take ${run.state.budget === null ? "at most" : "about"} ${duration(left)}.`;
   const isQuiet = !batch && quiet > Math.max(QUIET, 5 * pace);
   const hang = `No evaluation has finished for ${duration(quiet)}. The simulator may be slow, or may hang. Stop waits for it, unless the run has a timeout.`;
   $("status-detail").classList.toggle("quiet", isQuiet);

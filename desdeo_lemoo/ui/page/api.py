@@ -8,6 +8,7 @@ import numpy as np
 from fastapi import APIRouter, Depends, HTTPException, Response
 
 from desdeo_lemoo.core.errors import InputError
+from desdeo_lemoo.core.settings import AUTO_BUDGET
 from desdeo_lemoo.explain.answer import Answer
 from desdeo_lemoo.explain.design import Design
 from desdeo_lemoo.explain.wording.document import as_html
@@ -138,13 +139,13 @@ def _add_searches(router: APIRouter, current: Any) -> None:
             if body.budget is not None:
                 method.amend(replace(method.settings, budget=body.budget))
             if method.problem.model is None:
-                laboratory.ask(method, response, body.budget)
+                laboratory.ask(method, response, None if body.budget == "auto" else body.budget)
             elif response is None:
                 method.start()
             else:
                 method.iterate(response)
 
-        _check_budget(body.budget, workspace)
+        _check_budget(AUTO_BUDGET if body.budget == "auto" else body.budget, workspace)
         doing = "Choosing experiments" if workspace.snapshot.is_laboratory else doing
         workspace.change(body.version, Change(doing, kind, work), body.interrupt)
 

@@ -23,7 +23,7 @@ USUAL_BATCH, LARGEST_BATCH = 8, 384
 
 
 def batch_size(run: Run) -> int:
-    budget = run.settings.budget
+    budget = run.settings.most_per_answer
     return budget if budget is not None and budget <= LARGEST_BATCH else USUAL_BATCH
 
 

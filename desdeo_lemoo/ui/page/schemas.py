@@ -21,7 +21,9 @@ class Change(Request):
 
 
 class Search(Change):
-    budget: int | None = Field(None, ge=1, le=MAX_BUDGET, description="For this step and later ones; a batch's size.")
+    budget: Annotated[int, Field(ge=1, le=MAX_BUDGET)] | Literal["auto"] | None = Field(
+        None, description="For this step and later ones; a batch's size."
+    )
     interrupt: bool = Field(False, description="Whether to cut short an estimate of the ideal and nadir.")
 
 

@@ -13,7 +13,7 @@ from desdeo_lemoo.explain.advice.comparison import compare
 from desdeo_lemoo.explain.answer import Answer, trade_offs
 from desdeo_lemoo.explain.design import Design, printed_value
 from desdeo_lemoo.explain.wording.document import Block, Table, as_html
-from desdeo_lemoo.methods.advice import LEAST_TEST
+from desdeo_lemoo.methods.advice import offered_test
 from desdeo_lemoo.methods.answers.revision import OUT_OF_DATE
 from desdeo_lemoo.preferences.bounds import Bounds
 from desdeo_lemoo.ui import overview as shown
@@ -22,7 +22,6 @@ from desdeo_lemoo.ui.page.snapshot import Snapshot
 from desdeo_lemoo.ui.page.workspace import ESTIMATING, Workspace
 from desdeo_lemoo.ui.sections import readable, readable_html
 
-USUAL_TEST = 100
 MOST_LISTED = 200
 """A variable with more steps gets a field for a number."""
 _UNSHOWN = "No repeated runs show yet what it costs to improve {}. Move its aspiration to see a prediction."
@@ -37,6 +36,7 @@ def state(workspace: Workspace) -> schemas.State:
     identity = (title, run.seed, run.source_digest, problem.space.names, problem.objective_names)
     bounds = (problem.space.lower.tolist(), problem.space.upper.tolist())
     has_baseline = problem.baseline is not None and snapshot.archive.find(problem.baseline) is not None
+    stated_budget = None if run.settings.is_thrifty else run.settings.most_per_answer
     return schemas.State(
         version=status.version,
         title=title,
@@ -50,7 +50,7 @@ def state(workspace: Workspace) -> schemas.State:
         seconds_left=progress.seconds_left if progress else None,
         seconds_each=status.seconds_each,
         seconds_quiet=time.monotonic() - status.last_heard if status.doing else 0,
-        budget=laboratory.batch_size(run) if snapshot.is_laboratory else run.settings.budget,
+        budget=laboratory.batch_size(run) if snapshot.is_laboratory else stated_budget,
         total_budget=run.settings.total_budget,
         evaluations=len(snapshot.archive) - len(snapshot.archive.withdrawn),
         spent=status.spent,
@@ -59,7 +59,7 @@ def state(workspace: Workspace) -> schemas.State:
         news=status.news,
         traceback=status.traceback,
         resumable=status.doing is None and run.task is not None and not snapshot.is_laboratory,
-        test_evaluations=_test_evaluations(snapshot, workspace.max_budget),
+        test_evaluations=None if snapshot.is_laboratory else offered_test(run, workspace.max_budget),
         objective_names=list(scale.names) if scale else [],
         maximize=scale.maximize.tolist() if scale else [],
         objectives=[schemas.Objective(name=name, ideal=ideal, nadir=nadir) for name, ideal, nadir in axes],
@@ -127,14 +127,6 @@ def comparison(first: Answer, second: Answer) -> schemas.Comparison:
         for block in found.blocks()
     ]
     return schemas.Comparison(overlap=found.overlap is not None, html=readable_html(blocks))
-
-
-def _test_evaluations(snapshot: Snapshot, most: int) -> int | None:
-    run = snapshot.run
-    if snapshot.is_laboratory or not run.answers or not run.answers[-1].feasible:
-        return None
-    count = run.affordable(min(USUAL_TEST, most))
-    return None if count < LEAST_TEST or run.answers[-1].explanation.region.certified else count
 
 
 def _variable(space: Space, column: int) -> schemas.Variable:
