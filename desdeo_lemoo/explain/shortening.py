@@ -44,7 +44,8 @@ def shortened(
         safe = (margins(space.encode(options))[:, : margins.modelled] >= slopes / 20).all(axis=1)
         if evaluator is None:
             return design.copy()
-        rows = yield from evaluator.evaluate_designs(options[[safe.argmax()]])
+        is_known = np.array([archive.find(option) is not None for option in options])
+        rows = yield from evaluator.evaluate_designs(options[[np.lexsort((~safe, ~is_known))[0]]])
         same = (np.abs(solution.goodness.losses(rows)) <= SAME_RESULT * solution.tolerance).all(axis=1)
         options = archive.designs[rows[archive.feasible(rows) & same]]
     return (options[0] if len(options) else design).copy()

@@ -9,6 +9,8 @@ MUCH = 0.02
 SAMPLES, NEAR_RADII = 2000, np.geomspace(0.01, 0.15, 1000)
 """Points from the whole space, and the standard deviation of each of those around the design."""
 # The rest are tuned.
+MOST_AXES_SAMPLED = 15
+"""With more, a better valley is too small a share of the space for those points to show it."""
 OBJECTIVE_DEVIATIONS, CONSTRAINT_DEVIATIONS = 25, 1
 """A Gaussian process that has missed a well is off by dozens of deviations there. Only a near-exact one is sure."""
 MOST_IN_DOUBT = 0.035
@@ -29,7 +31,7 @@ def may_improve(search: Search) -> bool:
 def is_best_overall(search: Search, row: int, rng: np.random.Generator) -> bool:
     """Whether hardly any design, near or far, would be much better even if the models were far off in its favour."""
     goal, space, count = search.goal, search.space, search.goal.objective_count
-    if goal.fitness.depends_on_set or not search.is_feasible(row):
+    if goal.fitness.depends_on_set or not search.is_feasible(row) or space.dimension > MOST_AXES_SAMPLED:
         return False
     if (process := search.landscape.affordable_process(row)) is None:
         return False

@@ -8,6 +8,7 @@ from desdeo_lemoo.explain.regions.box_finder import BoxFinder
 from desdeo_lemoo.explain.regions.claims import Claim, Examiner
 from desdeo_lemoo.explain.regions.cut_box import CutBox
 from desdeo_lemoo.explain.regions.growing import grown
+from desdeo_lemoo.explain.shortening import shortened
 from desdeo_lemoo.explain.solution import Solution
 
 # All tuned.
@@ -105,6 +106,10 @@ class Certifier:
         box = finder.shape(
             poor_share, growth=BOLD_GROWTH if bold else GROWTH * (self._size == 1), size=size, careful=not bold
         )
+        evaluator = examiner.evaluator
+        if is_last and evaluator.log.under_way and evaluator.remaining > test.samples:
+            # After the test, the check of the rounded design would leave all other workers idle.
+            yield from evaluator.alongside(shortened(self.solution, box, finder.fit(), evaluator))
         claim = yield from examiner.examine(box, self.solution.goodness, test)
         self.claims.append(claim)
         if claim.certified:  # a box that was shrunk to be safe is no measure of what a bolder one can reach
