@@ -22,7 +22,7 @@ COPY_DISTANCE = 0.002
 # The searches between two questions. All tuned.
 MEAN_OF = 32
 """The cost functions whose mean stands for all."""
-FIRST_SHARE, RIVALS_SHARE = 0.25, 0.5
+FIRST_SHARE, RIVALS_SHARE = 0.5, 0.25
 MOST_RIVALS, PATIENCES_PER_RIVAL = 8, 4
 
 SHOWN_APART = 0.03  # tuned
