@@ -94,7 +94,7 @@ def _change_note(shown: Scale | None, scale: Scale) -> list[str]:
     for i in changed:
         ideal, nadir = (number(end[i], shown.range[i] / 100) for end in (shown.ideal, shown.nadir))
         ends.append(f"{shown.names[i]} was {ideal} to {nadir}")
-    return [f"New evaluations have changed that estimate: {', '.join(ends)}."]
+    return [f"The results have since changed that estimate: {', '.join(ends)}."]
 
 
 def _uncertainty(archive: Archive, row: int) -> Uncertainty | None:
