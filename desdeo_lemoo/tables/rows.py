@@ -15,7 +15,7 @@ from desdeo_lemoo.tables.column import Column
 from desdeo_lemoo.tables.header import UNIT, Wanted, bare_title
 from desdeo_lemoo.tables.lines import SAVE_AS_UNICODE, may_be_garbled
 from desdeo_lemoo.tables.sheet import Grid, Sheet
-from desdeo_lemoo.tables.summaries import possible_summaries
+from desdeo_lemoo.tables.summaries import possible_summaries, what_it_holds
 
 _NO_FAILURE = re.compile(r"|-|0|no|none|false|ok|nan|n/?a", re.IGNORECASE)
 _VALUE = re.compile(r"(?!1/[^\W\d])[+-]?[.,]?\d")  # 12 kg is a mistyped value; 1/s is a unit
@@ -34,7 +34,11 @@ def sheet_from(grid: Grid, wanted: Wanted) -> Sheet:
     summaries = table.summaries(rows)
     rows &= ~summaries
     text = [*table.text_inputs(rows), *wanted.text_outputs]
-    notes = [f"Line {line} was skipped, as it is a summary of the rows above it." for line in grid.lines[summaries]]
+    numeric = [column for name, column in (table.inputs | table.outputs).items() if name not in text]
+    notes = [
+        f"Line {grid.lines[row]} was skipped, as it holds {what_it_holds(row, rows, numeric)} of the rows above it."
+        for row in np.flatnonzero(summaries).tolist()
+    ]
     notes += table.short_rows(rows) + table.odd_statuses(rows)
     table.check_cells(rows, text)
     notes += table.check_letters(rows, text)

@@ -17,6 +17,7 @@ _HINT = re.compile(rf"{_NAME.pattern}|(best|worst)[.:]?", re.I)  # a label in an
 _STATISTICS: tuple[Callable[[Floats], Any], ...] = (
     np.min, np.max, np.mean, np.sum, np.median, np.std, partial(np.std, ddof=1), len,
 )  # fmt: skip
+_WORDS = ("minimum", "maximum", "mean", "sum", "median", "standard deviation", "standard deviation", "count")
 _LEAST_ABOVE = 4  # of an unlabelled row; among fewer, 3 would be the sum of 1 and 2
 _MOST_TRIED = 200  # labelled rows, from the end, as each takes a pass over the table
 
@@ -51,6 +52,13 @@ def possible_summaries(
     has_choice = ~own_choice & bool(choices)
     fitting[rows] = _hold_statistics(values, labelled[rows], (numbered & ~own_word)[rows], has_choice[rows])
     return fitting & np.any([column.is_number for column in results], axis=0), named
+
+
+def what_it_holds(row: int, designs: Mask, columns: list[Column]) -> str:
+    """The one statistic that all numbers of a summary row are, if there is one."""
+    values = np.array([column.numbers for column in columns]).T
+    fits = _fits(values[row], values[:row][designs[:row]]).all(axis=0)
+    return f"the {_WORDS[fits.argmax()]}" if fits.any() else "a summary"
 
 
 def _hold_statistics(values: Floats, labelled: Mask, numbered: Mask, has_choice: Mask) -> Mask:
