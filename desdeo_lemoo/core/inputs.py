@@ -2,6 +2,7 @@
 
 import difflib
 from collections.abc import Iterable, Mapping, Sequence
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
@@ -113,6 +114,11 @@ def _in_order(values: Mapping[Any, Any], names: Sequence[str], symbols: Sequence
 def as_truth(cell: Any) -> bool | None:
     """None unless it is a word for true or false."""
     return _TRUTHS.get(str(cell).strip().casefold())
+
+
+def last_digit(number: float) -> int:
+    """Its power of ten, as the number is written: -2 for 0.25, and 2 for 300."""
+    return int(Decimal(repr(number)).normalize().as_tuple().exponent)
 
 
 def has_underscore(cell: Any) -> bool:

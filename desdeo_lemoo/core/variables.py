@@ -3,14 +3,13 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass, field, fields
-from decimal import Decimal
 from typing import Any, ClassVar
 
 import numpy as np
 
 from desdeo_lemoo.core.arrays import Floats, packed
 from desdeo_lemoo.core.errors import InputError
-from desdeo_lemoo.core.inputs import as_number, not_one_of
+from desdeo_lemoo.core.inputs import as_number, last_digit, not_one_of
 
 Label = str | int | float | bool
 """A value as the user writes it."""
@@ -154,7 +153,7 @@ class Real(Variable):
 
     def from_axis(self, places: Floats) -> Floats:
         if self.step is not None:
-            decimals = -min(int(Decimal(repr(n)).normalize().as_tuple().exponent) for n in (self.least, self.step))
+            decimals = -min(last_digit(n) for n in (self.least, self.step))
             numbers = np.round(self.least + places * self.step, max(decimals, 0))
             return numbers if self.off is None else np.where(places < 0, self.off, numbers)
         if self.off is not None:

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from decimal import Decimal
 
 import numpy as np
 
 from desdeo_lemoo.core.arrays import NO_ROWS, Floats, Rows
+from desdeo_lemoo.core.inputs import last_digit
 from desdeo_lemoo.evaluation.archive import Archive
 from desdeo_lemoo.evaluation.evaluator import Evaluator
 from desdeo_lemoo.evaluation.ledger import Evaluating
@@ -102,5 +102,5 @@ def _results(archive: Archive, rows: Rows) -> Floats:
 
 def _rounding(column: Floats) -> float:
     """Half of the last digit that the column is written with, if it is fine beside the column's range."""
-    last = min(int(Decimal(repr(value)).normalize().as_tuple().exponent) for value in column.tolist())
+    last = min(last_digit(value) for value in column.tolist())
     return min(0.5 * 10.0**last, np.ptp(column) / 20) + 1e-9 * np.abs(column).min()

@@ -2,12 +2,12 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, replace
-from decimal import Decimal
 
 import numpy as np
 
 from desdeo_lemoo.core.arrays import Floats, Mask
 from desdeo_lemoo.core.errors import InputError
+from desdeo_lemoo.core.inputs import last_digit
 from desdeo_lemoo.core.simulation import Outputs
 from desdeo_lemoo.core.space import Space
 from desdeo_lemoo.evaluation.result import Evaluation, evaluation_of
@@ -51,15 +51,12 @@ class Telling:
                 self.log.record(trial.number, self.merged(trial, told.result))
 
     def add(self) -> None:
-        named = {told: trial for told in self.told if (trial := self._named(told)) is not None}
-        for told, trial in named.items():
-            if trial.result is not None and trial.state is not State.WAITING and not is_copy(trial.result, told.result):
-                raise InputError(
-                    f"Trial {trial.number} already has another result. To correct it, tell it with replace=True or "
-                    "--replace. For a second run of its design, leave the number out."
-                )
-        self._waiting = [trial for trial in self._waiting if trial not in named.values()]
-        others = self._without_copies([told for told in self.told if told not in named], list(named.values()))
+        named, contradicting, others = self._by_number()
+        for known in contradicting.values():
+            raise InputError(
+                f"Trial {known.number} already has another result. To correct it, tell it with replace=True or "
+                "--replace. For a second run of its design, leave the number out."
+            )
         answered = named | self._matched(others)
         for told in (*named, *others):
             if (trial := answered.get(told) or self._incomplete(told)) is None:
@@ -71,14 +68,7 @@ class Telling:
 
     def conflicts(self) -> dict[Told, Trial]:
         """The results that may correct a trial's or repeat its design, with that trial. The log stays as it is."""
-        named = {told: trial for told in self.told if (trial := self._named(told)) is not None}
-        found = {
-            told: trial
-            for told, trial in named.items()
-            if trial.result is not None and trial.state is not State.WAITING and not is_copy(trial.result, told.result)
-        }
-        self._waiting = [trial for trial in self._waiting if trial not in named.values()]
-        others = self._without_copies([told for told in self.told if told not in named], list(named.values()))
+        named, found, others = self._by_number()
         matched, taken = self._matched(others), set(named.values())
         for told in self.told:  # a table that still has the old result brings a repeat
             taken |= {t for t in self._of_design(told) if t.result and is_copy(t.result, told.result)}
@@ -100,6 +90,18 @@ class Telling:
             else:
                 new = evaluation_of(new.design, self.outputs.read(new.design, old.outputs | new.outputs, may_lack=True))
         return replace(new, cost=old.cost)
+
+    def _by_number(self) -> tuple[dict[Told, Trial], dict[Told, Trial], list[Told]]:
+        """The results that name a trial, those of them that contradict its result, and the new ones that name none."""
+        named = {told: trial for told in self.told if (trial := self._named(told)) is not None}
+        contradicting = {
+            told: trial
+            for told, trial in named.items()
+            if trial.result is not None and trial.state is not State.WAITING and not is_copy(trial.result, told.result)
+        }
+        self._waiting = [trial for trial in self._waiting if trial not in named.values()]
+        others = self._without_copies([told for told in self.told if told not in named], list(named.values()))
+        return named, contradicting, others
 
     def _take_known_digits(self) -> None:
         from scipy.spatial import KDTree
@@ -202,7 +204,7 @@ def _distances(space: Space, design: Floats, others: Floats) -> Floats:
 
 def _rounding(designs: Floats) -> Floats:
     """How far each variable may have been rounded, by its last digit, which may go in steps of five."""
-    last_digits = [[int(Decimal(repr(value)).normalize().as_tuple().exponent) for value in x] for x in designs.tolist()]
+    last_digits = [[last_digit(value) for value in x] for x in designs.tolist()]
     return 2.5 * 10.0 ** np.quantile(last_digits, FINE_SHARE, axis=0, method="lower")
 
 
