@@ -87,7 +87,9 @@ def test_a_choice_outlasts_a_restart_and_nimbus_goes_on_from_it(host, page, tmp_
     for user, problem, gain in (("ann", 1, 0.4), ("bob", 2, 1.6)):
         nimbus = host.post(user, "/method/nimbus/get-or-initialize", problem_id=problem).json()
         (start,) = nimbus["current_solutions"]
-        assert start["objective_values"]["g"] == pytest.approx(gain, abs=0.03) and len(nimbus["all_solutions"]) > 1
+        assert start["objective_values"]["g"] == pytest.approx(gain, abs=0.03)
+        answer = host.explanation(user, {"id": start["state_id"] - 1}).json()["answer"]
+        assert answer["objectives"][1] == start["objective_values"]["g"]
     wish = {"preference_type": "reference_point", "aspiration_levels": {"c": 1.5, "g": 0}}
     body = {"current_objectives": start["objective_values"], "parent_state_id": nimbus["state_id"], "num_desired": 1}
     assert host.post("bob", "/method/nimbus/solve", problem_id=2, preference=wish, **body).status_code == 200
