@@ -19,9 +19,9 @@ if TYPE_CHECKING:
     from desdeo_lemoo.evaluation.executable import Executable as Executable
     from desdeo_lemoo.explain.advice.comparison import compare as compare
     from desdeo_lemoo.explain.explanation import RuleSetExplanation as RuleSetExplanation
-    from desdeo_lemoo.methods.given.external import explain_results as explain_results
     from desdeo_lemoo.methods.laboratory.suggesting import suggest as suggest
     from desdeo_lemoo.methods.lemoo import LEMOOMethod as LEMOOMethod
+    from desdeo_lemoo.methods.posthoc.external import explain_results as explain_results
     from desdeo_lemoo.methods.protocol.desdeo_functions import lemoo_emo_result as lemoo_emo_result
     from desdeo_lemoo.methods.protocol.desdeo_functions import lemoo_solve_solutions as lemoo_solve_solutions
     from desdeo_lemoo.methods.protocol.requests import SolutionResponse as SolutionResponse
@@ -68,7 +68,7 @@ _HOMES = {
     "WholeFront": "preferences.whole_front",
     "compare": "explain.advice.comparison",
     "desdeo_router": "ui.desdeo_app",
-    "explain_results": "methods.given.external",
+    "explain_results": "methods.posthoc.external",
     "lemoo_emo_result": "methods.protocol.desdeo_functions",
     "lemoo_solve_solutions": "methods.protocol.desdeo_functions",
     "suggest": "methods.laboratory.suggesting",

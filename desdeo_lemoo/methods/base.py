@@ -21,9 +21,9 @@ from desdeo_lemoo.methods.answers import budget
 from desdeo_lemoo.methods.answers.answering import Answering
 from desdeo_lemoo.methods.answers.completion import completed
 from desdeo_lemoo.methods.answers.following import Following
-from desdeo_lemoo.methods.keeper import RunKeeper
 from desdeo_lemoo.methods.parts import Parts
-from desdeo_lemoo.methods.protocol.evolver import EvolverManners, Unpacking, unpacked
+from desdeo_lemoo.methods.persistence import PersistentMethod
+from desdeo_lemoo.methods.protocol.evolver import EvolverInterface, Unpacking, unpacked
 from desdeo_lemoo.methods.protocol.requests import FinalSolution, Satisfied, read_satisfied
 from desdeo_lemoo.preferences.kinds import KINDS
 from desdeo_lemoo.preferences.preference import StatedPreference
@@ -44,7 +44,7 @@ _MAYBE_AN_OUTAGE = (
 )
 
 
-class BaseMethod(RunKeeper, EvolverManners):
+class BaseMethod(PersistentMethod, EvolverInterface):
     progress: Callable[[Progress], bool | None] | None = None
     """Called as evaluations finish. When it returns True, the step ends with the best design so far."""
 

@@ -90,7 +90,7 @@ def explain(
 ) -> None:
     """Explain the best design of a table of experiments, a simulation log or another method's results."""
     from desdeo_lemoo.core.settings import Settings
-    from desdeo_lemoo.methods.given.external import explain_results
+    from desdeo_lemoo.methods.posthoc.external import explain_results
     from desdeo_lemoo.ui.loading import load_problem
     from desdeo_lemoo.ui.terminal import chatter_to_stderr
 

@@ -20,7 +20,7 @@ from desdeo_lemoo.core.problem import Problem
 from desdeo_lemoo.core.settings import Settings
 from desdeo_lemoo.explain.wording.document import plain
 from desdeo_lemoo.methods.base import BaseMethod
-from desdeo_lemoo.methods.keeper import Method, RunKeeper
+from desdeo_lemoo.methods.persistence import Method, PersistentMethod
 from desdeo_lemoo.runs import storage
 from desdeo_lemoo.runs.locking import locked
 from desdeo_lemoo.runs.step import Progress
@@ -112,7 +112,7 @@ def new_run(kind: type[Method], problem: Problem, options: Options, checkpoint: 
     return method
 
 
-def _refuse_changes(method: RunKeeper, options: Options) -> None:
+def _refuse_changes(method: PersistentMethod, options: Options) -> None:
     """The command that began a run may be repeated to resume it, but some options cannot change."""
     changed = {
         "--save": options.save not in (None, options.resume),
@@ -129,7 +129,7 @@ def _refuse_changes(method: RunKeeper, options: Options) -> None:
 
 
 @contextmanager
-def _announcing(path: Path, method: RunKeeper, asked_for: bool, new: bool) -> Iterator[None]:
+def _announcing(path: Path, method: PersistentMethod, asked_for: bool, new: bool) -> Iterator[None]:
     announced = threading.Event()
 
     def announce() -> None:

@@ -22,9 +22,9 @@ from desdeo_lemoo.explain.answer import Answer
 from desdeo_lemoo.methods.answers.choosing import chosen_answer
 from desdeo_lemoo.methods.answers.revision import revise
 from desdeo_lemoo.methods.base import BaseMethod
-from desdeo_lemoo.methods.keeper import PathLike
 from desdeo_lemoo.methods.laboratory import exchange
 from desdeo_lemoo.methods.laboratory.telling import Telling, Told
+from desdeo_lemoo.methods.persistence import PathLike
 from desdeo_lemoo.methods.protocol.requests import Satisfied
 from desdeo_lemoo.runs.run import Task
 from desdeo_lemoo.runs.step import Step

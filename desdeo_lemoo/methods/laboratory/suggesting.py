@@ -27,9 +27,9 @@ from desdeo_lemoo.explain.answer import Answer
 from desdeo_lemoo.explain.design import with_few_digits
 from desdeo_lemoo.explain.wording.numbers import rounded
 from desdeo_lemoo.methods.answers.choosing import best_of, fitness_for
-from desdeo_lemoo.methods.given.external import GivenResults
-from desdeo_lemoo.methods.given.logs import Imported, as_tables
 from desdeo_lemoo.methods.laboratory import exchange
+from desdeo_lemoo.methods.posthoc.external import PostHocMethod
+from desdeo_lemoo.methods.posthoc.logs import Imported, as_tables
 from desdeo_lemoo.models.predictor import Predictor
 from desdeo_lemoo.preferences.goal import Goal
 from desdeo_lemoo.search.bayesian.proposals import predicted_best
@@ -75,7 +75,7 @@ def suggest(
 class Laboratory:
     """A problem, its table and a reference point."""
 
-    given: GivenResults
+    given: PostHocMethod
     log: Imported
     reference: Floats
 
@@ -90,7 +90,7 @@ class Laboratory:
         seed: int | None,
         decimal: str | None,
     ) -> "Laboratory":
-        given = GivenResults(as_problem(problem).changed(model=None), ideal, nadir, seed=seed or 0)
+        given = PostHocMethod(as_problem(problem).changed(model=None), ideal, nadir, seed=seed or 0)
         point = given.declared(reference).point(reference)
         if (tables := [] if table is None else as_tables(table)) is None:
             raise InputError(f"A table is a DataFrame or the path of a file, not a {type(table).__name__}.")

@@ -1,1 +1,1 @@
-"""Requests and responses, and the manners that DESDEO's scripts and APIs expect."""
+"""Requests and responses, and the interfaces that DESDEO's scripts and APIs expect."""

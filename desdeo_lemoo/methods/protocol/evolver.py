@@ -1,4 +1,4 @@
-"""The manners that desdeo-emo's scripts expect of an evolver and of its requests."""
+"""The interface that desdeo-emo's scripts expect of an evolver and of its requests."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -49,7 +49,7 @@ class Population:
         return iter((self.individuals, self.objectives))
 
 
-class EvolverManners:
+class EvolverInterface:
     """Lets a method stand where a script has `RVEA` or `NSGAIII`."""
 
     run: Run

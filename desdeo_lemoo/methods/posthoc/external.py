@@ -27,9 +27,9 @@ from desdeo_lemoo.evaluation.trials import Log, Purpose
 from desdeo_lemoo.explain.answer import Answer
 from desdeo_lemoo.methods.answers.choosing import among_given, best_of, chosen_answer, fitness_for, scale_of_results
 from desdeo_lemoo.methods.base import BaseMethod
-from desdeo_lemoo.methods.given.implied import Columns, implied_by_arrays, implied_by_table
-from desdeo_lemoo.methods.given.logs import Imported, as_tables
 from desdeo_lemoo.methods.laboratory import exchange
+from desdeo_lemoo.methods.posthoc.implied import Columns, implied_by_arrays, implied_by_table
+from desdeo_lemoo.methods.posthoc.logs import Imported, as_tables
 from desdeo_lemoo.methods.protocol.responses import size_of
 from desdeo_lemoo.preferences.goal import Goal
 from desdeo_lemoo.runs.run import Task, empty_archive
@@ -81,7 +81,7 @@ def explain_results(
             raise InputError("Several tables can be read together only with their problem.")
         known, log = implied_by_table(tables[0], columns, decimal)
 
-    given = GivenResults(known, ideal, nadir, settings=settings, seed=seed)
+    given = PostHocMethod(known, ideal, nadir, settings=settings, seed=seed)
     if found is not None:
         log = Imported.of_arrays(given.from_arrays(found))
     elif log is None:
@@ -92,7 +92,7 @@ def explain_results(
     return given.explain(reference)
 
 
-class GivenResults(BaseMethod):
+class PostHocMethod(BaseMethod):
     """A run whose archive comes from a log, and which searches for nothing."""
 
     _log = Imported()

@@ -15,7 +15,7 @@ from desdeo_lemoo.core.space import Space
 from desdeo_lemoo.core.variables import Variable
 from desdeo_lemoo.ecosystem.results import Results
 from desdeo_lemoo.evaluation.result import MARKED_AS_FAILED, Evaluation, evaluations_from
-from desdeo_lemoo.methods.given.logs import Imported
+from desdeo_lemoo.methods.posthoc.logs import Imported
 from desdeo_lemoo.tables.experiments import Experiments, catalogue
 
 MOST_LEVELS, LEAST_ROWS_PER_LEVEL = 12, 3

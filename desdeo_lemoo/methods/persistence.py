@@ -31,11 +31,11 @@ from desdeo_lemoo.system.files import replacing
 from desdeo_lemoo.tables.problem import LookUp
 from desdeo_lemoo.tables.writing import as_csv
 
-Method = TypeVar("Method", bound="RunKeeper")
+Method = TypeVar("Method", bound="PersistentMethod")
 PathLike = str | os.PathLike[str]
 
 
-class RunKeeper:
+class PersistentMethod:
     presets: tuple[str, ...] = ("default", "paper")
     executor: Executor | None = None
     """Runs the designs, `Settings.n_jobs` at a time. It belongs to its process, and is not saved."""
@@ -157,7 +157,7 @@ class RunKeeper:
     @classmethod
     def continuing(
         cls: type[Method],
-        other: "RunKeeper | PathLike",
+        other: "PersistentMethod | PathLike",
         *,
         problem: Problem | object | None = None,
         earlier: Mapping[str, Any] | None = None,
@@ -170,13 +170,13 @@ class RunKeeper:
         old trials `earlier` gives. A method's checkpoint is taken over too, unless a new one is named. A file that is
         given by its path stays as it is.
         """
-        if problem is None and (earlier or not isinstance(other, RunKeeper)):
+        if problem is None and (earlier or not isinstance(other, PersistentMethod)):
             raise InputError("A saved run and `earlier` need the problem to go on with: pass problem=.")
-        if isinstance(other, RunKeeper):
+        if isinstance(other, PersistentMethod):
             run, kept, executor = copy.deepcopy(other.run), copy.copy(other._checkpoint), other.executor
         else:
             run, kept, executor = _opened(other, settings).run, None, None
-        own = other.problem if isinstance(other, RunKeeper) and problem is None else as_problem(problem)
+        own = other.problem if isinstance(other, PersistentMethod) and problem is None else as_problem(problem)
         run = run if problem is None else carried_over(run, own, earlier or {})
         run.settings, run.finished = cls._checked(settings or run.settings), False
         if run.scale is not None:

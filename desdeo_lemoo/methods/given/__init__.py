@@ -1,1 +1,0 @@
-"""Explaining results that were made elsewhere."""

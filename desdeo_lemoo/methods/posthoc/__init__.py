@@ -1,0 +1,1 @@
+"""Post-hoc explanation of results that were made elsewhere."""
