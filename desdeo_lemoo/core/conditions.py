@@ -8,8 +8,9 @@ import numpy as np
 
 from desdeo_lemoo.core.arrays import Floats, Mask
 from desdeo_lemoo.core.errors import InputError
-from desdeo_lemoo.core.formulas import Comparison, parse_condition
+from desdeo_lemoo.core.formulas import Comparison
 from desdeo_lemoo.core.inputs import listed, not_one_of
+from desdeo_lemoo.core.parsing import parse_condition
 from desdeo_lemoo.core.variables import Variable
 
 

@@ -10,6 +10,7 @@ from itertools import product
 import numpy as np
 
 from desdeo_lemoo.core.arrays import Floats, Mask, Rows
+from desdeo_lemoo.core.box import Box
 from desdeo_lemoo.core.sampling import Violation
 
 PROBES = 1000
@@ -37,6 +38,17 @@ class Faces:
             better = (proposed := violation(moved)) < current
             points[better], current[better] = moved[better], proposed[better]
         return points
+
+    def pinned(self, box: Box, margins: Callable[[Floats], Floats], point: Floats) -> Box:
+        """The box, flat on each face that the point cannot leave."""
+        lower, upper = box.lower.copy(), box.upper.copy()
+        for axis, end in zip(self.axes, self.ends, strict=True):
+            if point[axis] == end:
+                moved = np.where(np.arange(len(point)) == axis, abs(end - HAIR), point)
+                here, beside = margins(np.array([point, moved]))
+                if ((beside < 0) | (beside <= here - 1)).any():  # a count changes by 1
+                    lower[axis] = upper[axis] = end
+        return Box(lower, upper)
 
 
 def thin_sides(margins: Callable[[Floats], Floats], real: Mask) -> Mask:

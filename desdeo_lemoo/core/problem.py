@@ -14,7 +14,7 @@ from desdeo_lemoo.core.limits import MAX_OBJECTIVES, check_limit
 from desdeo_lemoo.core.space import Space
 
 if TYPE_CHECKING:
-    from desdeo_lemoo.core.simulation import Outputs
+    from desdeo_lemoo.core.outputs import Outputs
 
 
 @dataclass(frozen=True, eq=False)

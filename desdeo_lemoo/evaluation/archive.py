@@ -12,7 +12,7 @@ from desdeo_lemoo.core.arrays import Floats, Mask, Rows
 from desdeo_lemoo.core.errors import InputError
 from desdeo_lemoo.core.inputs import as_number, numbered, unique_names
 from desdeo_lemoo.core.limits import MAX_OBJECTIVES, check_limit
-from desdeo_lemoo.core.simulation import STANDARD_ERROR, Outputs
+from desdeo_lemoo.core.outputs import STANDARD_ERROR, Outputs
 from desdeo_lemoo.core.space import Space
 from desdeo_lemoo.evaluation.constraints import EQUALITY_SAMPLE, equality_tolerances
 from desdeo_lemoo.evaluation.noise import matters, pooled_deviation

@@ -12,8 +12,9 @@ import pandas as pd
 
 from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.core.errors import InputError
-from desdeo_lemoo.core.formulas import Comparison, Says, parse_constraint, text_outputs
+from desdeo_lemoo.core.formulas import Comparison, Says, text_outputs
 from desdeo_lemoo.core.inputs import as_truth, not_one_of
+from desdeo_lemoo.core.parsing import parse_constraint
 from desdeo_lemoo.core.space import Space
 from desdeo_lemoo.core.variables import Choice, Levels, Variable
 from desdeo_lemoo.tables.cells import as_typed, marks_that_fit

@@ -19,7 +19,7 @@ from desdeo_lemoo import (
     Simulation,
     suggest,
 )
-from desdeo_lemoo.core.formulas import parse_constraint
+from desdeo_lemoo.core.parsing import parse_constraint
 
 DRYER = {"t": Real(0, 60), "dryer": Choice(["oven", "vac"]), "vacuum": Real(0, 100, when="dryer == vac")}
 

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from scipy.stats import beta, kstest
 
 from desdeo_lemoo import Choice, FunctionProblem, InputError, Integer, LEMOOMethod, Levels, Real, Settings, Simulation
-from desdeo_lemoo.core.formulas import parse_constraint
+from desdeo_lemoo.core.parsing import parse_constraint
 
 VARIABLES = {
     "width": Real(1e-4, 1, log=True, unit="m"),

@@ -11,8 +11,8 @@ import pandas as pd
 from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.core.errors import InputError
 from desdeo_lemoo.core.inputs import unique_names
+from desdeo_lemoo.core.outputs import STANDARD_ERROR
 from desdeo_lemoo.core.problem import Problem, in_named_order
-from desdeo_lemoo.core.simulation import STANDARD_ERROR
 from desdeo_lemoo.core.space import Space
 from desdeo_lemoo.evaluation.result import MARKED_AS_FAILED, Evaluation, Unusable, evaluation_of, evaluations_from
 from desdeo_lemoo.evaluation.trials import Trial

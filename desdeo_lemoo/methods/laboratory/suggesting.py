@@ -11,6 +11,7 @@ import pandas as pd
 from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.core.errors import EvaluationError, InputError
 from desdeo_lemoo.core.formulas import Comparison
+from desdeo_lemoo.core.held import holding
 from desdeo_lemoo.core.inputs import Values, unique_names
 from desdeo_lemoo.core.problem import Problem
 from desdeo_lemoo.core.settings import Settings
@@ -108,7 +109,7 @@ class Laboratory:
         if fixed is not None and not isinstance(fixed, Mapping):
             raise InputError(f"Name each variable that is fixed, as in {{'T': 70}} or --fix T=70, unlike {fixed!r}.")
         run, space = self.given.run, self.given.problem.space
-        on_offer = space.holding(fixed) if fixed else space
+        on_offer = holding(space, fixed) if fixed else space
         archive, pending = run.archive, np.reshape(self.log.pending, (-1, len(space.names)))
         rng, first = np.random.default_rng([run.seed, len(archive), len(pending)]), self._untried_baseline(pending)
         first = first[on_offer.holds(first)]

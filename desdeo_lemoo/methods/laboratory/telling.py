@@ -8,7 +8,7 @@ import numpy as np
 from desdeo_lemoo.core.arrays import Floats, Mask
 from desdeo_lemoo.core.errors import InputError
 from desdeo_lemoo.core.inputs import last_digit
-from desdeo_lemoo.core.simulation import Outputs
+from desdeo_lemoo.core.outputs import Outputs
 from desdeo_lemoo.core.space import Space
 from desdeo_lemoo.evaluation.result import Evaluation, evaluation_of
 from desdeo_lemoo.evaluation.trials import Log, Purpose, State, Trial

@@ -9,8 +9,9 @@ import numpy as np
 from desdeo_lemoo.core.arrays import Floats, Mask
 from desdeo_lemoo.core.errors import InputError
 from desdeo_lemoo.core.inputs import flags, numbered, position, unique_names
+from desdeo_lemoo.core.outputs import Outputs
 from desdeo_lemoo.core.problem import Problem
-from desdeo_lemoo.core.simulation import Outputs, checked_objectives
+from desdeo_lemoo.core.simulation import checked_objectives
 from desdeo_lemoo.core.space import Space
 from desdeo_lemoo.core.variables import Variable
 from desdeo_lemoo.ecosystem.results import Results

@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import NonNegativeInt, PositiveInt
 
 from desdeo_lemoo.core.arrays import Floats, Mask
-from desdeo_lemoo.core.formulas import parse_constraint
+from desdeo_lemoo.core.parsing import parse_constraint
 from desdeo_lemoo.core.scale import Scale
 from desdeo_lemoo.core.space import Space
 from desdeo_lemoo.core.variables import KINDS
