@@ -16,11 +16,28 @@ from desdeo_lemoo.core.arrays import Floats, Mask
 from desdeo_lemoo.core.errors import InputError
 from desdeo_lemoo.core.formulas import Comparison, Says, text_outputs
 from desdeo_lemoo.core.inputs import as_number, as_truth, listed, unique_names
-from desdeo_lemoo.core.problem import NamedResults, equality_names
 from desdeo_lemoo.core.space import Space
 
 STANDARD_ERROR = "{}_sem"
 """The name of the output, or the title of the column, that has another output's standard error."""
+
+
+@dataclass(frozen=True, eq=False)
+class NamedResults:
+    """One run of a simulation: all of its outputs, and the objectives and constraints among them."""
+
+    outputs: dict[str, Any]
+    objectives: Floats | None = None
+    constraints: Floats | None = None
+    failure: str | None = None
+    unusable: bool = False
+    """Whether it failed for the name or the form of an output, which another design would not mend."""
+    partial: bool = False
+    """Whether some outputs are still to come."""
+
+
+def equality_names(name: str) -> list[str]:
+    return [f"{name} (upper side)", f"{name} (lower side)"]
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,35 +11,14 @@ from desdeo_lemoo.core.arrays import Floats, Mask
 from desdeo_lemoo.core.errors import InputError
 from desdeo_lemoo.core.inputs import Values, flags, listed, numbered, unique_names
 from desdeo_lemoo.core.limits import MAX_OBJECTIVES, check_limit
+from desdeo_lemoo.core.outputs import Outputs
 from desdeo_lemoo.core.space import Space
-
-if TYPE_CHECKING:
-    from desdeo_lemoo.core.outputs import Outputs
-
-
-@dataclass(frozen=True, eq=False)
-class NamedResults:
-    """One run of a simulation: all of its outputs, and the objectives and constraints among them."""
-
-    outputs: dict[str, Any]
-    objectives: Floats | None = None
-    constraints: Floats | None = None
-    failure: str | None = None
-    unusable: bool = False
-    """Whether it failed for the name or the form of an output, which another design would not mend."""
-    partial: bool = False
-    """Whether some outputs are still to come."""
-
 
 Model = Callable[[Floats], Any]
 """Designs to (objectives, constraints or None), or one design to `NamedResults`.
 
 They are in the user's units and signs. A constraint holds at >= 0, and an equality is two: -h and h.
 """
-
-
-def equality_names(name: str) -> list[str]:
-    return [f"{name} (upper side)", f"{name} (lower side)"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +39,7 @@ class Problem:
     """Tells apart problems with the same variables when a saved run is opened."""
     source_digest: str | None = None
     """Of the file that the problem came from. Results are void once it has changed."""
-    outputs: "Outputs | None" = None
+    outputs: Outputs | None = None
     """For a problem whose outputs have names."""
     baseline: Floats | None = None
     noisy: bool | None = None

@@ -10,9 +10,9 @@ import pandas as pd
 from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.core.errors import InputError
 from desdeo_lemoo.core.inputs import Values
-from desdeo_lemoo.core.outputs import Outputs
+from desdeo_lemoo.core.outputs import NamedResults, Outputs
 from desdeo_lemoo.core.parsing import is_formula, parse_constraint, parse_objective
-from desdeo_lemoo.core.problem import NamedResults, Problem
+from desdeo_lemoo.core.problem import Problem
 from desdeo_lemoo.core.space import Space
 from desdeo_lemoo.core.variables import Label, Variable
 

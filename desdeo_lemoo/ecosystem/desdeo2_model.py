@@ -11,7 +11,7 @@ import numpy as np
 from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.core.errors import InputError
 from desdeo_lemoo.core.inputs import unique_names
-from desdeo_lemoo.core.problem import equality_names
+from desdeo_lemoo.core.outputs import equality_names
 
 LONGEST_ARGUMENT = 30_000
 """A file simulator gets its batch as one argument of a command, and Windows allows 32,767 characters in all."""

@@ -12,7 +12,8 @@ import numpy as np
 from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.core.errors import InputError
 from desdeo_lemoo.core.inputs import has_underscore
-from desdeo_lemoo.core.problem import Model, NamedResults
+from desdeo_lemoo.core.outputs import NamedResults
+from desdeo_lemoo.core.problem import Model
 from desdeo_lemoo.evaluation.constraints import refuse_truth_values
 
 MARKED_AS_FAILED = "marked as failed"

@@ -20,7 +20,7 @@ from desdeo_lemoo.evaluation.processes import Processes, pickled
 from desdeo_lemoo.evaluation.result import Evaluation, call_model
 from desdeo_lemoo.evaluation.trials import Trial
 from desdeo_lemoo.system.interrupts import POLL_SECONDS, interrupt_check, interruptible
-from desdeo_lemoo.system.offspring import ending_with_us
+from desdeo_lemoo.system.lifetime import ending_with_us
 
 Submit = Callable[[Floats], "Future[list[Evaluation]]"]
 

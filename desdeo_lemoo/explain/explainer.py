@@ -20,7 +20,7 @@ from desdeo_lemoo.explain.regions.binomial import ERROR_ALLOWANCE, LEAST_PRECISI
 from desdeo_lemoo.explain.regions.box_finder import POOR_SHARE, BoxFinder, swaps
 from desdeo_lemoo.explain.regions.certify import BOLD_LEVEL, LEVEL_WITH_RETRY, Certifier, try_out
 from desdeo_lemoo.explain.regions.claims import Claim, Evidence, Examiner
-from desdeo_lemoo.explain.regions.coupled import coupled_claim
+from desdeo_lemoo.explain.regions.coupling import coupled_claim
 from desdeo_lemoo.explain.regions.cut_box import CutBox
 from desdeo_lemoo.explain.regions.describe import describe_region
 from desdeo_lemoo.explain.regions.estimate import estimated_claim

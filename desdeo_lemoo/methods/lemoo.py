@@ -22,10 +22,12 @@ from desdeo_lemoo.methods.protocol.requests import (
     ReferencePointRequest,
     Satisfied,
     SolutionResponse,
+    checked_preference,
     objectives_of,
+    preference_in,
     read_satisfied,
+    size_of,
 )
-from desdeo_lemoo.methods.protocol.responses import checked, preference_in, size_of
 from desdeo_lemoo.preferences.goal import Goal
 from desdeo_lemoo.preferences.kinds import INTERACTION_TYPES, KINDS
 from desdeo_lemoo.preferences.preference import Preference, Situation, StatedPreference
@@ -110,7 +112,7 @@ class LEMOOMethod(AdvisingMethod, AskTellMethod):
         return self._plan_for(preference, steps)
 
     def _plan_for(self, preference: Preference | StatedPreference, steps: int) -> Plan:
-        stated = checked(preference, self._situation(self._scale_to_read(preference)))
+        stated = checked_preference(preference, self._situation(self._scale_to_read(preference)))
         if self.settings.fitness is not None and KINDS[stated.kind].reference(stated.rows) is None:
             raise InputError(f"Settings.fitness needs a reference point, and this preference ({stated.kind}) has none.")
         return self._plan_to_search(stated, steps)

@@ -1,16 +1,13 @@
-"""The one place where a preset becomes a choice of parts."""
+"""The one place where a preset becomes a choice of the search's parts."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import partial
 
 from desdeo_lemoo.core.arrays import Mask, Rows
 from desdeo_lemoo.core.settings import Settings
 from desdeo_lemoo.core.space import Space
 from desdeo_lemoo.ecosystem.convert import published_variation, with_users_operators
-from desdeo_lemoo.methods.answers.rankers import Ranker, TreeRanker, ValueRanker
-from desdeo_lemoo.published.nsga2 import PUBLISHED_VARIATION
-from desdeo_lemoo.published.trees import PairwiseTree, RegressionTree
 from desdeo_lemoo.published.xlemoo import GeneticMode, InstantiationMode, high_and_low
 from desdeo_lemoo.search.parts import SearchParts
 from desdeo_lemoo.search.state import Search
@@ -22,7 +19,6 @@ class Parts:
     """For an answer."""
     auxiliary: SearchParts
     """For the searches that no paper describes: the ranges, counterfactuals and the whole front."""
-    ranker: Ranker = field(default_factory=ValueRanker)
     restarts: bool = False
     """Whether a new reference point begins with a fresh population."""
     groups: Callable[[Search], tuple[Rows, Mask]] | None = None
@@ -51,7 +47,4 @@ class Parts:
         auxiliary = SearchParts(Settings(batch_size=settings.batch_size))
         if settings.preset == "paper":
             return cls(replace(search, learning=InstantiationMode), auxiliary, restarts=True, groups=high_and_low)
-        tree = PairwiseTree if settings.tree == "pairwise" else RegressionTree
-        return cls(
-            search, auxiliary, TreeRanker(settings, tree, with_users_operators(PUBLISHED_VARIATION, settings, space))
-        )
+        return cls(search, auxiliary)

@@ -14,6 +14,7 @@ from desdeo_lemoo.explain.goodness import WorstLoss
 from desdeo_lemoo.explain.preference import LearntPreference, describe_preference
 from desdeo_lemoo.methods.advice import AdvisingMethod
 from desdeo_lemoo.methods.answers import budget
+from desdeo_lemoo.methods.answers.rankers import ranker_for
 from desdeo_lemoo.methods.laboratory.ask_tell import AskTellMethod
 from desdeo_lemoo.methods.protocol.evolver import unpacked
 from desdeo_lemoo.methods.protocol.ranking_requests import RankingRequest, RankingResponse, read_ranking
@@ -102,8 +103,8 @@ class RankingMethod(AdvisingMethod, AskTellMethod):
         run, settings = self.run, replace(self.settings, certify=False)
         answering = self._answering(evaluator, rng, stop, settings)
         yield from self._from_baseline(answering.budget.for_search(confirms=False))
-        learn = partial(self._learn, run.rankings)
-        run.question = yield from answering.parts.ranker.first_question(answering, run, self._goal(), learn)
+        learn, ranker = partial(self._learn, run.rankings), ranker_for(settings, self.problem.space)
+        run.question = yield from ranker.first_question(answering, run, self._goal(), learn)
         run.scale = scale_from_archive(run.archive, self.scale)
 
     def _answer_with(
@@ -114,7 +115,7 @@ class RankingMethod(AdvisingMethod, AskTellMethod):
         rankings = [*run.rankings, Ranking(run.question.rows, np.array(levels))] if levels else run.rankings
         settings.allowed_loss(self.scale)  # refuse a wrong tolerance before the search, not after it
         model, answering, goal = self._learn(rankings), self._answering(evaluator, rng, stop, settings), self._goal()
-        ranker = answering.parts.ranker
+        ranker = ranker_for(settings, self.problem.space)
         favourite, question, searched = yield from ranker.follow(answering, run, goal, model, is_last)
 
         # A design that is no worse in any objective takes the favourite's place, if the explanation finds one.
@@ -142,4 +143,4 @@ class RankingMethod(AdvisingMethod, AskTellMethod):
         goal, rng = self._goal(), np.random.default_rng([self.seed, len(rankings), 1])
         shown = (np.array([self.run.archive.mean_objectives(row) for row in ranking.rows]) for ranking in rankings)
         ranked = [(self.scale.normalise(values), r.levels) for values, r in zip(shown, rankings, strict=True)]
-        return self._parts().ranker.learn(ranked, goal, rng)
+        return ranker_for(self.settings, self.problem.space).learn(ranked, goal, rng)

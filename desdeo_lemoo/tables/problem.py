@@ -11,8 +11,8 @@ import pandas as pd
 from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.core.errors import InputError
 from desdeo_lemoo.core.inputs import Values, listed
-from desdeo_lemoo.core.outputs import Outputs
-from desdeo_lemoo.core.problem import NamedResults, Problem
+from desdeo_lemoo.core.outputs import NamedResults, Outputs
+from desdeo_lemoo.core.problem import Problem
 from desdeo_lemoo.core.scale import Scale
 from desdeo_lemoo.core.simulation import as_list, checked_objectives
 from desdeo_lemoo.evaluation.result import Evaluation, evaluation_of

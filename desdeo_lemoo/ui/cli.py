@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from desdeo_lemoo.core.errors import InputError, LemooError
-from desdeo_lemoo.system.offspring import whole_command
+from desdeo_lemoo.system.lifetime import whole_command
 from desdeo_lemoo.ui import queue_commands, table_commands
 from desdeo_lemoo.ui.arguments import (
     REFERENCE_HELP,

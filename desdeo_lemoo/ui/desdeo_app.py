@@ -3,8 +3,6 @@
 import gzip
 import io
 from dataclasses import replace
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import BaseModel, Field
@@ -14,10 +12,8 @@ from desdeo_lemoo.core.inputs import not_one_of
 from desdeo_lemoo.core.settings import AUTO_BUDGET, Settings
 from desdeo_lemoo.ecosystem import desdeo2
 from desdeo_lemoo.explain.wording.document import as_html
-from desdeo_lemoo.methods.lemoo import LEMOOMethod
 from desdeo_lemoo.methods.protocol.desdeo_functions import lemoo_solve_solutions
 from desdeo_lemoo.runs import storage
-from desdeo_lemoo.runs.run import Run
 from desdeo_lemoo.system.extras import require
 
 if TYPE_CHECKING:
@@ -52,7 +48,7 @@ def desdeo_router(
     from fastapi import Path as InPath
 
     from desdeo_lemoo.ecosystem import web_app
-    from desdeo_lemoo.ui.desdeo_page import page_router
+    from desdeo_lemoo.ui.desdeo_page import packed, page_router, unpacked
     from desdeo_lemoo.ui.page.guards import refuse_other_sites
 
     defaults = settings or Settings(budget="auto" if max_budget >= AUTO_BUDGET else max_budget, time_limit=TIME_LIMIT)
@@ -145,13 +141,3 @@ def _within(settings: Settings, max_budget: int) -> Settings:
     if settings.most_per_answer is None or settings.most_per_answer > max_budget:
         raise InputError(f"The budget of a request may be at most {max_budget:,}, not {settings.most_per_answer}.")
     return settings
-
-
-def packed(run: Run) -> bytes:
-    return gzip.compress(b"".join(storage.lines(run)))
-
-
-def unpacked(stored: bytes, problem: object, settings: Settings) -> LEMOOMethod:
-    with TemporaryDirectory() as folder:
-        (path := Path(folder) / "parent.lemoo").write_bytes(gzip.decompress(stored))
-        return LEMOOMethod.load(path, problem, settings=settings)

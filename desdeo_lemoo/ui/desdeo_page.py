@@ -1,7 +1,10 @@
 """Our page inside DESDEO 2's web app, with a run per user and problem. Importing this needs the app's packages."""
 
+import gzip
 import threading
 from collections.abc import Callable
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, HTTPException, Response
@@ -12,8 +15,8 @@ from desdeo_lemoo.ecosystem import desdeo2, web_app
 from desdeo_lemoo.ecosystem.solver_results import solver_result, solver_results
 from desdeo_lemoo.methods.base import BaseMethod
 from desdeo_lemoo.methods.lemoo import LEMOOMethod
+from desdeo_lemoo.runs import storage
 from desdeo_lemoo.runs.run import Run
-from desdeo_lemoo.ui.desdeo_app import packed, unpacked
 from desdeo_lemoo.ui.overview import faults
 from desdeo_lemoo.ui.page.api import add_routes
 from desdeo_lemoo.ui.page.files import page_file
@@ -107,3 +110,13 @@ def _latest(run: Run) -> tuple[object, object]:
     """What tells the latest answer, with its tests, and a choice that is the last thing to have happened."""
     answer = [(answer.number, answer.evaluations) for answer in run.answers[-1:]]
     return answer, run.decision.design.number if run.decision and run.finished else None
+
+
+def packed(run: Run) -> bytes:
+    return gzip.compress(b"".join(storage.lines(run)))
+
+
+def unpacked(stored: bytes, problem: object, settings: Settings) -> LEMOOMethod:
+    with TemporaryDirectory() as folder:
+        (path := Path(folder) / "parent.lemoo").write_bytes(gzip.decompress(stored))
+        return LEMOOMethod.load(path, problem, settings=settings)

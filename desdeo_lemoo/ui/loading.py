@@ -18,7 +18,7 @@ from desdeo_lemoo.core.problem import Problem
 from desdeo_lemoo.ecosystem.convert import as_problem, is_problem
 from desdeo_lemoo.ecosystem.desdeo2 import read_problem, simulator_files
 from desdeo_lemoo.problems import example
-from desdeo_lemoo.system.offspring import ending_with_us
+from desdeo_lemoo.system.lifetime import ending_with_us
 from desdeo_lemoo.ui.problem_file import command_files, read_simulation, tomllib
 
 _BLOCK_BYTES = 2**20

@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass, field, replace
 
+import numpy as np
+
 from desdeo_lemoo.evaluation.evaluator import Evaluating
 from desdeo_lemoo.explain.regions.binomial import GOOD_SHARE, LEAST_PRECISION, BinomialTest, fewest_samples
 from desdeo_lemoo.explain.regions.box_finder import BoxFinder
 from desdeo_lemoo.explain.regions.claims import Claim, Examiner
 from desdeo_lemoo.explain.regions.cut_box import CutBox
-from desdeo_lemoo.explain.regions.growing import grown
 from desdeo_lemoo.explain.shortening import shortened
 from desdeo_lemoo.explain.solution import Solution
 
@@ -26,6 +27,8 @@ GROWTH, BOLD_GROWTH = 0.5, 0.9
 """How many widths a tested box may reach beyond the last one."""
 SIZE_WITHOUT_MISSES = 0.93
 """For a test that allows no miss: the models' samples cannot resolve so small a share of poor designs."""
+MOST_STEPS = 200
+"""In which a box of few designs grows by one value."""
 
 
 def try_out(finder: BoxFinder, examiner: Examiner, count: int, solution: Solution | None = None) -> Evaluating[None]:
@@ -143,7 +146,44 @@ class Certifier:
                 return
             if best and best.evidence == "samples" and best.precision >= LEAST_PRECISION and not best.certified:
                 return  # a wide box with a fair bound says more than a few designs that are certain
-            self.claims.append((yield from grown(start, self.examiner)))
+            self.claims.append((yield from _grown(start, self.examiner)))
             if not self.solution.update():
                 return
             best = self.best
+
+
+def _grown(claim: Claim, examiner: Examiner) -> Evaluating[Claim]:
+    """Add one value at a time, and evaluate every design that joins, while 95% or more of them are good."""
+    refused: set[tuple[int, float]] = set()
+    for _ in range(MOST_STEPS):
+        options = [(examiner.cost_of_all(box), key, box) for key, box in _wider(claim.box) if key not in refused]
+        cost, key, box = min(options, key=lambda option: option[:2], default=(np.inf, (0, 0.0), claim.box))
+        if cost > examiner.evaluator.remaining or examiner.should_stop():
+            break
+        wider = yield from examiner.check_all(box, claim.goodness, least=GOOD_SHARE)
+        if wider.certified:
+            claim = wider
+        else:
+            refused.add(key)
+    return replace(claim, box=claim.box.tightened())
+
+
+def _wider(box: CutBox) -> list[tuple[tuple[int, float], CutBox]]:
+    """Each box with one more value of one variable, keyed by that variable's column and the value."""
+    space, found = box.space, []
+    for axis, j in enumerate(space.free.tolist()):
+        if j in box.choices:
+            values = np.setdiff1d(np.arange(space.upper[j] + 1), box.choices[j])
+        else:
+            if space.table is not None:
+                column = space.table[:, j]
+            else:
+                steps = np.array([box.cube.lower - space.cell / 2, box.cube.upper + space.cell / 2])
+                column = space.decode(steps)[:, j] if space.cell[axis] else np.empty(0)
+            values = np.append(np.sort(column[column < box.lower[j]])[-1:], np.sort(column[column > box.upper[j]])[:1])
+        for value in values.tolist():
+            lower, upper = box.lower.copy(), box.upper.copy()
+            lower[j], upper[j] = min(lower[j], value), max(upper[j], value)
+            choices = box.choices | ({j: tuple(sorted((*box.choices[j], value)))} if j in box.choices else {})
+            found.append(((j, value), CutBox(space, lower, upper, choices)))
+    return found

@@ -1,49 +1,36 @@
-"""The two ways to follow rankings: a Bayesian value model, and the published decision tree in NSGA-II."""
+"""The two ways to follow rankings: a Bayesian value model, and the published decision tree in NSGA-II.
+
+For both, `goal` gives the normalised objectives, and has no preference of its own.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from typing import NamedTuple
 
 import numpy as np
 
 from desdeo_lemoo.core.arrays import NO_ROWS, Floats
 from desdeo_lemoo.core.settings import Settings
+from desdeo_lemoo.core.space import Space
+from desdeo_lemoo.ecosystem.convert import with_users_operators
 from desdeo_lemoo.evaluation.evaluator import Evaluating
+from desdeo_lemoo.methods.answers.answering import Answering
 from desdeo_lemoo.preferences.goal import Goal
 from desdeo_lemoo.preferences.rankings import PreferenceModel, Ranked
 from desdeo_lemoo.preferences.value_model import ValueModel
-from desdeo_lemoo.published.nsga2 import NSGA2
+from desdeo_lemoo.published.nsga2 import NSGA2, PUBLISHED_VARIATION
 from desdeo_lemoo.published.operators import Variation
+from desdeo_lemoo.published.trees import PairwiseTree, RegressionTree
 from desdeo_lemoo.runs.run import Question, Run
 from desdeo_lemoo.search.front.questions import informative, on_offer, search_for_values
 from desdeo_lemoo.search.front.spread import spread_over_front
 from desdeo_lemoo.search.loop import Searched
-
-if TYPE_CHECKING:
-    from desdeo_lemoo.methods.answers.answering import Answering
 
 
 class Followed(NamedTuple):
     favourite: int
     question: Question
     searched: Searched | None
-
-
-class Ranker(Protocol):
-    """`goal` gives the normalised objectives, and has no preference of its own."""
-
-    @property
-    def respects_dominance(self) -> bool: ...
-
-    def learn(self, ranked: Ranked, goal: Goal, rng: np.random.Generator) -> PreferenceModel: ...
-
-    def first_question(
-        self, answering: "Answering", run: Run, goal: Goal, learn: Callable[[], PreferenceModel]
-    ) -> Evaluating[Question]: ...
-
-    def follow(
-        self, answering: "Answering", run: Run, goal: Goal, model: PreferenceModel, is_last: bool
-    ) -> Evaluating[Followed]: ...
 
 
 @dataclass(frozen=True)
@@ -54,7 +41,7 @@ class ValueRanker:
         return ValueModel(ranked, goal.objectives(on_offer(goal)), rng)
 
     def first_question(
-        self, answering: "Answering", run: Run, goal: Goal, learn: Callable[[], PreferenceModel]
+        self, answering: Answering, run: Run, goal: Goal, learn: Callable[[], PreferenceModel]
     ) -> Evaluating[Question]:
         if not run.rankings:
             share, parts = answering.budget.for_search(confirms=False), answering.parts.auxiliary
@@ -65,7 +52,7 @@ class ValueRanker:
         return Question(np.array(informative(goal, model.costs, on_offer(goal), latest, run.settings.candidates)))
 
     def follow(
-        self, answering: "Answering", run: Run, goal: Goal, model: PreferenceModel, is_last: bool
+        self, answering: Answering, run: Run, goal: Goal, model: PreferenceModel, is_last: bool
     ) -> Evaluating[Followed]:
         assert isinstance(model, ValueModel)
         yield from answering.evaluator.alongside(answering.check_imports(Goal(run.archive, goal.scale, model.costs)))
@@ -82,27 +69,27 @@ class ValueRanker:
 @dataclass(frozen=True)
 class TreeRanker:
     settings: Settings
-    tree: Callable[[Ranked, int], PreferenceModel]
     variation: Variation
     respects_dominance = False
 
     def learn(self, ranked: Ranked, goal: Goal, rng: np.random.Generator) -> PreferenceModel:
-        return self.tree(ranked, int(rng.integers(2**31)))
+        tree = PairwiseTree if self.settings.tree == "pairwise" else RegressionTree
+        return tree(ranked, int(rng.integers(2**31)))
 
     def first_question(
-        self, answering: "Answering", run: Run, goal: Goal, learn: Callable[[], PreferenceModel]
+        self, answering: Answering, run: Run, goal: Goal, learn: Callable[[], PreferenceModel]
     ) -> Evaluating[Question]:
         return (yield from self._evolve(answering, run, goal, None, self.settings.first_generations)).question
 
     def follow(
-        self, answering: "Answering", run: Run, goal: Goal, model: PreferenceModel, is_last: bool
+        self, answering: Answering, run: Run, goal: Goal, model: PreferenceModel, is_last: bool
     ) -> Evaluating[Followed]:
         assert run.question is not None
         left = self.settings.total_generations - run.question.generation
         return self._evolve(answering, run, goal, model.scores, (left if is_last else self.settings.generations) or 0)
 
     def _evolve(
-        self, answering: "Answering", run: Run, goal: Goal, score: Callable[[Floats], Floats] | None, generations: int
+        self, answering: Answering, run: Run, goal: Goal, score: Callable[[Floats], Floats] | None, generations: int
     ) -> Evaluating[Followed]:
         archive, before, rng = run.archive, run.question or Question(NO_ROWS), answering.rng
         algorithm = NSGA2(goal, self.settings.population_size, self.variation, score)
@@ -113,3 +100,9 @@ class TreeRanker:
         shuffled = rng.permutation(population[archive.succeeded(population)])
         rows = shuffled[np.argsort(~archive.feasible(shuffled), kind="stable")][: self.settings.candidates]
         return Followed(int(population[0]), Question(rows, population, before.generation + max(generations, 0)), None)
+
+
+def ranker_for(settings: Settings, space: Space) -> ValueRanker | TreeRanker:
+    if settings.preset == "default":
+        return ValueRanker()
+    return TreeRanker(settings, with_users_operators(PUBLISHED_VARIATION, settings, space))

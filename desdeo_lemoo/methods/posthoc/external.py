@@ -30,7 +30,7 @@ from desdeo_lemoo.methods.base import BaseMethod
 from desdeo_lemoo.methods.laboratory import exchange
 from desdeo_lemoo.methods.posthoc.implied import Columns, implied_by_arrays, implied_by_table
 from desdeo_lemoo.methods.posthoc.logs import Imported, as_tables
-from desdeo_lemoo.methods.protocol.responses import size_of
+from desdeo_lemoo.methods.protocol.requests import size_of
 from desdeo_lemoo.preferences.goal import Goal
 from desdeo_lemoo.runs.run import Task, empty_archive
 from desdeo_lemoo.runs.step import Plan, Stop

@@ -10,15 +10,37 @@ import pandas as pd
 from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.core.errors import InputError
 from desdeo_lemoo.core.scale import Scale
+from desdeo_lemoo.ecosystem.preferences import as_preference
 from desdeo_lemoo.ecosystem.protocol import BaseRequest, ReferencePointPreference, dimensions_data
 from desdeo_lemoo.evaluation.archive import Archive, Failures
 from desdeo_lemoo.explain.answer import Answer, estimation_note, named_values
 from desdeo_lemoo.explain.design import Design
 from desdeo_lemoo.explain.explanation import RuleSetExplanation
 from desdeo_lemoo.methods.protocol.evolver import Unpacking
-from desdeo_lemoo.methods.protocol.responses import checked, preference_in
 from desdeo_lemoo.preferences.preference import Preference, Situation, StatedPreference
 from desdeo_lemoo.preferences.reference_point import ReferencePoint
+
+
+def preference_in(response: Any, expected: type[Preference]) -> Preference | StatedPreference | None:
+    """Plain values are of the `expected` kind. None means to go on with the last preference."""
+    if isinstance(response, Mapping) and ("reference_point" in response or "satisfied" in response):
+        response, expected = response.get("reference_point"), ReferencePoint
+    if response is None or isinstance(response, StatedPreference):
+        return response
+    return as_preference(response) or expected.from_values(response)
+
+
+def checked_preference(preference: Preference | StatedPreference, situation: Situation) -> StatedPreference:
+    if isinstance(preference, Preference):
+        return StatedPreference(preference.kind, preference.rows(situation))
+    if preference.rows.shape[1] != len(situation.scale.names):
+        raise InputError("That preference was given for another problem.")
+    return preference
+
+
+def size_of(point: Any) -> int:
+    """How many objectives a reference point is for; at least 1."""
+    return max(len(point) if isinstance(point, Mapping) else np.array(point, dtype=object).size, 1)
 
 
 @dataclass(frozen=True)
@@ -171,7 +193,7 @@ class ReferencePointRequest(Unpacking, ReferencePointPreference):
     def _read(self, value: Any) -> StatedPreference | None:
         if read_satisfied(value, len(self.shown)) or (preference := preference_in(value, self._expected)) is None:
             return None
-        return checked(preference, self._situation)
+        return checked_preference(preference, self._situation)
 
 
 class SolutionResponse(ShowsAnswer, ReferencePointRequest):
