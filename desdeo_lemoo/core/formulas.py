@@ -107,6 +107,12 @@ class Comparison:
         """Its tests of outputs that are text."""
         return tuple(term for term in self.left + self.right if isinstance(term, Says))
 
+    def unit(self, units: Mapping[str, str]) -> str | None:
+        """That of its names, if it only adds and compares things of one unit."""
+        steps = {term[0] for term in self.left + self.right if isinstance(term, tuple)}
+        shared = {units.get(name) for name in self.names}
+        return shared.pop() if len(shared) == 1 and steps <= {"+", "-", "negative", "abs", "min", "max"} else None
+
     def value(self, values: Mapping[str, Any]) -> Floats:
         """The value of the side that is being limited. Comparisons that are joined have none."""
         if self.left[-1] in (("and", 2), ("or", 2), ("not", 1)):

@@ -42,6 +42,11 @@ def listed(names: Iterable[object]) -> str:
     return ", ".join(map(repr, names))
 
 
+def titled(name: str, unit: str | None) -> str:
+    """A heading, which the reader of tables takes for the name."""
+    return name if not unit else f"{name} [{unit}]" if {*unit} & {*"()"} else f"{name} ({unit})"
+
+
 def not_one_of(wrong: object, options: Iterable[object]) -> str:
     """A sentence that offers the right name, if one is much like the wrong one."""
     options = list(options)

@@ -50,6 +50,7 @@ class Outputs:
     """All but the equalities that the space solves."""
     formulas: Mapping[str, Comparison] = field(default_factory=dict)
     """The objectives that are formulas."""
+    stated_units: Mapping[str, str] = field(default_factory=dict)
     text: tuple[str, ...] = field(init=False)
     """The outputs that are text, and no numbers."""
 
@@ -64,6 +65,16 @@ class Outputs:
             *(name for constraint in self.constraints for name in constraint.names),
         ]
         return tuple(name for name in dict.fromkeys(names) if name not in self.space.names)
+
+    @cached_property
+    def units(self) -> dict[str, str]:
+        """Of the outputs, objectives and constraints that have one."""
+        known = {name: v.unit for name, v in zip(self.space.names, self.space.variables, strict=True) if v.unit}
+        known |= self.stated_units
+        follow = {name: known.get(name) for name in self.objectives}
+        follow |= {name: formula.unit(known) for name, formula in self.formulas.items()}
+        follow |= {c.text: c.unit(known) for c in self.constraints}
+        return {name: unit for name, unit in (follow | dict(self.stated_units)).items() if unit}
 
     @cached_property
     def is_plain(self) -> bool:
@@ -96,7 +107,7 @@ class Outputs:
         named = {name for c in self.constraints for name in c.names}.union(*self._behind_objectives)
         if not named.isdisjoint(self.space.names):
             values |= self.space.conditions.named(self.space.relaxed(points))
-        columns = [*self._objectives(values), *self.margins(values)]
+        columns = [*self.objective_values(values), *self.margins(values)]
         return np.stack([np.broadcast_to(column, measured.shape[:-1]) for column in columns], axis=-1)
 
     def directions(self, objective_signs: Floats) -> Floats:
@@ -141,7 +152,7 @@ class Outputs:
             failed = self._incomplete(kept, lacking)
             is_partial = may_lack and not failed.unusable and not kept.keys() & {*lacking}
             return self._partial(kept, values, lacking) if is_partial else failed
-        return NamedResults(kept, np.array(self._objectives(values), float), np.array(self.margins(values), float))
+        return NamedResults(kept, np.array(self.objective_values(values), float), np.array(self.margins(values), float))
 
     def fails(self, values: Mapping[str, Any], outputs: Any) -> bool:
         results = self.read(self.space.numbers(values), outputs)
@@ -168,7 +179,7 @@ class Outputs:
         """The variables, and the needed outputs that the run has given."""
         return self.space.conditions.named(design) | self._given(outputs)
 
-    def _objectives(self, values: Mapping[str, Any]) -> list[Floats]:
+    def objective_values(self, values: Mapping[str, Any]) -> list[Floats]:
         return [
             self.formulas[name].residual(values) if name in self.formulas else values[name] for name in self.objectives
         ]
@@ -193,7 +204,7 @@ class Outputs:
         return constraint.relation == "==" and constraint not in self.space.constraints
 
     def _partial(self, kept: dict[str, Any], values: dict[str, Any], lacking: list[str]) -> NamedResults:
-        objectives = np.array(self._objectives(dict.fromkeys(lacking, np.nan) | values), float)
+        objectives = np.array(self.objective_values(dict.fromkeys(lacking, np.nan) | values), float)
         objectives[[not {*names}.isdisjoint(lacking) for names in self._behind_objectives]] = np.nan
         margins = [
             [np.nan] * (1 + self._has_two_sides(c))

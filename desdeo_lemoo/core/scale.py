@@ -1,6 +1,7 @@
 """The objectives' names, directions and ranges."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -8,7 +9,7 @@ import numpy as np
 
 from desdeo_lemoo.core.arrays import Floats, Mask
 from desdeo_lemoo.core.errors import InputError
-from desdeo_lemoo.core.inputs import named_vector, numbered, position
+from desdeo_lemoo.core.inputs import named_vector, numbered, position, titled
 from desdeo_lemoo.core.limits import MAX_OBJECTIVES, check_limit
 from desdeo_lemoo.core.pareto import nondominated
 from desdeo_lemoo.core.problem import Problem
@@ -31,6 +32,8 @@ class Scale:
     estimation_cost: int = 0
     payoff: Floats | None = None
     """Row i holds the objectives of the design that is best in objective i."""
+    units: dict[str, str] = field(default_factory=dict)
+    """By name, for the objectives and for a simulation's other outputs and constraints."""
 
     @classmethod
     def declared(cls, problem: Problem, ideal: Any = None, nadir: Any = None, count: int = 0) -> "Scale | None":
@@ -54,7 +57,8 @@ class Scale:
             return np.where(np.isinf(vector), np.nan, vector)
 
         maximize = np.zeros(len(names), dtype=bool) if problem.maximize is None else problem.maximize
-        scale = cls(names, maximize, known(ideal, "ideal"), known(nadir, "nadir"), problem.objective_symbols)
+        ends, units = (known(ideal, "ideal"), known(nadir, "nadir")), problem.outputs.units if problem.outputs else {}
+        scale = cls(names, maximize, *ends, problem.objective_symbols, units=units)
         for i in np.flatnonzero(scale.range <= 0):
             direction, side = ("maximised", "above") if maximize[i] else ("minimised", "below")
             raise InputError(
@@ -86,6 +90,16 @@ class Scale:
     @property
     def complete(self) -> bool:
         return bool(np.isfinite(self.range).all())
+
+    def title(self, name: str) -> str:
+        return titled(name, self.units.get(name))
+
+    def with_unit(self, amount: str, name: str) -> str:
+        return f"{amount} {self.units[name]}" if name in self.units else amount
+
+    def amounts(self, numbers: Iterable[str]) -> list[str]:
+        """One for each objective, as in "2 kg in mass"."""
+        return [f"{self.with_unit(text, name)} in {name}" for text, name in zip(numbers, self.names, strict=True)]
 
     def index(self, objective: str | int) -> int:
         return position(objective, self.names, self.symbols)

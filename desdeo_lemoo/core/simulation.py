@@ -1,5 +1,6 @@
 """A problem whose one function takes the variables by name, and gives every output by name."""
 
+import difflib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Protocol, runtime_checkable
@@ -9,7 +10,7 @@ import pandas as pd
 
 from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.core.errors import InputError
-from desdeo_lemoo.core.inputs import Values
+from desdeo_lemoo.core.inputs import Values, not_one_of
 from desdeo_lemoo.core.outputs import NamedResults, Outputs
 from desdeo_lemoo.core.parsing import is_formula, parse_constraint, parse_objective
 from desdeo_lemoo.core.problem import Problem
@@ -40,6 +41,7 @@ class Simulation(Problem):
     come through `tell` or `suggest`. `variables` maps each name to a `Real`, `Integer`, `Levels` or `Choice`.
     The objectives are those in `minimize` and then those in `maximize`; `ideal` and `nadir` follow that order. Each is
     an output, or a formula of outputs and variables, such as `"abs(viscosity - 350)"`.
+    `units`, such as `{"stress": "MPa"}`, are shown beside the outputs and objectives that they name.
     `constraints` are written as in `"stress <= 250"`. The search starts from the `baseline`, and answers are compared
     with it. `noisy` says whether a design's results differ from run to run; by default we find that out. A saved run
     opens only with a problem of the same `label`. `candidates` lists the only designs on offer, if there are such.
@@ -53,6 +55,7 @@ class Simulation(Problem):
         minimize: Sequence[str] = (),
         maximize: Sequence[str] = (),
         constraints: Sequence[str] = (),
+        units: Mapping[str, str] | None = None,
         baseline: Mapping[str, Label] | None = None,
         noisy: bool | None = None,
         ideal: Values | None = None,
@@ -79,6 +82,7 @@ class Simulation(Problem):
         if candidates is not None:
             space = replace(space, table=_checked_candidates(space, candidates))
         outputs = Outputs(space, objectives, tuple(c for c in parsed if c.text not in space.derived.values()), formulas)
+        outputs = outputs if units is None else replace(outputs, stated_units=_checked_units(units, outputs))
         if isinstance(function, _Program):
             function = function.for_problem(variables, outputs.fails)
         super().__init__(
@@ -122,6 +126,20 @@ def _checked_baseline(space: Space, baseline: Mapping[str, Label]) -> Floats:
         return space.design(baseline)
     except InputError as error:
         raise InputError(f"In the baseline: {error}") from None
+
+
+def _checked_units(units: Any, outputs: Outputs) -> dict[str, str]:
+    """A run may give more outputs than the problem names, so only a name that looks like a slip is refused."""
+    if not isinstance(units, Mapping) or not all(isinstance(text, str) for pair in units.items() for text in pair):
+        raise InputError(f"`units` has a text for each output's name, as in {{'mass': 'kg'}}, unlike {units!r:.80}.")
+    named = dict.fromkeys((*outputs.needed, *outputs.objectives))
+    lacking = [name.casefold() for name in named if name not in units]
+    for name in units:
+        if name in outputs.space.names:
+            raise InputError(f"{name!r} is a variable, which takes its `unit` beside its bounds, and not in `units`.")
+        if name not in named and difflib.get_close_matches(name.casefold(), lacking, cutoff=0.8):
+            raise InputError(f"In `units`, {not_one_of(name, named)}")
+    return dict(units)
 
 
 def _check_variables(variables: Any) -> None:

@@ -203,7 +203,7 @@ class Answer(Printable):
         remarks = [estimation_note(self.scale)] if self.scale.estimated else []
         formulas = " ; ".join([*self.scale.names, *(m.constraint for m in self.margins if "(" in m.constraint)])
         behind = [
-            f"{name} is {number(value)}"
+            f"{name} is {self.scale.with_unit(number(value), name)}"
             for name, value in self.outputs.items()
             if isinstance(value, int | float)
             and name not in self.scale.names
@@ -243,7 +243,11 @@ class Answer(Printable):
 
     def _margin_blocks(self) -> list[Block]:
         rows = [
-            [m.constraint, "" if m.value is None else number(m.value), rough(m.margin) + " (BROKEN)" * (m.margin < 0)]
+            [
+                m.constraint,
+                "" if m.value is None else self.scale.with_unit(number(m.value), m.constraint),
+                self.scale.with_unit(rough(m.margin), m.constraint) + " (BROKEN)" * (m.margin < 0),
+            ]
             for m in self.margins
         ]
         if any(margin.value is not None for margin in self.margins):
@@ -258,8 +262,9 @@ class Answer(Printable):
         gains = self.scale.sign * (self.baseline.objectives - self.design.objectives)
         # On a noisy problem the baseline may be one run, so a smaller difference could be chance.
         clear = np.abs(gains) > (1e-6 * self.scale.range if self.uncertainty is None else 2 * self.uncertainty.noise)
+        amounts = self.scale.amounts(rough(abs(gain)) for gain in gains)
         changes = [
-            f"{verb} {' and '.join(f'{rough(abs(gains[i]))} in {self.scale.names[i]}' for i in np.flatnonzero(which))}"
+            f"{verb} {' and '.join(amounts[i] for i in np.flatnonzero(which))}"
             for verb, which in (("gains", clear & (gains > 0)), ("loses", clear & (gains < 0)))
             if which.any()
         ]

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from desdeo_lemoo.core.arrays import Floats, Mask
+from desdeo_lemoo.core.inputs import titled
 from desdeo_lemoo.core.scale import Scale
 from desdeo_lemoo.core.space import Space
 from desdeo_lemoo.core.variables import Variable
@@ -47,7 +48,7 @@ class Design:
 
 
 def objective_table(scale: Scale, columns: Mapping[str, Floats]) -> Table:
-    names = [f"{name} (max)" if up else name for name, up in zip(scale.names, scale.maximize, strict=True)]
+    names = [scale.title(name) + " (max)" * bool(up) for name, up in zip(scale.names, scale.maximize, strict=True)]
     rows = [[name, *(number(c[i], scale.range[i] / 1e4) for c in columns.values())] for i, name in enumerate(names)]
     return Table(["Objective", *columns], rows)
 
@@ -59,7 +60,7 @@ def variable_table(space: Space, columns: Mapping[str, Floats]) -> Table:
 
 
 def variable_titles(space: Space) -> list[str]:
-    return [f"{name} ({v.unit})" if v.unit else name for name, v in zip(space.names, space.variables, strict=True)]
+    return [titled(name, v.unit) for name, v in zip(space.names, space.variables, strict=True)]
 
 
 def printed_values(space: Space, design: Floats) -> list[str]:

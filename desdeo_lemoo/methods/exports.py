@@ -3,12 +3,26 @@
 import numpy as np
 import pandas as pd
 
-from desdeo_lemoo.core.inputs import unique_names
+from desdeo_lemoo.core.inputs import titled, unique_names
+from desdeo_lemoo.core.outputs import STANDARD_ERROR
 from desdeo_lemoo.explain.answer import Answer
 from desdeo_lemoo.explain.design import Design
 from desdeo_lemoo.methods.answers.revision import OUT_OF_DATE
 from desdeo_lemoo.methods.laboratory.exchange import TRIAL
 from desdeo_lemoo.runs.run import Run
+
+PREDICTED, UNCERTAINTY = "predicted {}", "uncertainty of {}"
+_IN_ITS_UNIT = ("reference: {}", "from: {}", "to: {}", "margin of {}", PREDICTED, UNCERTAINTY, STANDARD_ERROR, "{}")
+
+
+def with_units(table: pd.DataFrame, run: Run) -> pd.DataFrame:
+    """The titles for a file. They stay plain names unless outputs have units, since programs may read them."""
+    if run.scale is None or not run.scale.units:
+        return table
+    space = run.archive.space
+    units = {name: v.unit for name, v in zip(space.names, space.variables, strict=True)} | run.scale.units
+    units = {form.format(name): unit for form in _IN_ITS_UNIT for name, unit in units.items()}
+    return table.rename(columns=lambda title: titled(title, units.get(title)))
 
 
 def answers_table(run: Run) -> pd.DataFrame:

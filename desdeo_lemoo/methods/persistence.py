@@ -4,6 +4,7 @@ import copy
 import os
 from collections.abc import Mapping
 from concurrent.futures import Executor
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -18,7 +19,7 @@ from desdeo_lemoo.core.settings import Settings
 from desdeo_lemoo.ecosystem.convert import as_problem
 from desdeo_lemoo.evaluation.trials import Log, Purpose
 from desdeo_lemoo.explain.answer import Answer
-from desdeo_lemoo.methods.exports import answers_table
+from desdeo_lemoo.methods.exports import answers_table, with_units
 from desdeo_lemoo.methods.protocol.requests import FinalSolution
 from desdeo_lemoo.runs import checkpoint as files
 from desdeo_lemoo.runs import storage
@@ -210,6 +211,8 @@ class PersistentMethod:
         cls._checked(run.settings)
         method.problem, method.run, method._checkpoint = problem, run, checkpoint
         run.archive.formulas = problem.outputs
+        if run.scale is not None and problem.outputs is not None:  # units may be added to a problem at any time
+            run.scale = replace(run.scale, units=problem.outputs.units)
         method.executor = _checked_executor(executor)
         return method
 
@@ -228,7 +231,7 @@ class PersistentMethod:
         if files.holds_a_run(Path(path)):
             raise InputError(f"{path} holds a saved run. Export under another name.")
         with replacing(Path(path)) as file:
-            file.write(as_csv(table))
+            file.write(as_csv(with_units(table, self.run)))
 
     def _check_writable(self) -> None:
         if self._checkpoint is not None:

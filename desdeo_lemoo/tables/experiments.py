@@ -2,9 +2,11 @@
 
 import difflib
 import os
+import re
 import unicodedata
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import filterfalse
 from typing import TypeAlias
 
 import numpy as np
@@ -12,9 +14,11 @@ import pandas as pd
 
 from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.core.errors import InputError
-from desdeo_lemoo.core.formulas import Comparison, Says, text_outputs
+from desdeo_lemoo.core.formulas import Comparison, Says
 from desdeo_lemoo.core.inputs import as_truth, not_one_of
-from desdeo_lemoo.core.parsing import parse_constraint
+from desdeo_lemoo.core.outputs import Outputs
+from desdeo_lemoo.core.parsing import is_formula, parse_constraint, parse_objective
+from desdeo_lemoo.core.simulation import checked_objectives
 from desdeo_lemoo.core.space import Space
 from desdeo_lemoo.core.variables import Choice, Levels, Variable
 from desdeo_lemoo.tables.cells import as_typed, marks_that_fit
@@ -39,7 +43,7 @@ class Experiments:
     space: Space
     designs: Floats
     """One per row of the sheet."""
-    constraints: tuple[Comparison, ...]
+    outputs: Outputs
 
     @classmethod
     def read(
@@ -51,32 +55,49 @@ class Experiments:
         decimal: str | None = None,
         kind: Callable[[Floats], Variable] = catalogue,
     ) -> "Experiments":
-        """A constraint is a formula such as `CL >= 0.6`, or the name of a column that must be true or at least 0.
+        """An objective is a column, or else a formula of columns.
 
+        A constraint is a formula such as `CL >= 0.6`, or the name of a column that must be true or at least 0.
         `kind` makes the variable for a column of numbers.
         """
         Space.check_size(len(variables))
-        outputs = [name for name in objectives if name not in variables]
-        sheet = read_table(table, variables, outputs, text=None, decimal=decimal)
+        doubtful = [text for text in objectives if is_formula(text, variables)]
+        outputs = [name for name in objectives if name not in (*variables, *doubtful)]
+        # The header says which of these are columns. Any result that is found helps to tell designs from other rows.
+        words = (word.strip("`") for text in doubtful for word in (text, *re.findall(r"`[^`]+`|[^\W\d]\w*", text)))
+        guesses = [word for word in dict.fromkeys(words) if word not in (*variables, *outputs)]
+        sheet = read_table(table, variables, [*outputs, *guesses], text=None, optional=guesses, decimal=decimal)
         if sheet.pending.all():
             raise InputError(f"The table has no rows with results. {sheet.summary()}")
-        titles = [*outputs, *map(str, sheet.other.columns)]
-        kinds = {name: _variable(sheet.frame[name], kind)[0] for name in variables}
+        layout = sheet.layout
+        outputs += [text for text in doubtful if text in layout.names]
+        others = (
+            str(t) for t, name in zip(layout.titles, layout.names, strict=True) if name not in (*variables, *outputs)
+        )
+        titles = [*outputs, *filter(None, others)]
         constraints = [_spelled_out(text, sheet.other) for text in constraints]
-        parsed = [part for text in constraints for part in _comparisons(text, kinds, titles)]
-        if more := [name for c in parsed for name in c.names if name not in sheet.frame]:
+
+        def described(sheet: Sheet) -> tuple[Outputs, Floats]:
+            units = sheet.layout.units
+            found, numbers = zip(*(_variable(sheet.frame[name], kind) for name in variables), strict=True)
+            kinds = {name: replace(v, unit=units.pop(name, None)) for name, v in zip(variables, found, strict=True)}
+            formulas = {text: _formula(text, kinds, titles) for text in doubtful if text not in outputs}
+            parsed = tuple(part for text in constraints for part in _comparisons(text, kinds, titles))
+            space, names = Space(tuple(kinds), tuple(kinds.values())), checked_objectives(list(objectives), kinds)
+            return Outputs(space, names, parsed, formulas, units), np.column_stack(numbers) + 0.0
+
+        stated, designs = described(sheet)
+        if list(stated.needed) != list(sheet.frame.columns[len(variables) :]):
             # Only now is it known which other columns hold results, and they may show that a row has failed.
             # In a finished table, an empty cell of text is no missing result.
-            outputs, words = [*outputs, *dict.fromkeys(more)], text_outputs(parsed, objectives)
+            texts = stated.text
             sheet = read_table(
-                table, variables, outputs, text=None, text_outputs=words, optional=words, decimal=decimal
+                table, variables, stated.needed, text=None, text_outputs=texts, optional=texts, decimal=decimal
             )
-        for says in (says for constraint in parsed for says in constraint.texts):
+            stated, designs = described(sheet)
+        for says in (key for key in stated.modelled if isinstance(key, Says)):
             _check_spelling(says, sheet.frame[says.name])
-        found, numbers = zip(*(_variable(sheet.frame[name], kind) for name in variables), strict=True)
-        kinds = dict(zip(variables, found, strict=True))
-        parsed = [part for text in constraints for part in _comparisons(text, kinds, titles)]
-        return cls(sheet, Space(tuple(variables), found), np.column_stack(numbers) + 0.0, tuple(parsed))
+        return cls(sheet, stated.space, designs, stated)
 
     @property
     def values(self) -> dict[str, np.ndarray]:
@@ -86,8 +107,14 @@ class Experiments:
 
     @property
     def results(self) -> pd.DataFrame:
-        """The output columns, with NaN all along a row that failed."""
+        """The output columns and any standard errors, with NaN all along a row that failed."""
         results = self.sheet.frame.iloc[:, len(self.space.names) :].copy()
+        for title, cells in self.sheet.errors(list(results)).items():
+            if title not in results:
+                results[title] = errors = pd.to_numeric(cells, errors="coerce")
+                wrong = cells.notna() & (cells != "") & ~(errors >= 0) & ~self.sheet.failed & ~self.sheet.pending
+                for line, cell in zip(self.sheet.lines[wrong], cells[wrong], strict=True):
+                    raise InputError(f"Line {line} has {cell!r} for {title!r}, which must be a number from 0 up.")
         results.loc[self.sheet.failed] = np.nan
         return results
 
@@ -140,13 +167,20 @@ def _comparisons(text: str, variables: Mapping[str, Variable], titles: Sequence[
         # Our own export numbers a constraint's column when an objective or a variable has its name.
         column = f"{text} (2)" if f"{text} (2)" in titles else text
         return [Comparison(text, (column,), ">=", (0.0,))]
+    comparisons = parse_constraint(text, variables, titles, _column_test(variables, titles))
+    return [_of_columns(comparison, f"constraint {text!r}", variables, titles) for comparison in comparisons]
+
+
+def _formula(text: str, variables: Mapping[str, Variable], titles: Sequence[str]) -> Comparison:
+    return _of_columns(parse_objective(text, variables, titles), f"objective {text!r}", variables, titles)
+
+
+def _column_test(variables: Collection[str], titles: Sequence[str]) -> Callable[[str], bool]:
     known = {*titles, *(spelling for title in (*variables, *titles) for spelling in (title.casefold(), _plain(title)))}
+    return lambda name: name in known or name.casefold() in known
 
-    def is_column(name: str) -> bool:
-        return name in known or name.casefold() in known
 
-    comparisons = parse_constraint(text, variables, [title for title in titles if title], is_column)
-    for name in (name for comparison in comparisons for name in comparison.names):
-        if not is_column(name):
-            raise InputError(f"In the constraint {text!r}, {not_one_of(name, [*variables, *titles])}")
-    return comparisons
+def _of_columns(formula: Comparison, what: str, variables: Collection[str], titles: Sequence[str]) -> Comparison:
+    for name in filterfalse(_column_test(variables, titles), formula.names):
+        raise InputError(f"In the {what}, {not_one_of(name, [*variables, *titles])}")
+    return formula

@@ -11,7 +11,7 @@ import pandas as pd
 from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.core.errors import InputError
 from desdeo_lemoo.core.inputs import Values, listed
-from desdeo_lemoo.core.outputs import NamedResults, Outputs
+from desdeo_lemoo.core.outputs import STANDARD_ERROR, NamedResults
 from desdeo_lemoo.core.problem import Problem
 from desdeo_lemoo.core.scale import Scale
 from desdeo_lemoo.core.simulation import as_list, checked_objectives
@@ -39,9 +39,9 @@ class TableProblem(Problem):
     """A choice among the rows of a DataFrame, a CSV file or a workbook, whose results are all known.
 
     `variables` names the columns that describe a design. Text becomes a `Choice`, and numbers become `Levels`.
-    The objectives are the columns in `minimize` and then those in `maximize`. `constraints` are written as in
-    `"cost <= 0.1"`. Rows that repeat a design count as one, with their mean results, and rows without results are left
-    out. An `ideal` or `nadir` that is not given is that of the table's own Pareto front.
+    The objectives are the columns, or formulas of them, in `minimize` and then in `maximize`. `constraints` are written
+    as in `"cost <= 0.1"`. Rows that repeat a design count as one, with their mean results, and rows without results are
+    left out. An `ideal` or `nadir` that is not given is that of the table's own Pareto front.
     """
 
     def __init__(
@@ -60,17 +60,17 @@ class TableProblem(Problem):
         minimize, maximize = as_list(minimize), as_list(maximize)
         objectives = checked_objectives([*minimize, *maximize], {})
         found = Experiments.read(table, as_list(variables), objectives, as_list(constraints), decimal)
-        checked_objectives(list(objectives), dict(zip(found.space.names, found.space.variables, strict=True)))
-        on_variables = [c for c in found.constraints if set(c.names) <= set(found.space.names)]
+        parsed = found.outputs.constraints
+        on_variables = [c for c in parsed if set(c.names) <= set(found.space.names)]
         values, offered = found.values, ~found.sheet.pending
         for constraint in on_variables:
             offered = offered & (constraint.margin(values) >= 0)
         if not offered.any():
             raise InputError(f"No row with results meets {listed(c.text for c in on_variables)}.")
-        verdicts = np.min([np.ones(len(offered)), *(c.margin(values) for c in found.constraints if c.texts)], axis=0)
+        verdicts = np.min([np.ones(len(offered)), *(c.margin(values) for c in parsed if c.texts)], axis=0)
         designs, means = _means(found.designs[offered], found.results[offered], verdicts[offered])
         space = replace(found.space, table=designs)
-        outputs = Outputs(space, objectives, tuple(c for c in found.constraints if c not in on_variables))
+        outputs = replace(found.outputs, space=space, constraints=tuple(c for c in parsed if c not in on_variables))
         evaluations = [
             replace(evaluation_of(design, outputs.read(design, results)), cost=0)
             for design, results in zip(designs, means.to_dict("index").values(), strict=True)
@@ -98,6 +98,9 @@ def _means(designs: Floats, results: pd.DataFrame, verdicts: Floats) -> tuple[Fl
     """
     groups = pd.DataFrame(designs).groupby(list(range(designs.shape[1])), sort=False).ngroup().to_numpy()
     means, order = results.select_dtypes("number").groupby(groups).mean(), np.argsort(verdicts, kind="stable")
+    for title in results.columns.intersection([STANDARD_ERROR.format(name) for name in results]):
+        squares = (results[title] ** 2).groupby(groups)
+        means[title] = np.sqrt(squares.mean() / squares.count())
     for name in results.columns.difference(means.columns):
         runs = results[name].set_axis(groups).iloc[order].dropna()
         means[name] = runs.groupby(level=0).agg(lambda texts: texts.iloc[(len(texts) - 1) // 2])

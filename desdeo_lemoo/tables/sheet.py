@@ -1,12 +1,17 @@
 """A table as it was read."""
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
 
 from desdeo_lemoo.core.errors import InputError
+from desdeo_lemoo.core.outputs import STANDARD_ERROR
+from desdeo_lemoo.tables.cells import tidy
+from desdeo_lemoo.tables.header import UNIT, bare_title
 
 _MAX_NOTES = 5
 
@@ -25,6 +30,13 @@ class Layout:
     encoding: str | None = None
     percent: tuple[str, ...] = ()
     """The wanted columns that a workbook shows in percent."""
+
+    @property
+    def units(self) -> dict[str, str]:
+        """Those that the titles add to the wanted names, as `mass [kg]` does to `mass`."""
+        found = ((name, UNIT.search(tidy(title))) for name, title in zip(self.names, self.titles, strict=True) if name)
+        added = ((name, unit[1]) for name, unit in found if unit and not _ends_with(name, unit[1]))
+        return {name: unit[1:-1].strip() for name, unit in added if unit[1:-1].strip()}
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,6 +76,12 @@ class Sheet:
     def __len__(self) -> int:
         return len(self.frame)
 
+    def errors(self, outputs: Iterable[str]) -> pd.DataFrame:
+        """The columns that hold these outputs' standard errors, whose titles may have a unit too."""
+        wanted = {(title := STANDARD_ERROR.format(name)).casefold(): title for name in outputs}
+        found = ((wanted.get(UNIT.sub("", bare_title(title))), cells.to_numpy()) for title, cells in self.other.items())
+        return pd.DataFrame({title: cells for title, cells in found if title}, index=self.frame.index)
+
     def waiting_for_the_rest(self) -> "Sheet":
         """With the incomplete rows as pending ones."""
         if not self.incomplete.any():
@@ -75,6 +93,16 @@ class Sheet:
     def summary(self) -> str:
         """How many rows were read, skipped, failed and pending, followed by the notes."""
         return summary_of([("", self)])
+
+
+def _ends_with(name: str, unit: str) -> bool:
+    return tidy(name).casefold().endswith(unit.casefold())
+
+
+def same_unit(one: str, other: str) -> bool:
+    """However its signs are typed. The letter case counts only in a prefix, as mPa is not MPa."""
+    one, other = (re.sub(r"[\s°^*·.]|deg", "", normalize("NFKC", unit)).replace("\u03bc", "u") for unit in (one, other))
+    return one.casefold() == other.casefold() and {one[:1], other[:1]} != {"m", "M"}
 
 
 def check_percentages(sheets: Sequence[tuple[str, Sheet]]) -> None:

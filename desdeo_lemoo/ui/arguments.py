@@ -75,7 +75,7 @@ def typed_names(text: str | None) -> list[str]:
     return _split(text or "", ",")
 
 
-def typed_constraints(texts: list[str] | None) -> list[str]:
+def typed_formulas(texts: list[str] | None) -> list[str]:
     """A comma within brackets or backticks, as in max(a, b), separates nothing."""
     kept = re.compile(r"`[^`]*`|\((?:[^()]|\([^()]*\))*\)")
     hidden = (kept.sub(lambda part: part[0].replace(",", "\x1f"), text) for text in texts or ())

@@ -90,7 +90,9 @@ def objectives(method: Any, answer: Any = None) -> go.Figure:
     current = run.answer(answer).as_of(run.archive)
     scale, rows = current.scale, np.arange(len(current.scale.names))
     values = [number(value, span / 1e4) for value, span in zip(current.objectives, scale.range, strict=True)]
-    titles = [f"{shortened(name)}: <b>{value}</b>" for name, value in zip(scale.names, values, strict=True)]
+    titles = [
+        f"{shortened(scale.title(name))}: <b>{value}</b>" for name, value in zip(scale.names, values, strict=True)
+    ]
     ends = [f"ideal {number(value)}" for value in scale.ideal], [f"nadir {number(value)}" for value in scale.nadir]
     figure = parallel_axes(titles, *ends, height=max(260 // len(rows), 56), overhang=0.12)
 

@@ -69,6 +69,7 @@ class _ProblemTable(_Table):
     minimize: _Texts = Field([], description="a list of names in quotes")
     maximize: _Texts = Field([], description="a list of names in quotes")
     constraints: _Texts = Field([], description='a list of texts, as in ["stress <= 250"]')
+    units: dict[str, str] | None = Field(None, description='a table of texts, as in { mass = "kg" }')
     baseline: dict[str, bool | int | float | str] | None = Field(None, description="a table with a value per variable")
     noisy: bool | None = Field(None, description="true or false")
     ideal: list[float] | dict[str, float] | None = Field(None, description="a number per objective")
@@ -142,6 +143,8 @@ def _read(path: Path) -> _ProblemTable:
 
 def _is_misplaced(content: dict[str, Any], table: str, key: str, value: Any) -> bool:
     """A variable may have the name of a key, such as `label`."""
+    if table == "units":  # an output may have such a name too
+        return not isinstance(value, str)
     if table != "variables":
         return isinstance(variables := content.get("variables"), dict) and key not in variables
     return not isinstance(value, dict) or not value.keys() & _VariableTable.model_fields.keys()

@@ -99,7 +99,7 @@ def _sureness(run: Run, answer: Answer, design: Design) -> list[str]:
         lines.append("The results above come from an evaluation of this design, and are no prediction.")
     if not _has_ranges(answer, design):
         return [*lines, "It has no ranges, so this report does not say how far its variables may move."]
-    amounts = [f"{number(t, t / 100)} in {name}" for t, name in zip(region.tolerance, answer.scale.names, strict=True)]
+    amounts = answer.scale.amounts(number(t, t / 100) for t in region.tolerance)
     losses = joined(amounts, "or") if len(amounts) <= MOST_NAMED else "the tolerances in the appendix"
     good = f"stay good. A good design is feasible, and loses no more than {losses}."
     if region.lower_bound is None:
@@ -117,9 +117,10 @@ def _risks(run: Run, answer: Answer, design: Design) -> list[str]:
         archive.constraint_names(run.constraint_names), design.constraints, seen, strict=False
     ):
         if margin < 0:
-            risks.append(f"It breaks the constraint {name}, by {rough(-margin)}.")
+            risks.append(f"It breaks the constraint {name}, by {answer.scale.with_unit(rough(-margin), name)}.")
         elif len(np.unique(all_margins)) > 2 and margin <= TIGHT * all_margins.std():
-            risks.append(f"It only just meets the constraint {name}: the margin is {rough(margin)}.")
+            room = answer.scale.with_unit(rough(margin), name)
+            risks.append(f"It only just meets the constraint {name}: the margin is {room}.")
     if archive.outside(design.row) and design.row not in archive.withdrawn:
         risks.append("The problem does not allow these values of the variables.")
     if _has_ranges(answer, design):

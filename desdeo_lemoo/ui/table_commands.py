@@ -18,7 +18,7 @@ from desdeo_lemoo.ui.arguments import (
     Tolerance,
     Trust,
     given_settings,
-    typed_constraints,
+    typed_formulas,
     typed_names,
     typed_values,
 )
@@ -48,6 +48,7 @@ def suggest(
 ) -> None:
     """Suggest a laboratory's next experiments from those so far, and show the best of these."""
     from desdeo_lemoo.explain.wording.document import as_text
+    from desdeo_lemoo.methods.exports import with_units
     from desdeo_lemoo.methods.laboratory.suggesting import Laboratory
     from desdeo_lemoo.tables.writing import write_table
     from desdeo_lemoo.ui.loading import load_problem
@@ -62,8 +63,9 @@ def suggest(
         designs, added = laboratory.suggestions(count, _fixed(fix or []))
         answer = laboratory.best_so_far()
     if out is not None:
-        write_table(out, laboratory.sheet(designs, added), laboratory.log.layout, overwrite=False)
+        write_table(out, laboratory.sheet(designs, added, for_file=True), laboratory.log.layout, overwrite=False)
     so_far = answer.blocks() if answer else [" ".join([*laboratory.log.report, "There are no results yet."])]
+    designs, added = (with_units(table, laboratory.given.run) for table in (designs, added))
     print(as_text([*so_far, *_suggestion_blocks(designs, added, out)]))
 
 
@@ -71,7 +73,7 @@ def explain(
     results: Annotated[list[Path], typer.Argument(help="A CSV file or workbook; several, with --problem.")],
     reference: Reference,
     variables: Annotated[str | None, typer.Option(help='Column names, as in x1,x2,"width, mm".')] = None,
-    objectives: Annotated[str | None, typer.Option(help="Column names.")] = None,
+    objectives: Annotated[str | None, typer.Option(help='Column names, or formulas such as "abs(pH - 7)".')] = None,
     constraints: Annotated[
         list[str] | None, typer.Option(help='Formulas such as "CL >= 0.6", or columns that must be true or >= 0.')
     ] = None,
@@ -102,9 +104,9 @@ def explain(
             typed_values(reference) or [],
             problem=load_problem(problem, trust=trust) if problem else None,
             variables=typed_names(variables),
-            objectives=typed_names(objectives),
-            constraints=typed_constraints(constraints),
-            maximize=typed_names(maximize),
+            objectives=typed_formulas([objectives or ""]),
+            constraints=typed_formulas(constraints),
+            maximize=typed_formulas([maximize or ""]),
             ideal=typed_values(ideal),
             nadir=typed_values(nadir),
             decimal=decimal,

@@ -9,7 +9,7 @@ import pytest
 from desdeo_lemoo import LEMOOMethod, Settings
 from desdeo_lemoo.problems import example
 from desdeo_lemoo.runs.step import Progress
-from desdeo_lemoo.ui.arguments import typed_constraints, typed_values
+from desdeo_lemoo.ui.arguments import typed_formulas, typed_values
 from desdeo_lemoo.ui.loading import load_problem
 from desdeo_lemoo.ui.terminal import progress_bar
 from tests.helpers import LEMOO, lemoo
@@ -193,7 +193,7 @@ def test_values_are_typed_in_order_or_by_name(text, values):
 
 
 def test_constraints_are_split_at_commas_outside_brackets():
-    assert typed_constraints(["max(a, b) <= 3, slack", "`x, mm` > 1"]) == ["max(a, b) <= 3", "slack", "`x, mm` > 1"]
+    assert typed_formulas(["max(a, b) <= 3, slack", "`x, mm` > 1"]) == ["max(a, b) <= 3", "slack", "`x, mm` > 1"]
 
 
 def test_a_dialogue_speaks_in_names_and_labels(run, tmp_path):

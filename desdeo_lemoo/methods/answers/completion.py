@@ -46,7 +46,10 @@ def completed(answer: Answer, run: Run, problem: Problem, **fields: Any) -> Answ
         failures=archive.failure_summary(),
     )
     if isinstance(problem.model, LookUp):  # every row was known, so nothing was searched for
-        answer = replace(answer, given=len(archive), found_at=None, ended_by=Ending.BUDGET)
+        alone = archive.emptied()  # a table is not run again, so only its stated errors say how sure it is
+        alone.declared_noisy = None
+        errors = _uncertainty(alone, alone.add([archive.evaluation(design.row)])[0])
+        answer = replace(answer, given=len(archive), found_at=None, ended_by=Ending.BUDGET, uncertainty=errors)
     return replace(answer, **fields)
 
 

@@ -11,16 +11,15 @@ import pandas as pd
 from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.core.errors import InputError
 from desdeo_lemoo.core.inputs import unique_names
-from desdeo_lemoo.core.outputs import STANDARD_ERROR
 from desdeo_lemoo.core.problem import Problem, in_named_order
 from desdeo_lemoo.core.space import Space
 from desdeo_lemoo.evaluation.result import MARKED_AS_FAILED, Evaluation, Unusable, evaluation_of, evaluations_from
 from desdeo_lemoo.evaluation.trials import Trial
 from desdeo_lemoo.methods.laboratory.telling import Told
 from desdeo_lemoo.runs.run import Run
-from desdeo_lemoo.tables.header import UNIT, bare_title
 from desdeo_lemoo.tables.lines import blaming_code_page
 from desdeo_lemoo.tables.reading import Sheet, read_table
+from desdeo_lemoo.tables.sheet import same_unit
 
 TRIAL = "trial"
 """The title of the column that holds the trials' numbers."""
@@ -151,6 +150,12 @@ def read_sheet(
         decimal=decimal,
         allow_empty=True,
     )
+    for name, unit in problem.outputs.stated_units.items() if problem.outputs else ():
+        if not same_unit(theirs := sheet.layout.units.get((titles or {}).get(name, name), unit), unit):
+            raise InputError(
+                f"The table has {name!r} in {theirs!r}, but the problem has it in {unit!r}. Units are not converted, "
+                "so give both the same one."
+            )
     return replace(sheet.waiting_for_the_rest(), frame=sheet.frame.set_axis(list(names), axis=1))
 
 
@@ -166,7 +171,8 @@ def from_sheet(run: Run, problem: Problem, sheet: Sheet) -> list[Evaluation | No
     designs, results = sheet_designs(problem.space, sheet), sheet.frame.iloc[:, len(problem.space.names) :]
     done, evaluations = ~sheet.pending, list[Evaluation]()
     if problem.outputs is not None:
-        evaluations = given(run, problem, designs[done], _with_errors(results, sheet)[done], None)
+        with_errors = results.join(sheet.errors(results))
+        evaluations = given(run, problem, designs[done], with_errors[done], None)
     elif run.scale is not None and done.any():
         evaluations = evaluations_from(
             designs[done], *np.split(results[done].to_numpy(float), [len(run.scale.names)], 1)
@@ -178,20 +184,10 @@ def from_sheet(run: Run, problem: Problem, sheet: Sheet) -> list[Evaluation | No
     # The numbers of a row that is said to be running are not final, unless only some are missing.
     for i in np.flatnonzero(sheet.pending & results.notna().any(axis=1) & results.isna().any(axis=1)):
         if problem.outputs is not None:
-            rows[i] = evaluation_of(
-                designs[i],
-                problem.outputs.read(designs[i], _with_errors(results, sheet).iloc[i].dropna(), may_lack=True),
-            )
+            rows[i] = evaluation_of(designs[i], problem.outputs.read(designs[i], with_errors.iloc[i].dropna(), True))
         elif run.scale is not None:
             rows[i] = Evaluation(designs[i], *np.split(results.iloc[i].to_numpy(float), [len(run.scale.names)]))  # type: ignore[arg-type]
     return rows
-
-
-def _with_errors(results: pd.DataFrame, sheet: Sheet) -> pd.DataFrame:
-    """With the columns of their standard errors, whose titles may have a unit too."""
-    wanted = {(title := STANDARD_ERROR.format(name)).casefold(): title for name in results}
-    found = ((wanted.get(UNIT.sub("", bare_title(title))), column.to_numpy()) for title, column in sheet.other.items())
-    return results.assign(**{title: cells for title, cells in found if title})
 
 
 def _records(results: Any, needed: tuple[str, ...], count: int) -> list[Any]:

@@ -28,6 +28,7 @@ from desdeo_lemoo.explain.answer import Answer
 from desdeo_lemoo.explain.design import with_few_digits
 from desdeo_lemoo.explain.wording.numbers import rounded
 from desdeo_lemoo.methods.answers.choosing import best_of, fitness_for
+from desdeo_lemoo.methods.exports import PREDICTED, UNCERTAINTY, with_units
 from desdeo_lemoo.methods.laboratory import exchange
 from desdeo_lemoo.methods.posthoc.external import PostHocMethod
 from desdeo_lemoo.methods.posthoc.logs import Imported, as_tables
@@ -46,7 +47,7 @@ BY_HAND = 0.005  # tuned
 """The resolution of a search whose designs a person makes."""
 ROUNDINGS = (2e-3, 1e-4, 1e-6)
 """Shares of a range to which such a design is rounded: the first that leaves it allowed and new."""
-PREDICTED, UNCERTAINTY, WHY = "predicted {}", "uncertainty of {}", "why"
+WHY = "why"
 
 
 def suggest(
@@ -204,19 +205,20 @@ class Laboratory:
             columns[UNCERTAINTY.format(name)] = [rounded(d, step, 1) for d, step in zip(deviations, steps, strict=True)]
         return columns
 
-    def sheet(self, designs: pd.DataFrame, added: pd.DataFrame) -> pd.DataFrame:
+    def sheet(self, designs: pd.DataFrame, added: pd.DataFrame, for_file: bool = False) -> pd.DataFrame:
         """The table's columns in their order, of which only the variables are filled, and then the added ones."""
-        layout, filled = self.log.layout, pd.concat([designs, added], axis=1)
-        names = exchange.column_names(self.given.run, self.given.problem) if layout is None else layout.names
-        titles = list(map(str, names if layout is None else layout.titles))
-        # An earlier round's file has the added columns already.
-        keys = [
-            title.strip() if name is None and title.strip() in added else name
-            for title, name in zip(titles, names, strict=True)
-        ]
-        more = [title for title in added.columns if title not in keys]
+        run, layout, filled = self.given.run, self.log.layout, pd.concat([designs, added], axis=1)
+        if layout is None:
+            table = filled.reindex(columns=[*exchange.column_names(run, self.given.problem), *added.columns])
+            return with_units(table, run) if for_file else table
+        titles, shown = list(map(str, layout.titles)), dict(zip(added, with_units(added, run), strict=True))
+        # An earlier round's file has the added columns already, with or without their units.
+        meant = {title: name for name in shown for title in (name, shown[name])}
+        keys = [name or meant.get(title.strip()) for title, name in zip(titles, layout.names, strict=True)]
+        more = [name for name in shown if name not in keys]
         columns = {i: filled.get(key, np.nan) for i, key in enumerate([*keys, *more])}
-        return pd.DataFrame(columns, index=filled.index).set_axis([*titles, *more], axis=1)
+        titles += [shown[name] if for_file else name for name in more]
+        return pd.DataFrame(columns, index=filled.index).set_axis(titles, axis=1)
 
 
 def _first_at_held(goal: Goal, pending: Floats, rng: np.random.Generator) -> Floats:

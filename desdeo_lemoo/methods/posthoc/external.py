@@ -61,8 +61,9 @@ def explain_results(
     `results` is a DataFrame, a CSV file or a workbook, arrays `(designs, objectives)` or
     `(designs, objectives, constraints)`, a desdeo-emo evolver, what `end()` returns, or a DESDEO 2 result. With a
     `problem`, it may also be a list of tables. `variables` and `objectives` name the columns, and `maximize` names
-    objectives. A constraint is a formula such as `"CL >= 0.6"`, or a column that must be true or at least 0.
-    Only a `problem` with a function has anything evaluated: it checks the results, and then certifies the region.
+    objectives, which may be formulas of the columns. A constraint is a formula such as `"CL >= 0.6"`, or a column
+    that must be true or at least 0. Only a `problem` with a function has anything evaluated: it checks the results, and
+    then certifies the region.
     """
     named = (() if names is None else as_list(names) for names in (variables, objectives, constraints, maximize))  # type: ignore[arg-type]
     columns, known = Columns(*named), None if problem is None else as_problem(problem)
@@ -129,6 +130,9 @@ class PostHocMethod(BaseMethod):
     def take(self, log: Imported, is_whole: bool = True) -> None:
         """`is_whole` says that the problem has all the constraints that there are."""
         run, self._log = self.run, log
+        if run.scale is not None and (outputs := self.problem.outputs) is not None and log.layout is not None:
+            units = {name: unit for name, unit in log.layout.units.items() if name in outputs.needed}
+            run.scale = replace(run.scale, units=replace(outputs, stated_units=units).units | outputs.units)
         if log.ruled_out and not is_whole:
             run.constraint_names = (*(run.constraint_names or ()), MARKED)
             run.log = Log(empty_archive(run.archive.space, run.scale, run.constraint_names, None))

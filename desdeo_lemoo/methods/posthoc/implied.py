@@ -9,9 +9,7 @@ import numpy as np
 from desdeo_lemoo.core.arrays import Floats, Mask
 from desdeo_lemoo.core.errors import InputError
 from desdeo_lemoo.core.inputs import flags, numbered, position, unique_names
-from desdeo_lemoo.core.outputs import Outputs
 from desdeo_lemoo.core.problem import Problem
-from desdeo_lemoo.core.simulation import checked_objectives
 from desdeo_lemoo.core.space import Space
 from desdeo_lemoo.core.variables import Variable
 from desdeo_lemoo.ecosystem.results import Results
@@ -62,17 +60,16 @@ def implied_by_table(table: Any, columns: Columns, decimal: str | None) -> tuple
     found = Experiments.read(table, columns.variables, columns.objectives, constraints, decimal, _implied_variable)
     sheet = found.sheet.waiting_for_the_rest()
     space, done = found.space, ~sheet.pending
-    names = checked_objectives(list(columns.objectives), dict(zip(space.names, space.variables, strict=True)))
-    outputs, designs, results = Outputs(space, names, found.constraints), found.designs[done], found.results[done]
-    values = {name: column[done] for name, column in found.values.items()}
+    outputs, designs, results = found.outputs, found.designs[done], found.results[done]
+    names, values = outputs.objectives, {name: column[done] for name, column in found.values.items()}
     margins = np.reshape(outputs.margins(values), (-1, len(designs))).T
     worked = ~sheet.failed[done]
-    objectives = np.where(worked[:, None], np.column_stack([values[name] for name in names]), np.nan)
+    objectives = np.where(worked[:, None], np.column_stack(outputs.objective_values(values)), np.nan)
     evaluations = evaluations_from(designs, objectives, margins)
     evaluations = [
         e if ok else Evaluation(e.design, failure=MARKED_AS_FAILED) for e, ok in zip(evaluations, worked, strict=True)
     ]
-    if constraints:  # an answer shows the values that they limit
+    if constraints or list(results) != list(names):  # the models and the answer need more than the objectives
         evaluations = [replace(e, outputs=own) for e, own in zip(evaluations, results.to_dict("records"), strict=True)]
     log = Imported()
     each = iter(evaluations)

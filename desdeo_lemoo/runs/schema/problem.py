@@ -42,6 +42,7 @@ class StoredScale(Record):
     estimated_ends: Mask | None
     estimation_cost: NonNegativeInt
     payoff: Floats | None
+    units: dict[str, str] = {}  # noqa: RUF012 - pydantic copies it
 
     def restore(self) -> Scale:
         return self.built(Scale)

@@ -1,7 +1,7 @@
 // The aspirations and hard limits, and what the models predict for them.
 
 import { mark } from "./chart.js";
-import { $, element, numberField, objectiveText, rounded, track, valuesOf } from "./controls.js";
+import { $, element, numberField, objectiveText, outputTitle, rounded, track, valuesOf } from "./controls.js";
 import { addressed, draft, emit, latestOnly, on, run } from "./run.js";
 
 const ENDS = "The ideal is the best that an objective can be on its own. The nadir is its worst among the best trade-offs.";
@@ -14,7 +14,7 @@ const wishes = () => ({ reference: values("aspiration"), limits: $("use-limits")
 function build() {
   const { objective_names: names, maximize } = run.state;
   rows = names.map((name, i) => {
-    const aspiration = numberField({ id: `objective-${i}`, name, note: maximize[i] ? "↑ maximise" : "↓ minimise", onChange: changed });
+    const aspiration = numberField({ id: `objective-${i}`, name: outputTitle(run.state, name), note: maximize[i] ? "↑ maximise" : "↓ minimise", onChange: changed });
     const limit = numberField({ id: `limit-${i}`, name: maximize[i] ? "At least" : "At most", optional: true, onChange: changed });
     limit.box.ariaLabel = `Hard limit of ${name}`;
     const expected = element("div", { className: "expected", id: `expected-${i}` });

@@ -15,7 +15,8 @@ export const short = (value, digits = 6) => String(Number(value.toPrecision(digi
 export const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 export const clamp = (value, low = 0, high = 1) => Math.min(Math.max(value, low), high);
 export const titled = ({ name, unit }) => (unit ? `${name} (${unit})` : name);
-export const objectiveTitles = (state) => state.objective_names.map((name, i) => (state.maximize[i] ? `${name} (max)` : name));
+export const outputTitle = ({ units }, name) => titled({ name, unit: Object.hasOwn(units, name) && units[name] });
+export const objectiveTitles = (state) => state.objective_names.map((name, i) => outputTitle(state, name) + (state.maximize[i] ? " (max)" : ""));
 export const label = ({ levels, labels }, value) => labels?.[levels.indexOf(value)] ?? short(value);
 
 /** As text, to the highest power of ten within `resolution`. */

@@ -1,7 +1,7 @@
 // A laboratory's table of all experiments, whose results are typed, uploaded, corrected and withdrawn here.
 
 import { aspirationRequest } from "./aspirations.js";
-import { $, badge, button, counted, element, table, titled } from "./controls.js";
+import { $, badge, button, counted, element, outputTitle, table, titled } from "./controls.js";
 import { act, draft, emit, latestOnly, on, run } from "./run.js";
 
 const MOST_FILE_BYTES = 70_000; // in base 64, this fits the server's limit on a request
@@ -52,7 +52,7 @@ const ask = latestOnly((reply) => {
   const known = experiments.at(-1)?.number ?? 0;
   const waiting = (experiments = reply).filter(({ state }) => state === "waiting");
   const results = experiments.filter(({ state }) => state === "done").length;
-  const titles = batch.columns.map((name, j) => (j < variables.length ? titled(variables[j]) : name));
+  const titles = batch.columns.map((name, j) => (j < variables.length ? titled(variables[j]) : outputTitle(run.state, name)));
   const { id, selectionStart, selectionEnd } = document.activeElement;
   $("experiments-table").replaceChildren(table(["No.", ...titles, "State"], experiments.map((each) => row(each, titles))));
   markUnsent();

@@ -13,7 +13,7 @@ from desdeo_lemoo.explain.answer import Answer
 from desdeo_lemoo.explain.design import Design
 from desdeo_lemoo.explain.wording.document import as_html
 from desdeo_lemoo.methods.base import BaseMethod
-from desdeo_lemoo.methods.exports import answers_table, designs_table
+from desdeo_lemoo.methods.exports import answers_table, designs_table, with_units
 from desdeo_lemoo.methods.lemoo import LEMOOMethod
 from desdeo_lemoo.methods.protocol.ranking_requests import read_ranking
 from desdeo_lemoo.methods.ranking import RankingMethod
@@ -267,12 +267,17 @@ def _add_downloads(router: APIRouter, current: Any) -> None:
             return Response(content(workspace.snapshot, workspace.title), media_type=media_type, headers=headers)
 
     add("report.html", "text/html", "The report", lambda now, title: report_html(now.run, title))
-    add("answers.csv", "text/csv", "The answers", lambda now, _: as_csv(answers_table(now.run)))
-    add("archive.csv", "text/csv", "Every evaluated design", lambda now, _: as_csv(designs_table(now.run)))
+    add("answers.csv", "text/csv", "The answers", lambda now, _: as_csv(with_units(answers_table(now.run), now.run)))
+    add(
+        "archive.csv",
+        "text/csv",
+        "Every evaluated design",
+        lambda now, _: as_csv(with_units(designs_table(now.run), now.run)),
+    )
     add(
         "batch.csv",
         "text/csv",
         "The experiments that wait",
-        lambda now, _: as_csv(laboratory.sheet(now.run, now.problem)),
+        lambda now, _: as_csv(with_units(laboratory.sheet(now.run, now.problem), now.run)),
     )
     add("run.lemoo", "application/jsonl", "The saved run", lambda now, _: b"".join(storage.lines(now.run)))

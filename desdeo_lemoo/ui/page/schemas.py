@@ -162,6 +162,7 @@ class State(BaseModel):
         description="What a test of the latest ranges may spend; null if none can run."
     )
     objective_names: list[str]
+    units: dict[str, str] = Field(description="By name, those of the objectives and other outputs that have one.")
     maximize: list[bool]
     objectives: list[Objective] = Field(description="Empty until the ideal and nadir are known.")
     estimated: bool = Field(description="Whether some of the ideal and nadir are estimates.")

@@ -61,6 +61,7 @@ def state(workspace: Workspace) -> schemas.State:
         resumable=status.doing is None and run.task is not None and not snapshot.is_laboratory,
         test_evaluations=None if snapshot.is_laboratory else offered_test(run, workspace.max_budget),
         objective_names=list(scale.names) if scale else [],
+        units=scale.units if scale else {},
         maximize=scale.maximize.tolist() if scale else [],
         objectives=[schemas.Objective(name=name, ideal=ideal, nadir=nadir) for name, ideal, nadir in axes],
         estimated=bool(scale and scale.estimated),
