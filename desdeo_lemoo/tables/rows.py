@@ -31,13 +31,17 @@ def sheet_from(grid: Grid, wanted: Wanted) -> Sheet:
     rows = table.designs(filled & ~headers) & ~table.marked(status.SKIPPED)
     # An optimiser may stop a trial before it has chosen all of its values.
     rows &= ~(table.marked(status.FAILED, status.PENDING) & table.any(~c.filled for c in table.inputs.values()))
-    summaries = table.summaries(rows)
+    summaries, alike = table.summaries(rows)
     rows &= ~summaries
     text = [*table.text_inputs(rows), *wanted.text_outputs]
     numeric = [column for name, column in (table.inputs | table.outputs).items() if name not in text]
     notes = [
         f"Line {grid.lines[row]} was skipped, as it holds {what_it_holds(row, rows, numeric)} of the rows above it."
         for row in np.flatnonzero(summaries).tolist()
+    ]
+    notes += [
+        f"Line {line} was read as a design. If it sums up those above it, write 'summary' in a column called 'status'."
+        for line in grid.lines[alike][-1:]
     ]
     notes += table.short_rows(rows) + table.odd_statuses(rows)
     table.check_cells(rows, text)
@@ -117,11 +121,14 @@ class _Table:
             designs &= ~self.columns[0].says(COMMENT.match)
         return rows & designs
 
-    def summaries(self, rows: np.ndarray) -> np.ndarray:
-        """The mask of summaries that lack an input. One that has them all could be a design too, and is refused."""
+    def summaries(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The masks of summaries that lack an input, and of designs that look a little like one.
+
+        A summary that has every input could be a design too, and is refused.
+        """
         text = self.text_inputs(rows)
         if not self.outputs or not rows.any():
-            return self.any([])
+            return self.any([]), self.any([])
         numeric, choices = (
             [c for n, c in self.inputs.items() if n not in text],
             [c for n, c in self.inputs.items() if n in text],
@@ -132,7 +139,7 @@ class _Table:
         leading = {column: titles[i] for i, column in self.unnamed.items() if i < first}
         remarks = [column for i, column in self.unnamed.items() if i > first]
         listed = self.wanted.text is not None
-        fitting, named = possible_summaries(rows, leading, numeric, choices, results, remarks, listed)
+        fitting, alike, named = possible_summaries(rows, leading, numeric, choices, results, remarks, listed)
         undeclared = ~self.marked(status.DONE, status.FAILED, status.PENDING)
         skipped = fitting & lacking & undeclared
         fitting &= ~self.any(column.is_word for column in results)  # it has failed or is pending, and cannot win
@@ -141,7 +148,7 @@ class _Table:
                 f"line {', line '.join(map(str, lines[:20]))} could be a design, or a summary of the rows above it. "
                 "Say which in a column called 'status': write 'done' for a design, or 'summary'."
             )
-        return skipped
+        return skipped, alike & undeclared & ~fitting
 
     def short_rows(self, rows: np.ndarray) -> list[str]:
         """Refuse a row that may have lost any of its cells. If it has no result to misplace, a note is enough."""

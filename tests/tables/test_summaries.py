@@ -131,3 +131,28 @@ def test_a_row_called_best_is_a_design_unless_it_holds_the_extremes():
     extremes = [*RANDOM.min(0)[:3], RANDOM[:, 3].max()]
     with either(10):
         read_table(table([*RANDOM, extremes], [*IDS["names"][:9], "best"]), *NAMES)
+
+
+@pytest.mark.parametrize("unit", [1, 0.1, 1000])
+@pytest.mark.parametrize("centres", [1, 2])
+def test_a_centre_run_that_is_only_near_the_mean_is_a_design_and_is_named(unit, centres):
+    rows = np.array([[10, 1, 12, 31], [10, 3, 17, 33], [20, 1, 22, 61], [20, 3, 26, 64], *[[15, 2, 19, 47]] * centres])
+    rows = (rows * [1, 1, unit, unit]).round(1)
+    sheet = read_table(table(rows), *NAMES)
+    np.testing.assert_array_equal(sheet.frame, rows)
+    assert (f"Line {len(rows)} was read as a design" in sheet.summary()) == (unit != 1000)
+
+
+def test_a_mean_with_more_digits_than_the_results_is_no_centre_run():
+    with either(5):
+        read_table(
+            table([[10, 1, 12, 31], [10, 3, 17, 33], [20, 1, 22, 61], [20, 3, 26, 64], [15, 2, 19.3, 47.3]]), *NAMES
+        )
+
+
+def test_small_whole_numbers_are_no_standard_deviations(read):
+    assert read("x,mass\n2,3\n3,8\n4,5\n5,7\n1,2\n").frame.values.tolist()[-1] == [1, 2]
+    with either(6):
+        read("x,mass\n2,3\n3,8\n4,5\n5,7\n1.29,2.22\n")
+    with either(6):
+        read("x,mass\n20,30\n30,80\n40,50\n50,70\n13,22\n")
