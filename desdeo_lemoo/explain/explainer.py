@@ -24,6 +24,7 @@ from desdeo_lemoo.explain.regions.coupling import coupled_claim
 from desdeo_lemoo.explain.regions.cut_box import CutBox
 from desdeo_lemoo.explain.regions.describe import describe_region
 from desdeo_lemoo.explain.regions.estimate import estimated_claim
+from desdeo_lemoo.explain.regions.text import TEST_TOO_SMALL
 from desdeo_lemoo.explain.rules import Rule
 from desdeo_lemoo.explain.sensitivity import sensitivity
 from desdeo_lemoo.explain.shortening import needs_checking, shortened
@@ -285,4 +286,4 @@ def _shortfall(claim: Claim) -> str:
         return f"{claim.altered} designs of the test were made differently from what was asked, and so are no samples"
     if claim.good < claim.samples:
         return f"{claim.samples - claim.good} of {claim.samples} designs from it were not good"
-    return f"that takes a test of {fewest_samples(ERROR_ALLOWANCE)} runs or more, which certify() can buy"
+    return TEST_TOO_SMALL

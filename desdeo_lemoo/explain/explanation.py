@@ -17,7 +17,7 @@ from desdeo_lemoo.explain.families import Family
 from desdeo_lemoo.explain.obstacles import Obstacles
 from desdeo_lemoo.explain.ranges import FROM_POPULATION, Ranges
 from desdeo_lemoo.explain.regions.region import Region
-from desdeo_lemoo.explain.regions.text import MOST_SHOWN, meaning_of_good, region_blocks
+from desdeo_lemoo.explain.regions.text import MOST_SHOWN, claim, meaning_of_good, region_blocks
 from desdeo_lemoo.explain.rules import Rule
 from desdeo_lemoo.explain.sensitivity import Sensitivity
 from desdeo_lemoo.explain.wording.document import Block, Items, Printable, Table
@@ -93,12 +93,15 @@ class RuleSetExplanation(Printable):
         advice: list[Block] = ["What to try next, from evaluated designs (trade_off gives each one):", Items(hints)]
         return [*self.region_blocks(), *self.rule_blocks(), *([reasons] if reasons else []), *(advice if hints else [])]
 
+    def region_claim(self, tester: str | None = None) -> str:
+        rule = next((rule for rule in self.rules[:1] if rule.evidence != "archive"), None)
+        return f"{meaning_of_good(self.region, self.objective_names, self.noisy)} {claim(self.region, rule, tester)}"
+
     def region_blocks(self, whole: bool = False) -> list[Block]:
         """Unless `whole`, a long table shows only the variables that matter most."""
-        rule = next((rule for rule in self.rules[:1] if rule.evidence != "archive"), None)
-        good = meaning_of_good(self.region, self.objective_names, self.noisy)
+        lead = self.region_claim(None if whole else "certify()")
         important = () if self.sensitivity is None else self.sensitivity.important
-        return region_blocks(self.region, self.printed, rule, good, None if whole else important)
+        return region_blocks(self.region, self.printed, lead, None if whole else important)
 
     def rule_blocks(self, whole: bool = False) -> list[Block]:
         """The rules beyond the region's own, which its table has shown."""

@@ -40,7 +40,7 @@ SOLUTIONS_TO_PICK_FROM = 30
 """For a preference that points at solutions, unless the settings say how many."""
 _MAYBE_AN_OUTAGE = (
     "The budget ended on a new kind of failure, so the simulator may have been down. The step after this answer tries "
-    "those designs again, and certify() can test the region anew."
+    "those designs again, and the ranges can then be tested anew."
 )
 
 

@@ -87,7 +87,10 @@ def from_version_2(header: Json, entries: Iterator[Json]) -> Iterator[Json]:
         yield from _trial_entries(number, evaluation, is_in_step=number > rows)
     for number, design in enumerate(state.pop("waiting") or (), len(evaluations) + 1):
         yield {"trial": {"number": number, "purpose": "search", "state": "waiting", "turn": number, "design": design}}
-    yield from ({"answer": answer} for answer in read["answer"][:answered])
+    for answer in read["answer"][:answered]:
+        region = answer["explanation"]["region"]  # a reason no longer says how to test, which the page could not follow
+        region["reason"] = region["reason"].removesuffix(", which certify() can buy")
+        yield {"answer": answer}
     header["states"] = 1
     state.pop("doubtful", None)  # the log shows these failures
     settings = {name: value for name, value in state["settings"].items() if name not in _NEVER_STORED}

@@ -29,6 +29,13 @@ FORMULA = re.compile(r"'* *[=+\-@\t\r]")
 """Text that a spreadsheet would run, after any apostrophes that already guard it."""
 
 
+class UnknownMark(InputError):
+    """Its argument is the doubt alone, for a page that has its own way to ask."""
+
+    def __str__(self) -> str:
+        return f"{self.args[0]} Name the mark with --decimal, or in Python with decimal=."
+
+
 def as_typed(cell: Any) -> str:
     """A cell's text, without padding or the apostrophe that keeps it from being a formula."""
     if not isinstance(cell, str):
@@ -65,7 +72,7 @@ def decimal_mark(cells: Iterable[tuple[int, Any]], delimiter: str | None) -> str
             if fitting and (delimiter == ";" or "," in cell):
                 doubt = doubt or f"{tidy(cell)!r} on line {line}"
     if doubt:
-        raise InputError(f"{doubt} may have a decimal mark or a thousands separator. Name the mark with --decimal.")
+        raise UnknownMark(f"{doubt} may have a decimal mark or a thousands separator.")
     return "," if delimiter == ";" else "."
 
 

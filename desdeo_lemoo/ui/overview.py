@@ -1,7 +1,7 @@
 """What the page and the report say first of an answer: what was found, how sure we are, and how far it can move."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from importlib.resources import files
 from typing import Literal
@@ -12,16 +12,17 @@ from jinja2 import Environment, Template
 from desdeo_lemoo.explain.answer import Answer
 from desdeo_lemoo.explain.design import Design, printed_values, variable_table, variable_titles
 from desdeo_lemoo.explain.regions.describe import free_shares
-from desdeo_lemoo.explain.regions.text import range_text
+from desdeo_lemoo.explain.regions.text import BY_THE_MODELS, has_causes, range_notes, range_text
 from desdeo_lemoo.explain.wording.document import Block, Table, as_html
 from desdeo_lemoo.explain.wording.numbers import percent
 from desdeo_lemoo.methods.answers.revision import OUT_OF_DATE
 from desdeo_lemoo.runs.run import Run
 from desdeo_lemoo.ui.geometry import place, spans
-from desdeo_lemoo.ui.sections import ROUNDED, Section, readable, readable_html, sections
+from desdeo_lemoo.ui.sections import IN_FILES, ROUNDED, Section, readable, readable_html, sections
 
 FIRST_VARIABLES = 7
 """So many fit on the first screen."""
+_NOT_DRAWN = "no designs were drawn from them and evaluated"
 _PLAIN_WORDS = {"reference point": "aspirations", "solution": "this design", "region": "ranges"}
 
 
@@ -75,20 +76,16 @@ def found_html(answer: Answer, with_recipe: bool = False) -> str:
         )
     if answer.preference is not None:
         blocks += answer.preference.blocks()
-    return readable_html(blocks).replace("certify() can", "a further test can")
+    return readable_html(blocks)
 
 
 def ranges_html(answer: Answer, first: int | None = FIRST_VARIABLES, can_test: bool = True) -> str:
     """A bar per variable. Beyond the `first`, which must stay closest, they are folded away."""
     explanation = answer.explanation
     space, region = explanation.space, explanation.region
-    claim, *notes = [block for block in explanation.region_blocks(True) if isinstance(block, str)]
-    if can_test:
-        claim = claim.replace("certify()", "a further test")
-    elif region.lower_bound is None and answer.feasible and region.reason:
-        claim = claim.replace(region.reason, "no designs were drawn from them and evaluated")
-    else:
-        claim = claim.replace(", which certify() can buy", "")
+    if not can_test and region.lower_bound is None and answer.feasible:
+        explanation = replace(explanation, region=replace(region, reason=_NOT_DRAWN))
+    claim, notes = explanation.region_claim(), range_notes(region)
     if answer.unmet:
         claim += " Good does not mean here that your hard limits are met."
     titles, values = variable_titles(space), printed_values(space, explanation.printed)
@@ -102,7 +99,7 @@ def ranges_html(answer: Answer, first: int | None = FIRST_VARIABLES, can_test: b
         | {"at": place(space, j, explanation.printed[j]), "log": space.variables[j].log}
         for j, title in enumerate(titles)
     ]
-    notes += [ROUNDED] * any("≈" in f"{row['value']}{row['range']}" for row in rows)
+    notes += [ROUNDED.format(IN_FILES)] * any("≈" in f"{row['value']}{row['range']}" for row in rows)
     is_first = np.argsort(np.argsort(free_shares(region.cut_box), kind="stable")) < (first or len(rows))
     leading, others = ([rows[j] for j in np.flatnonzero(which)] for which in (is_first, ~is_first))
     return template("ranges.html").render(
@@ -117,7 +114,8 @@ def ranges_html(answer: Answer, first: int | None = FIRST_VARIABLES, can_test: b
 def stops_blocks(answer: Answer) -> list[Block]:
     """What ends each variable's range."""
     tables = [block for block in answer.explanation.region_blocks(True) if isinstance(block, Table)]
-    return [retitled(table, dict.fromkeys(["Value", "From", "To"])) for table in tables]
+    note = [BY_THE_MODELS] * has_causes(answer.explanation.region)
+    return [*(retitled(table, dict.fromkeys(["Value", "From", "To"])) for table in tables), *note]
 
 
 def worded_sections(run: Run, answer: Answer) -> list[Section]:

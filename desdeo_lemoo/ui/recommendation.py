@@ -10,6 +10,7 @@ from desdeo_lemoo.explain.design import Design, objective_table, printed_values,
 from desdeo_lemoo.explain.regions.text import range_text
 from desdeo_lemoo.explain.wording.document import Block, Items, Table, joined
 from desdeo_lemoo.explain.wording.numbers import number, percent, rough
+from desdeo_lemoo.methods.answers.completion import ESTIMATE_CHANGED
 from desdeo_lemoo.methods.answers.revision import OUT_OF_DATE
 from desdeo_lemoo.runs.run import Run
 from desdeo_lemoo.ui.overview import faults
@@ -138,6 +139,5 @@ def _risks(run: Run, answer: Answer, design: Design) -> list[str]:
         risks.append(f"More evaluations may{' well' * bool(answer.improving)} find a better design.")
     if failures := str(archive.failure_summary()):
         risks.append(failures)
-    notes = [note for note in answer.notes if "estimate" not in note]
-    risks += [note.replace("certify()", "a further test").replace("the region", "the ranges") for note in notes]
+    risks += [note for note in answer.notes if not note.startswith(ESTIMATE_CHANGED)]  # the appendix has the ideal
     return [*risks, "Whatever the evaluations leave out of the real thing, this report leaves out too."]

@@ -39,7 +39,7 @@ def report_html(run: Run, title: str | None = None) -> str:
         evaluations=len(run.archive) - len(run.archive.withdrawn),
         badges=badges(answer) if design.row == answer.design.row else faults(design, answer),
         first_page={
-            title: readable_html(blocks).replace("The CSV files have", "The appendix has")
+            title: readable_html(blocks, "The appendix has")
             for title, blocks in recommendation(run, answer, design).items()
         },
         problem=as_html(_problem(run, design)),

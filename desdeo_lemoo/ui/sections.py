@@ -13,7 +13,8 @@ from desdeo_lemoo.methods.answers.following import goal_of
 from desdeo_lemoo.runs.run import Run
 from desdeo_lemoo.ui import plots
 
-ROUNDED = "A value with ≈ is rounded, which may break a tight constraint. The CSV files have all its digits."
+ROUNDED = "A value with ≈ is rounded, which may break a tight constraint. {} all its digits."
+IN_FILES = "The CSV files have"
 _LONG_NUMBER = re.compile(r"(?<![\w.])-?(?=(?:0\.0*)?[1-9][\d.]{10})(\d+)\.\d+(?:e[-+]\d+)?(?!\w)")
 
 
@@ -31,8 +32,8 @@ def readable(text: str) -> str:
     return _LONG_NUMBER.sub(lambda long: f"≈{float(long[0]):.{max(6, len(long[1]) + 3)}g}", text)
 
 
-def readable_html(blocks: list[Block]) -> str:
-    """The values in tables and lists are rounded, and a note says so."""
+def readable_html(blocks: list[Block], where: str = IN_FILES) -> str:
+    """The values in tables and lists are rounded, and a note says `where` their digits are."""
 
     def rounded(block: Block) -> Block:
         if isinstance(block, Table):
@@ -40,7 +41,7 @@ def readable_html(blocks: list[Block]) -> str:
         return Items([readable(item) for item in block.lines]) if isinstance(block, Items) else block
 
     html = as_html([rounded(block) for block in blocks])
-    return html if html == as_html(blocks) else html + as_html([ROUNDED])
+    return html if html == as_html(blocks) else html + as_html([ROUNDED.format(where)])
 
 
 def figure_data(figure: Any) -> dict[str, Any]:

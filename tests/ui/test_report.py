@@ -3,11 +3,14 @@
 import datetime
 import html
 import re
+from dataclasses import replace
 from importlib.metadata import version
 
 import pytest
 
 from desdeo_lemoo import Bounds, Real, Simulation
+from desdeo_lemoo.explain.regions.text import TEST_UNPAID
+from desdeo_lemoo.ui.overview import ranges_html, stops_blocks
 from desdeo_lemoo.ui.report import report_html
 from tests.helpers import method_for
 
@@ -57,3 +60,16 @@ def test_an_alternative_does_not_borrow_the_answers_certificate():
     method.choose(alternative=1)
     first, appendix = pages(method)
     assert "95%" not in first and "certified" not in first and "not about the chosen design" in appendix
+
+
+def test_the_first_page_leaves_users_words_alone_and_only_python_is_told_of_certify():
+    method = method_for(beam(), budget=20, total_budget=20)
+    method.iterate([30, 3])
+    answer, note = method.answers[-1], "The estimate of the region certify() failed."
+    region = replace(answer.explanation.region, reason=TEST_UNPAID, lower_stop=("mass",))
+    method.run.answers[-1] = answer = replace(answer, explanation=replace(answer.explanation, region=region))
+    assert "certify() runs one" in " ".join(str(answer).split())
+    assert "certify()" not in " ".join(pages(method)) and TEST_UNPAID in ranges_html(answer)
+    assert "What stops" not in ranges_html(answer) and "What stops" in stops_blocks(answer)[-1]
+    method.run.answers[-1] = replace(answer, notes=(note,))
+    assert note in pages(method)[0]

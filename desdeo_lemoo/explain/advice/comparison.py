@@ -52,28 +52,29 @@ class Comparison(Printable):
         one, other = (answer.explanation.region.choices for answer in (self.first, self.second))
         return {name: [str(value) for value in values if value in other.get(name, ())] for name, values in one.items()}
 
-    def blocks(self) -> list[Block]:
+    def blocks(self, names: tuple[str, str] = ("First", "Second"), lead: str = "The second") -> list[Block]:
+        """`names` head the two answers' columns, and `lead` begins the sentence on the second."""
         scale, space, shared = self.first.scale, self.first.explanation.space, self._shared
         change = scale.sign * self.objective_change / scale.range
         better, worse = (
             ", ".join(scale.names[i] for i in np.flatnonzero(c > SAME)) or "nothing" for c in (-change, change)
         )
-        columns = {"First": self.first.objectives, "Second": self.second.objectives, "Change": self.objective_change}
+        columns = {names[0]: self.first.objectives, names[1]: self.second.objectives, "Change": self.objective_change}
         table = variable_table(
-            space, {"First": self.first.explanation.printed, "Second": self.second.explanation.printed}
+            space, {names[0]: self.first.explanation.printed, names[1]: self.second.explanation.printed}
         )
         rows = []
         for name, row, low, high in zip(space.names, table.rows, shared.lower, shared.upper, strict=True):
             both = joined(self._shared_choices.get(name, [f"{exact(low)} to {exact(high)}"]), "or")
             rows.append([*row, "none" if name in self.conflicts else both])
-        verdict = f"The regions do not meet in {', '.join(self.conflicts)}."
+        verdict = f"Their ranges do not meet in {', '.join(self.conflicts)}."
         if self.overlap is not None:
             # A part of a box may hold all of its poor designs.
-            verdict = "The regions overlap. Evaluate a design from the overlap before you settle on it."
+            verdict = "Their ranges overlap. Evaluate a design from the overlap before you settle on it."
         return [
-            f"The second is better in {better}, and worse in {worse}. {verdict}",
+            f"{lead} is better in {better}, and worse in {worse}. {verdict}",
             objective_table(scale, columns),
-            Table([*table.header, "In both regions"], rows),
+            Table([*table.header, "In both ranges"], rows),
         ]
 
 

@@ -5,6 +5,7 @@ import numpy as np
 from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.explain.design import printed_values, variable_titles
 from desdeo_lemoo.explain.goodness import NOISE_ALLOWED
+from desdeo_lemoo.explain.regions.binomial import ERROR_ALLOWANCE, fewest_samples
 from desdeo_lemoo.explain.regions.describe import free_shares
 from desdeo_lemoo.explain.regions.region import Region
 from desdeo_lemoo.explain.rules import Rule
@@ -13,6 +14,12 @@ from desdeo_lemoo.explain.wording.numbers import exact, number
 
 MOST_SHOWN = 10
 """Variables that a printed answer has room for."""
+BY_THE_MODELS = "What stops each side is by the models."
+
+# The reasons for a missing certificate that more evaluations would remove.
+TEST_TOO_SMALL = f"that takes a test of {fewest_samples(ERROR_ALLOWANCE)} runs or more"
+TEST_PUT_OFF = "their test is left for the design that you choose"
+TEST_UNPAID = "too few evaluations were left for a test"
 
 
 def meaning_of_good(region: Region, objective_names: tuple[str, ...], noisy: bool) -> str:
@@ -38,12 +45,8 @@ def range_text(region: Region, column: int) -> str:
     return joined([str(value) for value in values], "or")
 
 
-def region_blocks(
-    region: Region, design: Floats, rule: Rule | None, good: str, important: tuple[str, ...] | None
-) -> list[Block]:
-    """Given the `important` variables, a long table shows only those and the ones that must stay closest."""
+def range_notes(region: Region) -> list[str]:
     space, shares = region.space, free_shares(region.cut_box)
-    shown = np.arange(len(shares))
     notes = [f"{space.names[j]} follows from {text}." for j, text in space.derived.items()]
     if logs := [space.names[j] for j in space.free if space.variables[j].log and shares[j] > 0]:
         subject = joined(logs) if len(logs) <= MOST_SHOWN else f"{len(logs)} variables"
@@ -53,6 +56,17 @@ def region_blocks(
             notes.append(f"The range of {name} applies only when {variable.when}.")
     if "unexplored" in region.status:
         notes.append("Nothing is known to stop an unexplored variable on one side, so its range may be far wider.")
+    return notes
+
+
+def has_causes(region: Region) -> bool:
+    return bool(set(region.lower_stop + region.upper_stop) - {"", "its bound"})
+
+
+def region_blocks(region: Region, design: Floats, lead: str, important: tuple[str, ...] | None) -> list[Block]:
+    """Given the `important` variables, a long table shows only those and the ones that must stay closest."""
+    space, shares = region.space, free_shares(region.cut_box)
+    shown, notes = np.arange(len(shares)), [BY_THE_MODELS] * has_causes(region) + range_notes(region)
     if important is not None and len(shown) > MOST_SHOWN:
         shown = np.sort(np.lexsort((shares, ~np.isin(space.names, important)))[:MOST_SHOWN])
         hidden = np.delete(shares, shown)
@@ -71,15 +85,16 @@ def region_blocks(
             ends[0] += f", or {exact(space.least[j])}"
         rows.append([titles[j], values[j], *ends, region.status[j], region.lower_stop[j], region.upper_stop[j]])
     header = ["Variable", "Value", "From", "To", "Status", "Stopped below by", "Stopped above by"]
-    if set(region.lower_stop + region.upper_stop) - {"", "its bound"}:
-        notes.insert(0, "What stops each side is by the models.")
-    return [f"{good} {_claim(region, rule)}", Table(header, rows), *([" ".join(notes)] if notes else [])]
+    return [lead, Table(header, rows), *([" ".join(notes)] if notes else [])]
 
 
-def _claim(region: Region, rule: Rule | None) -> str:
+def claim(region: Region, rule: Rule | None, tester: str | None) -> str:
+    """`tester` is what the reader can run a further test with, if anything."""
+    can_mend = tester is not None and region.reason in (TEST_TOO_SMALL, TEST_PUT_OFF, TEST_UNPAID)
+    reason = region.reason + f", and {tester} runs one" * can_mend
     if rule is None and not region.certified:
-        return f"These ranges are not certified: {region.reason}. Do not rely on them."
+        return f"These ranges are not certified: {reason}. Do not rely on them."
     promise = f"at least 95%, tested on {region.samples:,} fresh runs" if rule is None else rule.promise
     confidence = "; 95% confidence" if rule is None or rule.evidence == "samples" else ""
-    claim = f"IF every variable is in its range below THEN good ({promise}{confidence})."
-    return f"Certified: {claim}" if region.certified else f"{claim} This is not certified: {region.reason}."
+    text = f"IF every variable is in its range below THEN good ({promise}{confidence})."
+    return f"Certified: {text}" if region.certified else f"{text} This is not certified: {reason}."

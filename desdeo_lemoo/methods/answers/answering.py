@@ -18,6 +18,7 @@ from desdeo_lemoo.explain.goodness import Goodness
 from desdeo_lemoo.explain.ranges import Ranges
 from desdeo_lemoo.explain.regions.binomial import Allowance
 from desdeo_lemoo.explain.regions.claims import Claim, Examiner
+from desdeo_lemoo.explain.regions.text import TEST_PUT_OFF, TEST_UNPAID
 from desdeo_lemoo.explain.solution import DRIFT, TIE, Solution, best_design
 from desdeo_lemoo.methods.answers.budget import LEAST_BUDGET, SEARCH_TIME_SHARE, Budget
 from desdeo_lemoo.methods.parts import Parts
@@ -144,10 +145,10 @@ class Answering:
         if self.stop():
             return "the run was stopped before the test"
         if self.settings.is_thrifty and self.settings.total_budget and not self.budget.explanation:
-            return "their test is left for the design that you choose, and certify() runs it"
+            return TEST_PUT_OFF
         if not self.budget.explanation and self.evaluator.ledger.spent_before == 0:
             return f"the budget went to the search, and a test needs a budget of {LEAST_BUDGET} or more"
-        return "too few evaluations were left for a test, which certify() can buy"
+        return TEST_UNPAID
 
     def _as_published(
         self, explanation: RuleSetExplanation, rows: Rows, high: Mask, population: Rows

@@ -20,6 +20,8 @@ from desdeo_lemoo.search.outlook import is_best_overall
 from desdeo_lemoo.search.state import CLEAR_GAIN
 from desdeo_lemoo.tables.problem import LookUp
 
+ESTIMATE_CHANGED = "The results have since changed that estimate:"
+
 
 def completed(answer: Answer, run: Run, problem: Problem, **fields: Any) -> Answer:
     archive, design = run.archive, answer.design
@@ -97,7 +99,7 @@ def _change_note(shown: Scale | None, scale: Scale) -> list[str]:
     for i in changed:
         ideal, nadir = (number(end[i], shown.range[i] / 100) for end in (shown.ideal, shown.nadir))
         ends.append(f"{shown.names[i]} was {ideal} to {nadir}")
-    return [f"The results have since changed that estimate: {', '.join(ends)}."]
+    return [f"{ESTIMATE_CHANGED} {', '.join(ends)}."]
 
 
 def _uncertainty(archive: Archive, row: int) -> Uncertainty | None:

@@ -18,7 +18,7 @@ from desdeo_lemoo.evaluation.trials import Trial
 from desdeo_lemoo.methods.laboratory.telling import Told
 from desdeo_lemoo.runs.run import Run
 from desdeo_lemoo.tables.lines import blaming_code_page
-from desdeo_lemoo.tables.reading import Sheet, read_table
+from desdeo_lemoo.tables.reading import Sheet, Upload, read_table
 from desdeo_lemoo.tables.sheet import same_unit
 
 TRIAL = "trial"
@@ -132,7 +132,7 @@ def read_sheet(
     run: Run, problem: Problem, source: Any, decimal: str | None = None, titles: Mapping[str, str] | None = None
 ) -> Sheet:
     """A table with the problem's columns. `titles` has the table's own name for any of them."""
-    if not isinstance(source, str | os.PathLike | pd.DataFrame):
+    if not isinstance(source, str | os.PathLike | pd.DataFrame | Upload):
         raise InputError("Give a DataFrame or a file, or else the designs and their results.")
     names, variables = column_names(run, problem), problem.space.variables
     own = [(titles or {}).get(name, name) for name in names]

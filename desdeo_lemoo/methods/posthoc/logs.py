@@ -16,6 +16,7 @@ from desdeo_lemoo.evaluation.result import Evaluation
 from desdeo_lemoo.methods.laboratory import exchange
 from desdeo_lemoo.methods.laboratory.telling import is_copy
 from desdeo_lemoo.runs.run import Run
+from desdeo_lemoo.tables.reading import name_of
 from desdeo_lemoo.tables.sheet import Layout, Sheet, check_percentages, summary_of
 
 
@@ -85,10 +86,6 @@ class Imported:
                 self.places.append(place.format(line) + source)
         self.pending += list(designs[sheet.pending])
         self.sheets.append((name_of(table), sheet))
-
-
-def name_of(table: Any) -> str:
-    return "The table" if isinstance(table, pd.DataFrame) else os.fspath(table)
 
 
 def as_tables(source: Any) -> list[Any] | None:

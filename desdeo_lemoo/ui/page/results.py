@@ -1,8 +1,6 @@
 """A laboratory's results as the page sends them: typed into its table, or uploaded. They are read before any change."""
 
-import tempfile
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 
 import pandas as pd
 
@@ -15,11 +13,11 @@ from desdeo_lemoo.methods.laboratory import exchange
 from desdeo_lemoo.methods.laboratory.telling import Telling, Told
 from desdeo_lemoo.runs.run import Run
 from desdeo_lemoo.tables import status
-from desdeo_lemoo.tables.cells import marks_that_fit, tidy
+from desdeo_lemoo.tables.cells import UnknownMark, marks_that_fit, numbers_in, tidy
+from desdeo_lemoo.tables.reading import Upload
 from desdeo_lemoo.ui.page import schemas
 
 MOST_NAMED = 8
-_NAME_THE_MARK = " Name the mark with --decimal."
 
 
 class Doubt(InputError):
@@ -66,17 +64,12 @@ def experiments_named(numbers: list[int]) -> str:
 
 
 def _uploaded(run: Run, problem: Problem, content: bytes, decimal: str | None) -> tuple[list[Told], str]:
-    with tempfile.TemporaryDirectory() as folder:
-        (path := Path(folder, "results")).write_bytes(content)
-        try:
-            sheet = exchange.read_sheet(run, problem, path, decimal)
-            return exchange.told_in(run, problem, sheet), sheet.summary()
-        except InputError as error:
-            message = str(error).replace(str(path), "Your file")
-    if message.endswith(_NAME_THE_MARK):
+    try:
+        sheet = exchange.read_sheet(run, problem, Upload(content), decimal)
+    except UnknownMark as error:
         options = {"Decimals follow a comma": {"decimal": ","}, "Decimals follow a point": {"decimal": "."}}
-        raise Doubt(message.removesuffix(_NAME_THE_MARK), options)
-    raise InputError(message)
+        raise Doubt(error.args[0], options) from None
+    return exchange.told_in(run, problem, sheet), sheet.summary()
 
 
 def _settle_conflicts(reading: Reading, telling: Telling, known: str) -> None:
@@ -97,17 +90,16 @@ def _typed(run: Run, problem: Problem, row: schemas.TypedRow) -> Evaluation:
     names, variables = exchange.column_names(run, problem), problem.space.variables
     words = problem.outputs.text if problem.outputs else ()
     cells = dict(zip(names, row.cells, strict=True))
-    try:
+    try:  # here, so that no message speaks of the line of a table
         for j, name in enumerate(names):
             if variables[j].ordered if j < len(variables) else name not in words:
                 cells[name] = _with_point(name, cells[name], is_result=j >= len(variables))
-        old = run.log.trials[row.number].result
-        unshown = {} if old is None else old.outputs  # such as standard errors
-        sheet = exchange.read_sheet(run, problem, pd.DataFrame([unshown | cells]), ".")
-        found = exchange.from_sheet(run, problem, sheet)
+        problem.space.numbers({name: cells[name].strip() for name in problem.space.names})
     except InputError as error:
-        reason = str(error).removeprefix("The table: ").removeprefix("In ").removeprefix("line 1")
-        raise InputError(f"Experiment {row.number}{reason if reason[0] in ' :' else f': {reason}'}") from None
+        raise InputError(f"Experiment {row.number}: {error}") from None
+    old = run.log.trials[row.number].result
+    unshown = {} if old is None else old.outputs  # such as standard errors
+    found = exchange.from_sheet(run, problem, exchange.read_sheet(run, problem, pd.DataFrame([unshown | cells]), "."))
     if not found or found[0] is None:
         raise InputError(f"Experiment {row.number} has no result. To take its results back, withdraw it.")
     return found[0]
@@ -116,11 +108,11 @@ def _typed(run: Run, problem: Problem, row: schemas.TypedRow) -> Evaluation:
 def _with_point(name: str, cell: str, is_result: bool) -> str:
     """Each typed number shows its own decimal mark. A stray letter is a slip, and not a failed experiment."""
     text, marks = tidy(cell), marks_that_fit(cell)
-    if marks == [","]:
-        return text.replace(".", "").replace(",", ".")
     if "," in text and len(marks) == 2:
         either = f"{text.replace(',', '.')} or {text.replace(',', '')}"
-        raise InputError(f" has {text!r} for {name!r}, which can be read in two ways. Type {either}.")
-    if is_result and text and not marks and not status.FAILED.fullmatch(text) and as_truth(text) is None:
-        raise InputError(f" has {text!r} for {name!r}, which needs a plain number, or the word failed.")
-    return cell
+        raise InputError(f"{text!r} for {name!r} can be read in two ways. Type {either}.")
+    if marks:
+        return repr(float(numbers_in(pd.Series([text]), marks[0])[0]))
+    if text and not (is_result and (status.FAILED.fullmatch(text) or as_truth(text) is not None)):
+        raise InputError(f"{text!r} for {name!r} is no plain number{', nor the word failed' * is_result}.")
+    return text

@@ -12,7 +12,7 @@ from desdeo_lemoo.core.variables import Choice, Levels
 from desdeo_lemoo.explain.advice.comparison import compare
 from desdeo_lemoo.explain.answer import Answer, trade_offs
 from desdeo_lemoo.explain.design import Design, printed_value
-from desdeo_lemoo.explain.wording.document import Block, Table, as_html
+from desdeo_lemoo.explain.wording.document import as_html
 from desdeo_lemoo.methods.advice import offered_test
 from desdeo_lemoo.methods.answers.revision import OUT_OF_DATE
 from desdeo_lemoo.preferences.bounds import Bounds
@@ -113,20 +113,8 @@ def overview(snapshot: Snapshot, answer: Answer) -> schemas.Overview:
 
 def comparison(first: Answer, second: Answer) -> schemas.Comparison:
     found = compare(first, second)
-    titles = {
-        "First": f"Answer {first.number}",
-        "Second": f"Answer {second.number}",
-        "In both regions": "In both ranges",
-    }
-    lead = f"Against answer {first.number}, answer {second.number}"
-    blocks: list[Block] = [
-        block.replace("The second", lead, 1).replace("The regions", "Their ranges", 1)
-        if isinstance(block, str)
-        else shown.retitled(block, titles)
-        if isinstance(block, Table)
-        else block
-        for block in found.blocks()
-    ]
+    names = f"Answer {first.number}", f"Answer {second.number}"
+    blocks = found.blocks(names, f"Against answer {first.number}, answer {second.number}")
     return schemas.Comparison(overlap=found.overlap is not None, html=readable_html(blocks))
 
 
