@@ -118,8 +118,10 @@ def _run_desdeo2(name: str, task: PeerTask, seed: int, state: dict[str, Any]) ->
 
     def evaluate(evaluator: Any, xs: Any, flat: bool = False) -> Any:
         points = np.column_stack([xs[symbol] for symbol in inputs])
-        objectives, constraints = task.outputs(points, penalised=not problem.constraints)
-        state.setdefault("seen", []).append((points, objectives))
+        if (outcome := state.pop("start", None)) is None:  # the designs that it starts from are paid for already
+            outcome = task.outputs(points, penalised=not problem.constraints)
+            state.setdefault("seen", []).append((points, *outcome))
+        objectives, constraints = outcome
         columns = dict(zip(outputs, objectives.T, strict=True))
         columns |= {f"{symbol}_min": values for symbol, values in columns.items()}
         columns |= {c.symbol: values for c, values in zip(problem.constraints or (), constraints.T, strict=False)}
@@ -136,9 +138,11 @@ def _run_desdeo2(name: str, task: PeerTask, seed: int, state: dict[str, Any]) ->
     if name != "DESDEO XLEMOO":
         template.generator.n_points = template.selection.reference_vector_options.number_of_vectors = POPULATION
     if "seen" in state:  # a run cannot be continued, so the next starts from the best designs for the new point
-        points, objectives = map(np.vstack, zip(*state["seen"], strict=True))
-        best = points[np.argsort((objectives - task.reference).max(axis=1))[: template.generator.n_points]]
-        solutions = pl.DataFrame(best, schema=inputs, orient="row")
+        points, objectives, constraints = map(np.vstack, zip(*state["seen"], strict=True))
+        violation = np.maximum(constraints, 0).sum(axis=1)
+        best = np.lexsort(((objectives - task.reference).max(axis=1), violation))[: template.generator.n_points]
+        state["start"] = objectives[best], constraints[best]
+        solutions = pl.DataFrame(points[best], schema=inputs, orient="row")
         template.generator = generator.ArchiveGeneratorOptions(solutions=solutions, outputs=solutions)
     # DESDEO 2 reaches outside functions only through files and URLs, so its evaluator is given ours.
     with mock.patch.object(SimulatorEvaluator, "evaluate", evaluate):

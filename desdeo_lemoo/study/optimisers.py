@@ -1,9 +1,10 @@
 """Our own method and its peers, each as a function of a trial."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from importlib.util import find_spec
+from typing import Any
 
 import numpy as np
 from scipy.optimize import Bounds, NonlinearConstraint, minimize
@@ -14,7 +15,7 @@ from desdeo_lemoo.core.problem import Problem
 from desdeo_lemoo.core.settings import Settings
 from desdeo_lemoo.methods.lemoo import LEMOOMethod
 from desdeo_lemoo.study import desdeo_peers
-from desdeo_lemoo.study.set_indicators import SET_SIZE
+from desdeo_lemoo.study.statistics import SET_SIZE
 from desdeo_lemoo.study.trial import Optimiser, Trial
 from desdeo_lemoo.system.extras import require
 from desdeo_lemoo.system.isolation import borrowed_globals
@@ -114,6 +115,13 @@ class _Epigraph:
         return self._outputs(tuple(np.clip(v[:-1], 0, 1).round(DECIMALS))) + v[-1] * self.is_objective
 
 
+def _descents(trial: Trial, options_for: Callable[[_Epigraph], dict[str, Any]]) -> None:
+    for start in _starts(trial):
+        form = _Epigraph(trial, start)
+        with borrowed_globals(np.random.default_rng(trial.seed)):
+            minimize(lambda v: v[-1], form.start, bounds=form.bounds, **options_for(form))
+
+
 def slsqp(trial: Trial, step: float = SLSQP_DIFFERENCE_STEP) -> None:
     """SciPy's SLSQP on the epigraph form with forward differences, restarted."""
     steps = np.append(np.maximum(step, trial.space.cell), 1)
@@ -126,18 +134,11 @@ def slsqp(trial: Trial, step: float = SLSQP_DIFFERENCE_STEP) -> None:
         moves = np.where(v + steps <= form.bounds.ub, steps, -steps)
         return np.column_stack([(form.slack(v + move) - form.slack(v)) / move.sum() for move in np.diag(moves)])
 
-    for start in _starts(trial):
-        form = _Epigraph(trial, start)
-        with borrowed_globals(np.random.default_rng(trial.seed)):
-            minimize(
-                lambda v: v[-1],
-                form.start,
-                jac=lambda v: np.eye(len(v))[-1],
-                bounds=form.bounds,
-                constraints={"type": "ineq", "fun": slack, "jac": jacobian, "args": (form,)},
-                method="SLSQP",
-                options=SLSQP_OPTIONS,
-            )
+    def options(form: _Epigraph) -> dict[str, Any]:
+        limits = {"type": "ineq", "fun": slack, "jac": jacobian, "args": (form,)}
+        return {"method": "SLSQP", "jac": lambda v: np.eye(len(v))[-1], "constraints": limits, "options": SLSQP_OPTIONS}
+
+    _descents(trial, options)
 
 
 def cobyqa(trial: Trial) -> None:
@@ -150,17 +151,12 @@ def cobyqa(trial: Trial) -> None:
         size = np.where(form.is_objective, 1, np.maximum(np.abs(form.slack(form.start)), 1))
         return form.slack(v) / size - COBYQA_MARGIN * ~form.is_objective
 
-    for start in _starts(trial):
-        form = _Epigraph(trial, start)
-        with borrowed_globals(np.random.default_rng(trial.seed)):
-            minimize(
-                lambda v: v[-1],
-                form.start,
-                bounds=form.bounds,
-                constraints=NonlinearConstraint(partial(slack, form=form), 0, np.inf),
-                method="COBYQA",
-                options={"initial_tr_radius": COBYQA_FIRST_RADIUS, "final_tr_radius": COBYQA_LAST_RADIUS},
-            )
+    def options(form: _Epigraph) -> dict[str, Any]:
+        radii = {"initial_tr_radius": COBYQA_FIRST_RADIUS, "final_tr_radius": COBYQA_LAST_RADIUS}
+        limits = NonlinearConstraint(partial(slack, form=form), 0, np.inf)
+        return {"method": "COBYQA", "constraints": limits, "options": radii}
+
+    _descents(trial, options)
 
 
 def desdeo_peer(name: str, trial: Trial) -> None:

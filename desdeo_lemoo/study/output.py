@@ -1,24 +1,40 @@
 """What a study leaves in its folder: tidy CSV, figures, and a summary in Markdown and LaTeX."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from desdeo_lemoo.explain.wording.document import Block, Table, as_latex, plain
 from desdeo_lemoo.study.runner import Runner
+from desdeo_lemoo.study.statistics import against
 from desdeo_lemoo.system.extras import require
 from desdeo_lemoo.tables.writing import as_csv
 
-# Okabe and Ito's colours, which colour-blind readers can tell apart, and then grey and wine.
-COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#888888", "#882255")
+# Okabe and Ito's colours, which colour-blind readers can tell apart, and then wine, olive and grey.
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#882255", "#999933", "#888888")
 DASHES = ("-", "--", "-.", ":")
 
 
 def line_style(index: int) -> dict[str, Any]:
-    return {"color": COLOURS[index % len(COLOURS)], "linestyle": DASHES[index % len(DASHES)] if index else "-"}
+    """The first method is ours."""
+    colour, dashes = COLOURS[index % len(COLOURS)], DASHES[index % len(DASHES)]
+    return {"color": colour, "linestyle": dashes, "linewidth": 1.3 if index else 2.2}
+
+
+def plot_quartiles(panel: Any, x: Any, curves: Any, label: str, index: int, below: float = np.inf) -> None:
+    """The median of a method's curves in a band, wherever that is `below` a limit."""
+    low, median, high = np.quantile(curves, [0.25, 0.5, 0.75], axis=0, method="nearest")
+    x = np.where(high < below, x, np.nan)
+    panel.plot(x, median, label=label, **line_style(index))
+    panel.fill_between(x, low, high, color=line_style(index)["color"], alpha=0.12, linewidth=0)
+
+
+def per_cent(shares: pd.Series, decimals: int = 0) -> pd.Series:
+    return shares.map(lambda share: "-" if pd.isna(share) else f"{share:.{decimals}%}")
 
 
 class Output:
@@ -26,6 +42,7 @@ class Output:
         require("study", "matplotlib")
         self.runner = runner
         self.blocks: list[Block] = []
+        self._tests: list[pd.DataFrame] = []
 
     def data(self, name: str, table: pd.DataFrame) -> None:
         (self.runner.out / f"{name}.csv").write_bytes(as_csv(table))
@@ -35,6 +52,27 @@ class Output:
         flat = table.reset_index()
         rows = [[_cell(value) for value in row] for row in flat.to_numpy(dtype=object)]
         self.blocks += [caption, Table([str(title) for title in flat.columns], rows)]
+
+    def tested(self, caption: str, runs: pd.DataFrame, measure: str, ours: str, lower_is_better: bool = True) -> None:
+        """Add the medians, a row per case and a column per method, marked where they differ from ours."""
+        if not self._tests:
+            self.blocks.append(
+                "A mark on a median says that the method is better (+) or worse (-) than the one named, by a "
+                "Mann-Whitney test at 5% with Holm's correction over the table. statistics.csv has the 95% intervals."
+            )
+        self._tests.append(tests := against(runs, measure, ours, lower_is_better))
+        self.data("statistics", pd.concat(self._tests))
+        cells = tests["median"].map(_cell) + tests.verdict.map({"better": " (+)", "worse": " (-)", "": ""})
+        table = tests.assign(cell=cells).pivot_table("cell", "case", "method", "first", sort=False)
+        self.table(f"{caption} The marks compare with '{ours}'.", table)
+
+    def lost(self, medians: pd.DataFrame, ours: str, how: str, apart: Sequence[str] = (), margin: float = 0) -> None:
+        """Name the cases, a row each, in which the least median is not ours, nor that of a method set `apart`."""
+        peers = medians.drop(columns=[ours, *apart], errors="ignore")
+        if ours in medians and not peers.empty:
+            winners = peers[peers.min(axis=1) < medians[ours] - margin].idxmin(axis=1)
+            listing = ", ".join(f"{case} ({peer})" for case, peer in winners.items()) or "none"
+            self.blocks.append(f"Cases where, by the median, another method {how} than '{ours}': {listing}.")
 
     @contextmanager
     def figure(
@@ -68,14 +106,8 @@ class Output:
 
 def add_legend(figure: Any, panel: Any, title: str | None = None) -> None:
     handles, labels = panel.get_legend_handles_labels()
-    figure.legend(
-        handles,
-        labels,
-        loc="outside lower center",
-        ncols=min(len(labels), 6 if title else 4),
-        frameon=False,
-        title=title,
-    )
+    columns = min(len(labels), 6 if title else 4)
+    figure.legend(handles, labels, loc="outside lower center", ncols=columns, frameon=False, title=title)
 
 
 def _cell(value: Any) -> str:

@@ -3,13 +3,15 @@
 import json
 import platform
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from importlib.metadata import distributions
+from itertools import product, starmap
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import joblib
+import pandas as pd
 from rich.console import Console
 from rich.progress import track
 
@@ -25,16 +27,17 @@ _PACKAGES = {
 Record = dict[str, Any]
 
 
-@dataclass(frozen=True)
-class Job:
-    key: Record
-    """What names this job in the tables, as JSON types."""
-    run: Callable[[], Record]
+class Named(NamedTuple):
+    """A run gets the value, and the tables show the name."""
 
-    @property
-    def file_name(self) -> str:
-        """It changes with all that `run` holds: the method, its settings, and the case with its functions."""
-        return fingerprint((json.dumps(self.key, sort_keys=True), self.run))[:20] + ".json"
+    name: str
+    value: Any
+
+
+def grid(**factors: Any) -> list[Record]:
+    """The arguments of a run for each combination. The first factor changes slowest, and a dict names its levels."""
+    levels = (list(starmap(Named, f.items())) if isinstance(f, Mapping) else f for f in factors.values())
+    return [dict(zip(factors, combination, strict=True)) for combination in product(*levels)]
 
 
 @dataclass
@@ -52,21 +55,22 @@ class Runner:
         self._deadline = time.time() + 60 * self.minutes if self.minutes is not None else float("inf")
         self._seeds: set[int] = set()
 
-    def run(self, title: str, jobs: Sequence[Job], *, alone: bool = False) -> list[Record]:
-        """Each finished job's key and result, in the order given. Jobs that time themselves run `alone`."""
-        self._seeds |= {job.key["seed"] for job in jobs if "seed" in job.key}
-        self._write_manifest()
-        paths = [self.out / "runs" / job.file_name for job in jobs]
-        waiting = [(job, path) for job, path in zip(jobs, paths, strict=True) if not path.exists()]
+    def run(self, title: str, work: Callable[..., Record], plan: list[Record], *, alone: bool = False) -> pd.DataFrame:
+        """A row for each finished call of `work`: its arguments, by name where they have one, and its result.
 
-        calls = (joblib.delayed(_run_and_keep)(job, path, self._deadline) for job, path in waiting)
+        Work that times itself runs `alone`.
+        """
+        self._seeds |= {arguments["seed"] for arguments in plan if "seed" in arguments}
+        self._write_manifest()
+        # A file's name changes with all that the run holds: the method, its settings, and the case with its functions.
+        jobs = [(arguments, self.out / "runs" / f"{fingerprint((work, arguments))[:20]}.json") for arguments in plan]
+        calls = [joblib.delayed(_run_and_keep)(work, *job, self._deadline) for job in jobs if not job[1].exists()]
         parallel = joblib.Parallel(1 if alone else self.n_jobs, return_as="generator_unordered", batch_size=1)
-        console = Console(stderr=True)
-        for _ in track(parallel(calls), title, total=len(waiting), console=console):
+        for _ in track(parallel(calls), title, total=len(calls), console=Console(stderr=True)):
             pass
-        records = [json.loads(path.read_bytes()) for path in paths if path.exists()]
+        records = [json.loads(path.read_bytes()) for _, path in jobs if path.exists()]
         self.done, self.planned = self.done + len(records), self.planned + len(jobs)
-        return records
+        return pd.DataFrame(records)
 
     def _write_manifest(self) -> None:
         found = {d.name.lower().replace("_", "-"): d.version for d in distributions() if d.name}
@@ -87,8 +91,9 @@ class Runner:
             file.write(json.dumps(manifest | {"seeds": sorted(self._seeds)}, indent=1).encode())
 
 
-def _run_and_keep(job: Job, path: Path, deadline: float) -> None:
+def _run_and_keep(work: Callable[..., Record], arguments: Record, path: Path, deadline: float) -> None:
     if time.time() < deadline:
-        record = job.key | job.run()
+        record = {factor: getattr(level, "name", level) for factor, level in arguments.items()}
+        record |= work(**{f: level.value if isinstance(level, Named) else level for f, level in arguments.items()})
         with replacing(path) as file:
             file.write(json.dumps(record, default=lambda value: value.tolist()).encode())

@@ -1,4 +1,4 @@
-"""Medians, intervals and rank tests that assume nothing about the distribution."""
+"""The rules by which every optimiser is judged: rank tests, and how well a set covers the front near the best."""
 
 from collections.abc import Iterable
 
@@ -7,8 +7,16 @@ import pandas as pd
 from scipy import stats
 
 from desdeo_lemoo.core.arrays import Floats
+from desdeo_lemoo.core.pareto import greedy_contributions, hypervolume, nondominated
+from desdeo_lemoo.study.trial import Trial
 
 SIGNIFICANCE = 0.05
+NEAR = 0.2
+"""The set indicator counts the volume dominated up to this far behind the best design, in every objective."""
+NEAR_SLACK = 0.01
+"""A run keeps designs this much further behind its own best, which rounding may leave short of the known one."""
+SET_SIZE = 30
+"""The peers' population."""
 
 
 def geometric_mean(values: Iterable[float]) -> float:
@@ -47,10 +55,22 @@ def against(runs: pd.DataFrame, measure: str, baseline: str, lower_is_better: bo
     return table
 
 
-def with_verdicts(tests: pd.DataFrame) -> pd.DataFrame:
-    """The medians from `against`, a row per case and a column per method, marked where they differ."""
-    numbers = tests["median"].map(lambda value: f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}")
-    cells = tests.assign(cell=numbers + tests.verdict.map({"better": " (+)", "worse": " (-)", "": ""}))
-    return cells.pivot(index="case", columns="method", values="cell").reindex(
-        index=tests.case.unique(), columns=tests.method.unique()
-    )
+def front_near_best(trial: Trial) -> Floats:
+    """The non-dominated objectives near the trial's best design, less its reference point."""
+    objectives = trial.feasible[1]
+    values = trial.achievement(objectives)
+    near = objectives[values <= values.min(initial=np.inf) + NEAR + NEAR_SLACK] - trial.reference
+    near = np.unique(near.round(5), axis=0)
+    return near[nondominated(near)]
+
+
+def volume_near(front: Floats, best: float) -> float:
+    """1 is the volume that the best design dominates alone."""
+    return hypervolume((front - best) / NEAR) if front.size else 0.0
+
+
+def best_set(front: Floats, best: float) -> Floats:
+    """Up to `SET_SIZE` designs of such a front, each the one that adds most volume to those before."""
+    if front.size == 0 or len(front := front[(front < best + NEAR).all(axis=1)]) == 0:
+        return front
+    return front[greedy_contributions((front - best) / NEAR + 0.1, SET_SIZE) > 0]  # it counts up to 1.1

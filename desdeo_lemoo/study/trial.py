@@ -1,7 +1,7 @@
 """The problem as an optimiser under study sees it: every evaluation is counted here, and none beyond the budget."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -30,7 +30,7 @@ class Trial:
             raise InputError(f"The problem of {case.name!r} needs its functions, an ideal and a nadir.")
         self.scale, self.space, self.model = scale, self.problem.space, self.problem.model
         self.lower, self.upper, self.integer = self.space.lower, self.space.upper, self.space.integer
-        self.budget, self.seed, self.target = budget, seed, target
+        self.budget, self.seed, self._best = budget, seed, case.best
         self.constraint_count = len(self.problem.constraint_names or ())
         if self.problem.constraint_names is None:  # a look at the shape, which no optimiser sees
             middle = self.space.decode(np.full((1, self.space.dimension), 0.5))
@@ -39,13 +39,13 @@ class Trial:
         """For an optimiser to keep what it likes from one reference point to the next."""
         self._designs: list[Floats] = []
         self._objectives: list[Floats] = []
-        self.aim(scale.point(case.reference))
+        self.aim(scale.point(case.reference), target)
 
-    def aim(self, reference: Floats) -> None:
+    def aim(self, reference: Floats, target: float = -np.inf) -> None:
         """Begin a step toward a reference point in the user's units, with a fresh budget."""
         self.reference = self.scale.normalise(reference)
         self.achievement = Achievement.toward(reference, self.scale)
-        self.spent = 0
+        self.spent, self.target = 0, target
         self.improvements: list[tuple[int, float]] = []
         """(evaluations, achievement value) at each better feasible design. A batch counts whole."""
 
@@ -53,6 +53,17 @@ class Trial:
     def feasible(self) -> tuple[Floats, Floats]:
         """The designs and objectives of every feasible evaluation so far."""
         return np.reshape(self._designs, (-1, len(self.lower))), np.reshape(self._objectives, (-1, len(self.reference)))
+
+    @property
+    def best(self) -> float:
+        """The least achievement value of those, for the present reference point."""
+        return float(self.achievement(self.feasible[1]).min(initial=np.inf))
+
+    def gap(self, design: Floats) -> float:
+        """A design's achievement value above the case's best, without counting it; infinite if it is not feasible."""
+        objectives, constraints = self.outputs(design[None])
+        is_feasible = np.isfinite(objectives).all() and (constraints >= 0).all()
+        return float(self.achievement(objectives)[0] - (self._best or 0)) if is_feasible else np.inf
 
     def evaluate(self, designs: Floats) -> tuple[Floats, Floats]:
         """Objectives and constraints (held at >= 0), a row per design; NaN where a design failed."""
@@ -92,3 +103,7 @@ def run_step(optimiser: Optimiser, trial: Trial) -> float:
     with suppress(TrialOver):
         optimiser(trial)
     return time.process_time() - started
+
+
+def evaluations_to(improvements: Sequence[Sequence[float]], target: float) -> float:
+    return next((spent for spent, value in improvements if value <= target), np.inf)

@@ -127,7 +127,7 @@ app.command()(table_commands.explain)
 
 @app.command()
 def study(
-    name: Annotated[str, typer.Argument(help="paper, compare, hundred, ranking, search, regions or speed.")],
+    name: Annotated[str, typer.Argument(help="compare, hundred, decision, search, regions, ranking, speed or paper.")],
     out: Annotated[Path, typer.Option(help="A new folder, or one of an interrupted study to resume.")],
     quick: Annotated[bool, typer.Option("--quick", help="A tiny version, to see the output.")] = False,
     minutes: Annotated[float | None, typer.Option(min=0, help="Start no run after this long.")] = None,

@@ -7,7 +7,7 @@ from desdeo_lemoo import FunctionProblem, LEMOOMethod, Settings
 from desdeo_lemoo.problems import example
 from desdeo_lemoo.search.sampling import first_sample_size
 from desdeo_lemoo.study import CASES, Lemoo, Trial
-from desdeo_lemoo.study.compare import run_step
+from desdeo_lemoo.study.trial import run_step
 from tests.helpers import Counter, method_for, two_wells, wells
 
 

@@ -5,7 +5,7 @@ import pytest
 
 from desdeo_lemoo.problems import example
 from desdeo_lemoo.study import Linear, MachineDecisionMaker, Sigmoid, Tchebycheff
-from desdeo_lemoo.study.ranking_study import utility_range
+from desdeo_lemoo.study.ranking import utility_range
 from tests.helpers import method_for
 
 SIGMOID = Sigmoid([0.6, 0.4], [0.6, 0.7], 20, 10, [0.2, 0.3])

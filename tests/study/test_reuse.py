@@ -12,7 +12,6 @@ import pytest
 from desdeo_lemoo import InputError, Settings
 from desdeo_lemoo.study import Case, Lemoo, Runner, compare_optimisers, runner
 from desdeo_lemoo.study.fingerprint import fingerprint
-from desdeo_lemoo.study.runner import Job
 from tests.helpers import ROOT, two_wells, wells
 
 
@@ -39,11 +38,10 @@ def test_changed_settings_and_cases_are_run_again_and_the_rest_is_not(tmp_path):
 
 
 def test_a_folder_from_other_code_of_ours_is_refused(tmp_path, monkeypatch):
-    jobs = [Job({"seed": 0}, dict)]
-    Runner(tmp_path, n_jobs=1).run("", jobs)
+    Runner(tmp_path, n_jobs=1).run("", dict, [{"seed": 0}])
     monkeypatch.setattr(runner, "package_digest", lambda: "edited")
     with pytest.raises(InputError, match="other versions of desdeo-lemoo source"):
-        Runner(tmp_path, n_jobs=1).run("", jobs)
+        Runner(tmp_path, n_jobs=1).run("", dict, [{"seed": 0}])
 
 
 MODEL = """

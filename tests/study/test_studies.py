@@ -91,7 +91,8 @@ def test_without_desdeo_emo_the_message_gives_the_command(monkeypatch):
         ("paper", ["grid.csv", "table-2.csv", "figure-9.png", "heat-maps-crash-by-evaluation.pdf", "curves-crash.png"]),
         ("ranking", ["table-1.csv", "regret.csv", "regret.png"]),
         ("hundred", ["runs.csv", "statistics.csv"]),
-        ("search", ["ablation.csv", "warm-starts.csv"]),
+        ("search", ["runs.csv", "statistics.csv", "evaluations.png"]),
+        pytest.param("decision", ["decisions.csv", "dialogues.csv", "laboratory.csv"], marks=with_peers),
         ("regions", ["regions.csv"]),
         ("speed", ["speed.csv"]),
     ],
@@ -109,9 +110,8 @@ def test_each_quick_study_writes_its_files(tmp_path, name, files):
 def test_the_command_runs_a_quick_compare_of_every_optimiser(tmp_path):
     result = lemoo("study", "compare", "--quick", "--out", tmp_path)
     assert result.returncode == 0, result.stderr
-    for file in ("runs.csv", "dialogues.csv"):
-        assert set(pd.read_csv(tmp_path / file).method) == set(standard_optimisers())
-    assert all((tmp_path / file).stat().st_size > 50 for file in ("convergence.png", "summary.md", "summary.tex"))
+    assert set(pd.read_csv(tmp_path / "runs.csv").method) == set(standard_optimisers())
+    assert all((tmp_path / file).stat().st_size > 50 for file in ("evaluations.png", "summary.md", "summary.tex"))
 
 
 def test_statistics_match_textbook_values():

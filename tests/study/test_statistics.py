@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from desdeo_lemoo.study.set_indicators import NEAR, SET_SIZE, best_set, volume_near
+from desdeo_lemoo.study.statistics import NEAR, SET_SIZE, best_set, volume_near
 
 
 def test_a_straight_front_has_twice_the_volume_of_its_best_design():

@@ -1,7 +1,6 @@
 """The decision-tree paper's Table 1, and regret against the questions asked."""
 
 from functools import partial
-from itertools import product
 from typing import Any
 
 import numpy as np
@@ -15,9 +14,8 @@ from desdeo_lemoo.explain.wording.document import Block
 from desdeo_lemoo.methods.ranking import RankingMethod
 from desdeo_lemoo.problems import dtlz
 from desdeo_lemoo.study.decision_makers import MachineDecisionMaker, Utility, random_utility
-from desdeo_lemoo.study.output import Output, add_legend, line_style
-from desdeo_lemoo.study.runner import Job, Record, Runner
-from desdeo_lemoo.study.statistics import against
+from desdeo_lemoo.study.output import Output, add_legend, plot_quartiles
+from desdeo_lemoo.study.runner import Record, Runner, grid
 
 PUBLISHED = {
     "pairwise": (69.62, 74.18, 75.48, 77.44, 77.88, 79.17),
@@ -37,6 +35,8 @@ DISTANCE_VARIABLES = 5
 """As in the published DTLZ1 instances."""
 INTERACTIONS = 6
 """The columns of the published Table 1."""
+BUDGET = 180
+"""Of each step of the default."""
 QUESTIONS = 4
 """Rankings in a run whose regret is measured."""
 FRONT_SAMPLES = 20_000
@@ -46,9 +46,19 @@ LOCAL_STARTS, LOCAL_STEPS = 200, 1000
 
 def ranking_study(runner: Runner, quick: bool = False) -> list[Block]:
     output = Output(runner)
-    problems = [(2, 2)] if quick else list(product((1, 2, 7), (2, 4, 10)))
-    _table_1(runner, output, problems, range(1 if quick else 4), quick)
-    _regrets(runner, output, problems, quick)
+    problems = {"number": [2], "objectives": [2]} if quick else {"number": (1, 2, 7), "objectives": (2, 4, 10)}
+    plan = grid(seed=range(1 if quick else 3), **problems, tree=PUBLISHED.keys(), quick=[quick])
+    if len(runs := runner.run("Table 1", _accuracy, plan)):
+        _table_1(output, runs)
+    regret = partial(_regret, budget=45 if quick else BUDGET)
+    utilities, methods = (UTILITIES[:1], METHODS[:2]) if quick else (UTILITIES, METHODS)
+    plan = grid(utility=utilities, **problems, bias=["none"], method=methods)
+    if len(runs := runner.run("Regret", regret, [run | {"seed": UTILITIES.index(run["utility"])} for run in plan])):
+        _regrets(output, runs)
+    objectives, seeds, biases = (2, range(1), list(BIASES)[:3]) if quick else (4, range(6), list(BIASES))
+    plan = grid(seed=seeds, number=[2], objectives=[objectives], utility=["sigmoid"], bias=biases, method=METHODS[:2])
+    if len(runs := runner.run("Biases", regret, plan)):
+        _biases(output, runs)
     return output.finish()
 
 
@@ -78,14 +88,7 @@ def _accuracy(number: int, objectives: int, tree: str, seed: int, quick: bool) -
     return {"interaction": list(range(1, INTERACTIONS + 1)), "right": right, "tied": tied}
 
 
-def _table_1(runner: Runner, output: Output, problems: list[tuple[int, int]], seeds: range, quick: bool) -> None:
-    keys = [
-        {"number": number, "objectives": objectives, "tree": tree, "seed": seed, "quick": quick}
-        for seed, (number, objectives), tree in product(seeds, problems, PUBLISHED)
-    ]
-    runs = pd.DataFrame(runner.run("Table 1", [Job(key, partial(_accuracy, **key)) for key in keys]))  # type: ignore[arg-type]
-    if runs.empty:
-        return
+def _table_1(output: Output, runs: pd.DataFrame) -> None:
     runs = runs.explode(["interaction", "right", "tied"]).astype({"right": float, "tied": float})
     output.data("table-1", runs.drop(columns="quick"))
     columns: dict[str, pd.Series] = {}
@@ -124,12 +127,8 @@ def utility_range(problem: FunctionProblem, number: int, utility: Utility) -> tu
     worst, starts = np.nanmax(values), np.argsort(values)[:LOCAL_STARTS]
     positions, values = positions[starts], values[starts]
     for _ in range(LOCAL_STEPS):
-        steps = (
-            rng.normal(size=positions.shape)
-            * (rng.random(positions.shape) < 0.4)
-            * 10 ** rng.uniform(-3, 0, (LOCAL_STARTS, 1))
-        )
-        moved = np.clip(positions + steps, 0, 1)
+        steps = rng.normal(size=positions.shape) * (rng.random(positions.shape) < 0.4)
+        moved = np.clip(positions + steps * 10 ** rng.uniform(-3, 0, (LOCAL_STARTS, 1)), 0, 1)
         tried = values_at(moved)
         positions, values = np.where((tried <= values)[:, None], moved, positions), np.fmin(tried, values)
     return float(np.nanmin(values)), float(worst)
@@ -147,10 +146,8 @@ def _regret(number: int, objectives: int, utility: str, bias: str, method: str, 
         ),
         "tree, full size": Settings.tree_paper(certify=False),
     }[method]
-    ranker, decision_maker = (
-        RankingMethod(problem, settings=settings, seed=seed),
-        MachineDecisionMaker(truth, seed=seed, **BIASES[bias]),
-    )
+    ranker = RankingMethod(problem, settings=settings, seed=seed)
+    decision_maker = MachineDecisionMaker(truth, seed=seed, **BIASES[bias])
     request, favourites = ranker.start(), []
     for _ in range(QUESTIONS):
         request = ranker.iterate(decision_maker.respond(request))
@@ -162,62 +159,27 @@ def _regret(number: int, objectives: int, utility: str, bias: str, method: str, 
     return {"question": np.arange(QUESTIONS) + 1, "regret": regrets, "evaluations": len(ranker.run.archive)}
 
 
-def _regrets(runner: Runner, output: Output, problems: list[tuple[int, int]], quick: bool) -> None:
-    def run(
-        title: str, settings: list[tuple[tuple[int, int], str, str, int]], methods: tuple[str, ...]
-    ) -> pd.DataFrame:
-        keys = [
-            {
-                "number": n,
-                "objectives": m,
-                "utility": u,
-                "bias": b,
-                "method": method,
-                "seed": s,
-                "budget": 45 if quick else 450,
-            }
-            for ((n, m), u, b, s), method in product(settings, methods)
-        ]
-        runs = pd.DataFrame(runner.run(title, [Job(key, partial(_regret, **key)) for key in keys]))  # type: ignore[arg-type]
-        return runs.explode(["question", "regret"]).astype({"regret": float}) if len(runs) else runs
+def _by_question(runs: pd.DataFrame) -> pd.DataFrame:
+    return runs.explode(["question", "regret"]).astype({"regret": float})
 
-    repeats = range(1 if quick else 2)
-    utilities = [(u, 10 * r + i) for r in repeats for i, u in enumerate(UTILITIES[:1] if quick else UTILITIES)]
-    plain = [(problem, u, bias, seed) for (u, seed), problem, bias in product(utilities, problems, ("none", "noise"))]
-    if len(runs := run("Regret", plain, METHODS[:2] if quick else METHODS)):
-        output.data("regret", runs)
-        last = runs[runs.question == QUESTIONS]
-        last = last.assign(
-            case="DTLZ" + last.number.astype(str) + ", m=" + last.objectives.astype(str) + ", " + last.bias
-        )
-        output.data("regret-statistics", against(last, "regret", "default"))
-        for factor in ("case", "utility", "bias"):
-            output.table(
-                f"Median regret after four rankings, by {factor}.",
-                last.pivot_table("regret", factor, "method", "median", sort=False),
-            )
-        output.table("Mean evaluations.", last.groupby("method", sort=False)[["evaluations"]].mean())
 
-    objectives, seeds, biases = (2, range(1), list(BIASES)[:3]) if quick else (4, range(8), list(BIASES))
-    biased = [((2, objectives), "sigmoid", bias, seed) for seed, bias in product(seeds, biases)]
-    if len(runs := run("Biases", biased, METHODS[:2])):
-        output.data("biases", runs)
-        table = runs.pivot_table("regret", ["bias", "method"], "question", "median", sort=False)
-        output.table("Median regret after each question, for a sigmoid utility on DTLZ2.", table)
-        with output.figure("regret", len(biases) // 3, 3) as (figure, panels):
-            for panel, (bias, group) in zip(panels, runs.groupby("bias", sort=False), strict=False):
-                for i, (method, regrets) in enumerate(group.groupby("method", sort=False)):
-                    spread = regrets.groupby("question").regret.quantile([0.25, 0.5, 0.75]).unstack()
-                    panel.plot(spread.index, spread[0.5], marker="o", label=method, **line_style(i))
-                    panel.fill_between(
-                        spread.index.astype(int),
-                        spread[0.25],
-                        spread[0.75],
-                        color=line_style(i)["color"],
-                        alpha=0.12,
-                        linewidth=0,
-                    )
-                panel.set(
-                    title=f"bias: {bias}", xlabel="rankings given", ylabel="regret", xticks=np.arange(QUESTIONS) + 1
-                )
-            add_legend(figure, panels[0])
+def _regrets(output: Output, runs: pd.DataFrame) -> None:
+    output.data("regret", _by_question(runs))
+    last = runs.assign(regret=runs.regret.str[-1], case=list(map("DTLZ{}, m={}".format, runs.number, runs.objectives)))
+    output.tested("Regret after four rankings.", last, "regret", "default")
+    output.table("The same by utility.", last.pivot_table("regret", "utility", "method", "median", sort=False))
+    overall = last.groupby("method", sort=False).agg({"regret": "median", "evaluations": "mean"})
+    output.table("The median regret of all runs, and their mean evaluations.", overall)
+
+
+def _biases(output: Output, runs: pd.DataFrame) -> None:
+    output.data("biases", _by_question(runs))
+    table = _by_question(runs).pivot_table("regret", ["bias", "method"], "question", "median", sort=False)
+    output.table("Median regret after each question, for a sigmoid utility on DTLZ2.", table)
+    questions = np.arange(QUESTIONS) + 1
+    with output.figure("regret", -(-runs.bias.nunique() // 3), 3) as (figure, panels):
+        for panel, (bias, of_bias) in zip(panels, runs.groupby("bias", sort=False), strict=False):
+            for i, (method, group) in enumerate(of_bias.groupby("method", sort=False)):
+                plot_quartiles(panel, questions, group.regret.tolist(), str(method), i)
+            panel.set(title=f"bias: {bias}", xlabel="rankings given", ylabel="regret", xticks=questions)
+        add_legend(figure, panels[0])

@@ -1,3 +1,4 @@
+from functools import partial
 from itertools import product
 
 import numpy as np
@@ -6,7 +7,7 @@ import pytest
 from scipy.optimize import differential_evolution
 
 from desdeo_lemoo import LEMOOMethod, Settings
-from desdeo_lemoo.study import CASES, Case, Runner, Trial, hundred, pymoo_cases
+from desdeo_lemoo.study import CASES, Case, Runner, Trial, answers, pymoo_cases
 from desdeo_lemoo.study.optimisers import cobyqa
 from desdeo_lemoo.study.output import Output
 from desdeo_lemoo.study.trial import run_step
@@ -56,26 +57,25 @@ def test_cobyqa_solves_smooth_cases_and_pays_once_per_design(name):
 
 
 def test_a_whole_answer_is_measured_as_a_user_would_find_it():
-    counter = Counter()
+    counter, way = Counter(), partial(answers.one_answer, knows_ranges=False, budget=100)
     answer = LEMOOMethod(wells(counter, ideal=None, nadir=None), settings=Settings(budget=100), seed=3).iterate([0, 0])
-    record = hundred.whole_answer(Case("wells", wells(), [0, 0], best=0.25), seed=3)
+    record = answers.checked(way, Case("wells", wells(), [0, 0], best=0.25), seed=3)
     assert record["spent"] == len(counter.designs)
     assert record["gap"] == pytest.approx(answer.objectives.max() / 0.36 - 0.25, abs=1e-5)
     assert record["good share"] == pytest.approx(true_good_share(wells(), answer), abs=0.03)
-    wrong = hundred.whole_answer(Case("wells", wells(nadir=[0.36, 1.08]), [0, 0], best=0.25), seed=3)
+    wrong = answers.checked(way, Case("wells", wells(nadir=[0.36, 1.08]), [0, 0], best=0.25), seed=3)
     assert wrong["range error"] == pytest.approx(1.08 / answer.answer.scale.range[1])
 
 
 def test_the_summary_shows_a_false_bound_and_a_lost_case(tmp_path):
     columns = ["case", "method", "spent", "gap", "range error", "lower bound", "good share"]
     rows = [
-        ("won", hundred.OURS, 100, 0.001, 1.1, 0.9, 0.95),
-        ("lost", hundred.OURS, 120, 0.3, 2.0, 0.9, 0.5),
-        ("untested", hundred.OURS, 100, 0.01, 1.1, np.nan, 0.5),
+        ("won", answers.OURS, 100, 0.001, 1.1, 0.9, 0.95),
+        ("lost", answers.OURS, 120, 0.3, 2.0, 0.9, 0.5),
+        ("untested", answers.OURS, 100, 0.01, 1.1, np.nan, 0.5),
         *((case, "peer", 100, 0.1, np.nan, np.nan, np.nan) for case in ("won", "lost", "untested")),
     ]
     runs, output = pd.DataFrame(rows, columns=columns), Output(Runner(tmp_path))
-    hundred._report_answers(output, runs[:3])
-    hundred._report_peers(output, runs)
-    assert output.blocks[1].rows[-1] == ["all", "120", "67%", "67%", "67%", "50%", "90%", "50%"]
+    answers.report_hundred(output, runs.assign(near=runs.gap <= 0.02))
+    assert output.blocks[1].rows[-1] == ["all", "120", "67%", "67%", "50%", "67%", "90%", "50%"]
     assert output.blocks[-1].endswith(": lost (peer).")
