@@ -7,8 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from desdeo_lemoo.runs.schema.explanation import explanation_from_version_1
-
 Json = dict[str, Any]
 
 _EQUALITY_TOLERANCE_OF_VERSION_1 = 1e-4
@@ -43,7 +41,7 @@ def from_version_1(header: Json, lines: Iterable[bytes]) -> Iterator[Json]:
         raise ValueError(f"it holds {count} of its {promised} evaluations")
 
     for number, answer in enumerate(state["answers"], 1):
-        explanation = explanation_from_version_1(answer["explanation"])
+        explanation = _explanation(answer["explanation"])
         yield {"answer": answer | {"number": number, "scale": _scale(answer["scale"]), "explanation": explanation}}
     kept = ("seed", "steps", "settings", "own_code", "label", "constraint_names", "rankings", "question", "task")
     yield {
@@ -113,6 +111,17 @@ def _space(space: Json) -> Json:
     columns = zip(space["lower"], space["upper"], space["integer"], strict=True)
     variables = [{"kind": "integer" if whole else "real", "lower": a, "upper": b} for a, b, whole in columns]
     return {"names": space["names"], "variables": variables}
+
+
+def _explanation(explanation: Json) -> Json:
+    """The rules of version 1 were measured on the archive alone, so they become descriptions of it."""
+    outcome = "in the H-group" if explanation["published"] else "good"
+    described = {"couplings": [], "evidence": "archive", "samples": 0, "outcome": outcome}
+    return {name: value for name, value in explanation.items() if name != "space"} | {
+        "printed": explanation["solution"],
+        "region": explanation["region"] | {"choices": {}},
+        "rules": [rule | described for rule in explanation["rules"]],
+    }
 
 
 def _scale(scale: Json) -> Json:

@@ -52,7 +52,7 @@ def change_lines(run: Run, entries: int, answers: int) -> Iterator[bytes]:
     # When a trial was handed out matters only for the replay of an unfinished step.
     over = (e for e in log.entries[entries : log.step_start] if e.result is not None or log.trials[e.number] is e)
     yield from trial_lines([*over, *log.entries[max(entries, log.step_start) :]])
-    yield from (_line("answer", StoredAnswer.store(answer)) for answer in run.answers[answers:])
+    yield from (_line("answer", StoredAnswer.of(answer)) for answer in run.answers[answers:])
     yield _line("state", StoredState.store(run))
 
 

@@ -14,33 +14,30 @@ from desdeo_lemoo.preferences.preference import StatedPreference
 from desdeo_lemoo.preferences.reference_point import ReferencePoint
 from desdeo_lemoo.runs.schema.explanation import StoredDesign, StoredExplanation
 from desdeo_lemoo.runs.schema.problem import StoredScale, StoredSpace
-from desdeo_lemoo.runs.schema.record import Record
+from desdeo_lemoo.runs.schema.record import Mirror, Record
 from desdeo_lemoo.search.history import Generation
 
 
-class StoredSteering(Record):
+class StoredSteering(Mirror, stores=Steering):
     waypoint: Floats
     steps_left: NonNegativeInt
 
 
-class StoredNode(Record):
+class StoredNode(Mirror, stores=PreferenceNode):
     wins: float
     question: str | None
     yes: "StoredNode | None"
     no: "StoredNode | None"
 
-    def restore(self) -> PreferenceNode:
-        return self.built(PreferenceNode, yes=self.yes and self.yes.restore(), no=self.no and self.no.restore())
 
-
-class StoredPreference(Record):
+class StoredPreference(Mirror, stores=LearntPreference):
     rules: tuple[str, ...]
     tree: StoredNode
     agreement: float
     rankings: NonNegativeInt
 
 
-class StoredStatedPreference(Record):
+class StoredStatedPreference(Mirror, stores=StatedPreference):
     kind: str
     rows: Floats
 
@@ -52,25 +49,25 @@ class StoredStatedPreference(Record):
         return kind
 
 
-class StoredMargin(Record):
+class StoredMargin(Mirror, stores=Margin):
     constraint: str
     value: float | None
     margin: float
 
 
-class StoredFailures(Record):
+class StoredFailures(Mirror, stores=Failures):
     count: NonNegativeInt = 0
     evaluations: NonNegativeInt = 0
     reason: str | None = None
 
 
-class StoredUncertainty(Record):
+class StoredUncertainty(Mirror, stores=Uncertainty):
     runs: NonNegativeInt
     standard_error: Floats
     noise: Floats
 
 
-class StoredAnswer(Record):
+class StoredAnswer(Mirror, stores=Answer):
     number: NonNegativeInt
     scale: StoredScale
     design: StoredDesign
@@ -98,33 +95,12 @@ class StoredAnswer(Record):
     unmet: tuple[str, ...] = ()
     left: NonNegativeInt | None = None
 
-    @classmethod
-    def store(cls, answer: Answer) -> "StoredAnswer":
-        return cls.of(answer, explanation=StoredExplanation.store(answer.explanation))
-
-    def restore(self, space: Space) -> Answer:
-        learnt = self.preference
-        return self.built(
-            Answer,
-            scale=self.scale.restore(),
-            design=self.design.restore(),
-            explanation=self.explanation.restore(space),
-            alternatives=tuple(design.restore() for design in self.alternatives),
-            history=tuple(Generation(*generation) for generation in self.history),
-            steering=self.steering.built(Steering) if self.steering else None,
-            preference=learnt.built(LearntPreference, tree=learnt.tree.restore()) if learnt else None,
-            margins=tuple(margin.built(Margin) for margin in self.margins),
-            baseline=self.baseline.restore() if self.baseline else None,
-            uncertainty=self.uncertainty.built(Uncertainty) if self.uncertainty else None,
-            failures=self.failures.built(Failures),
-            stated=self._stated(),
-        )
-
-    def _stated(self) -> StatedPreference | None:
-        if self.stated is not None:
-            return self.stated.built(StatedPreference)
-        # Version 1 knew only reference points.
-        return None if self.reference is None else StatedPreference(ReferencePoint.kind, self.reference[None])
+    def restore(self, space: Space | None = None) -> Answer:
+        fields = self.inner(space)
+        fields["history"] = tuple(Generation(*generation) for generation in self.history)
+        if self.stated is None and self.reference is not None:  # version 1 knew only reference points
+            fields["stated"] = StatedPreference(ReferencePoint.kind, self.reference[None])
+        return Answer(**fields)
 
 
 class StoredEarlierAnswer(Record):
@@ -135,7 +111,7 @@ class StoredEarlierAnswer(Record):
 
     @classmethod
     def store(cls, answer: Answer) -> "StoredEarlierAnswer":
-        return cls(space=StoredSpace.store(answer.explanation.space), answer=StoredAnswer.store(answer))
+        return cls(space=StoredSpace.store(answer.explanation.space), answer=StoredAnswer.of(answer))
 
     def restore(self) -> Answer:
         return self.answer.restore(self.space.restore())

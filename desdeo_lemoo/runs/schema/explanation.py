@@ -1,6 +1,6 @@
 """The stored form of a design and of its explanation."""
 
-from typing import Any, Literal
+from typing import Literal
 
 from pydantic import NonNegativeInt
 
@@ -17,10 +17,10 @@ from desdeo_lemoo.explain.regions.cut_box import LinearCondition, Term
 from desdeo_lemoo.explain.regions.region import Region
 from desdeo_lemoo.explain.rules import Condition, Rule
 from desdeo_lemoo.explain.sensitivity import Effects, Sensitivity
-from desdeo_lemoo.runs.schema.record import Record
+from desdeo_lemoo.runs.schema.record import Mirror
 
 
-class StoredDesign(Record):
+class StoredDesign(Mirror, stores=Design):
     row: NonNegativeInt
     variables: Floats
     objectives: Floats
@@ -30,11 +30,11 @@ class StoredDesign(Record):
     number: int | None = None
     """Before version 3, the trials were in the archive's order."""
 
-    def restore(self) -> Design:
+    def restore(self, space: Space | None = None) -> Design:
         return self.built(Design, number=self.number or self.row + 1)
 
 
-class StoredRegion(Record):
+class StoredRegion(Mirror, stores=Region):
     lower: Floats
     upper: Floats
     choices: dict[str, tuple[Label, ...]]
@@ -51,7 +51,7 @@ class StoredRegion(Record):
     lower_bound: float | None
 
 
-class StoredCondition(Record):
+class StoredCondition(Mirror, stores=Condition):
     variable: str
     lower: float | None
     upper: float | None
@@ -59,22 +59,19 @@ class StoredCondition(Record):
     unit: str | None = None
 
 
-class StoredTerm(Record):
+class StoredTerm(Mirror, stores=Term):
     variable: str
     coefficient: float
     log: bool
 
 
-class StoredCoupling(Record):
+class StoredCoupling(Mirror, stores=LinearCondition):
     terms: tuple[StoredTerm, ...]
     limit: float
     protects: str
 
-    def restore(self) -> LinearCondition:
-        return self.built(LinearCondition, terms=tuple(term.built(Term) for term in self.terms))
 
-
-class StoredRule(Record):
+class StoredRule(Mirror, stores=Rule):
     conditions: tuple[StoredCondition, ...]
     couplings: tuple[StoredCoupling, ...]
     precision: float
@@ -84,13 +81,8 @@ class StoredRule(Record):
     evidence: Literal["samples", "all", "models", "archive"]
     samples: int
 
-    def restore(self, space: Space) -> Rule:
-        conditions = tuple(condition.built(Condition) for condition in self.conditions)
-        couplings = tuple(coupling.restore() for coupling in self.couplings)
-        return self.built(Rule, space=space, conditions=conditions, couplings=couplings)
 
-
-class StoredRanges(Record):
+class StoredRanges(Mirror, stores=Ranges):
     lower: Floats
     lower_accuracy: Floats
     upper: Floats
@@ -99,18 +91,13 @@ class StoredRanges(Record):
     population_upper: Floats
 
 
-class StoredFamily(Record):
+class StoredFamily(Mirror, stores=Family):
     design: StoredDesign
     rule: StoredRule | None
     differences: tuple[str, ...]
 
-    def restore(self, space: Space) -> Family:
-        return self.built(
-            Family, space=space, design=self.design.restore(), rule=self.rule and self.rule.restore(space)
-        )
 
-
-class StoredHint(Record):
+class StoredHint(Mirror, stores=TradeOff):
     objective: str
     gain: float
     losses: dict[str, float]
@@ -121,37 +108,31 @@ class StoredHint(Record):
     limited: bool = False
 
 
-class StoredEffects(Record):
+class StoredEffects(Mirror, stores=Effects):
     shares: Floats
     error: Floats
 
 
-class StoredSensitivity(Record):
+class StoredSensitivity(Mirror, stores=Sensitivity):
     variable_names: tuple[str, ...]
     objective_names: tuple[str, ...]
     near: StoredEffects
     overall: StoredEffects
 
-    def restore(self) -> Sensitivity:
-        return self.built(Sensitivity, near=self.near.built(Effects), overall=self.overall.built(Effects))
 
-
-class StoredLimit(Record):
+class StoredLimit(Mirror, stores=BindingLimit):
     name: str
     amount: float
     gains: dict[str, float]
 
 
-class StoredObstacles(Record):
+class StoredObstacles(Mirror, stores=Obstacles):
     objectives: tuple[str, ...]
     limits: tuple[StoredLimit, ...]
     at_barrier: bool
 
-    def restore(self) -> Obstacles:
-        return self.built(Obstacles, limits=tuple(limit.built(BindingLimit) for limit in self.limits))
 
-
-class StoredExplanation(Record):
+class StoredExplanation(Mirror, stores=RuleSetExplanation):
     """The variables are stored once for the run."""
 
     objective_names: tuple[str, ...]
@@ -168,31 +149,3 @@ class StoredExplanation(Record):
     obstacles: StoredObstacles | None = None
     noisy: bool = False
     allowance: float | None = None
-
-    @classmethod
-    def store(cls, explanation: RuleSetExplanation) -> "StoredExplanation":
-        return cls.of(explanation)
-
-    def restore(self, space: Space) -> RuleSetExplanation:
-        return self.built(
-            RuleSetExplanation,
-            space=space,
-            region=self.region.built(Region, space=space),
-            rules=tuple(rule.restore(space) for rule in self.rules),
-            limits=self.limits.built(Ranges),
-            families=tuple(family.restore(space) for family in self.families),
-            hints=tuple(hint.built(TradeOff, space=space) for hint in self.hints),
-            sensitivity=self.sensitivity and self.sensitivity.restore(),
-            obstacles=self.obstacles and self.obstacles.restore(),
-        )
-
-
-def explanation_from_version_1(explanation: dict[str, Any]) -> dict[str, Any]:
-    """Its rules were measured on the archive alone, so they become descriptions of it."""
-    outcome = "in the H-group" if explanation["published"] else "good"
-    described = {"couplings": [], "evidence": "archive", "samples": 0, "outcome": outcome}
-    return {name: value for name, value in explanation.items() if name != "space"} | {
-        "printed": explanation["solution"],
-        "region": explanation["region"] | {"choices": {}},
-        "rules": [rule | described for rule in explanation["rules"]],
-    }

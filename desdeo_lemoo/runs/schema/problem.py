@@ -12,7 +12,7 @@ from desdeo_lemoo.core.space import Space
 from desdeo_lemoo.core.variables import KINDS
 from desdeo_lemoo.evaluation.result import Evaluation
 from desdeo_lemoo.evaluation.trials import Purpose, State, Trial
-from desdeo_lemoo.runs.schema.record import Record
+from desdeo_lemoo.runs.schema.record import Mirror, Record
 
 
 class StoredSpace(Record):
@@ -33,7 +33,7 @@ class StoredSpace(Record):
         return self.built(Space, variables=tuple(variables), constraints=constraints)
 
 
-class StoredScale(Record):
+class StoredScale(Mirror, stores=Scale):
     names: tuple[str, ...]
     maximize: Mask
     ideal: Floats
@@ -43,9 +43,6 @@ class StoredScale(Record):
     estimation_cost: NonNegativeInt
     payoff: Floats | None
     units: dict[str, str] = {}  # noqa: RUF012 - pydantic copies it
-
-    def restore(self) -> Scale:
-        return self.built(Scale)
 
 
 class StoredResult(Record):
