@@ -2,6 +2,7 @@
 
 import ast
 import inspect
+import re
 from functools import cache
 from importlib import import_module
 from pathlib import Path
@@ -74,6 +75,9 @@ def section(name: str, value: object, is_made: bool = True) -> list[str]:
     call = constructor(name, nodes) if is_made and name not in ("Settings", "SolutionResponse") else None
     if any(base.__name__ in ONLY_MADE for base in bases):
         lines = {}
+    if name == "LEMOOMethod":  # its base classes leave these two types open
+        kinds = {"-> Request": "-> ReferencePointRequest", "-> Response": "-> SolutionResponse"}
+        lines = {key: re.sub("|".join(kinds), lambda found: kinds[found[0]], line) for key, line in lines.items()}
     if name == "RankingMethod":  # it shares the rest with LEMOOMethod
         lines = members(node)
     listing = "\n".join(lines[key] for key in sorted(lines))

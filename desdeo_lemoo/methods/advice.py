@@ -2,14 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from desdeo_lemoo.core.errors import InputError
 from desdeo_lemoo.core.inputs import named_vector
 from desdeo_lemoo.core.limits import MAX_BUDGET
-from desdeo_lemoo.core.scale import Scale
 from desdeo_lemoo.evaluation.evaluator import Evaluating, Evaluator
 from desdeo_lemoo.evaluation.trials import Purpose
 from desdeo_lemoo.explain.advice.counterfactual import Counterfactual, find_counterfactual
@@ -24,7 +23,7 @@ from desdeo_lemoo.explain.regions.claims import Examiner
 from desdeo_lemoo.explain.solution import Solution
 from desdeo_lemoo.methods.answers import budget
 from desdeo_lemoo.methods.answers.revision import BEATEN, with_note
-from desdeo_lemoo.methods.base import BaseMethod
+from desdeo_lemoo.methods.base import BaseMethod, Request, Response
 from desdeo_lemoo.runs.run import Run, Task
 from desdeo_lemoo.runs.step import Plan, Stop
 
@@ -39,7 +38,7 @@ def offered_test(run: Run, most: int = MAX_BUDGET) -> int | None:
     return None if count < LEAST_TEST else count
 
 
-class AdvisingMethod(BaseMethod):
+class AdvisingMethod(BaseMethod[Request, Response]):
     """Each of these is about the latest answer unless it is given another."""
 
     def evaluate(self, x: Any, answer: Any = None) -> WhatIf:
@@ -48,9 +47,7 @@ class AdvisingMethod(BaseMethod):
         row = self._aside(
             Task("evaluate", tuple(design.tolist())), lambda evaluator, *_: evaluator.evaluate_own(design)
         )
-        archive = self.run.archive
-        scale = self.run.scale or Scale.declared(self.problem, count=max(archive.objective_count, 1))
-        assert scale is not None
+        archive, scale = self.run.archive, self._declared_scale()
         if answer is None and not self.run.answers:
             return WhatIf(archive.space, scale, Design.at(archive, row), None, None, None)
         best = self.run.answer(answer)
@@ -64,7 +61,7 @@ class AdvisingMethod(BaseMethod):
         """What it costs to improve an objective, by a design that has been evaluated. It takes no new evaluations."""
         return trade_offs(self.run.answer(answer), self.run.archive)[self.scale.index(objective)]
 
-    def certify(self, evaluations: int) -> Any:
+    def certify(self, evaluations: int) -> Response:
         """Spend up to this many more evaluations on testing the latest answer's region, and give the answer anew.
 
         The design stays as it is. The region is replaced only by one that is surer, or as sure and wider.
@@ -76,7 +73,7 @@ class AdvisingMethod(BaseMethod):
         if not self.run.answer().feasible:
             raise InputError("The latest answer is not feasible, so it has no region to test.")
         self._complete(self._plan_to_certify(int(evaluations)))
-        return self._request()
+        return cast(Response, self._request())
 
     def _unfinished_plan(self) -> Plan | None:
         task = self.run.task

@@ -1,13 +1,14 @@
 """What the interactive methods share: the protocol, and its steps."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, Generic, TypeVar, overload
 
 import numpy as np
 
+from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.core.errors import InputError
 from desdeo_lemoo.core.scale import Scale
 from desdeo_lemoo.core.settings import Settings
@@ -22,11 +23,10 @@ from desdeo_lemoo.methods.answers.answering import Answering
 from desdeo_lemoo.methods.answers.completion import completed
 from desdeo_lemoo.methods.answers.following import Following
 from desdeo_lemoo.methods.parts import Parts
-from desdeo_lemoo.methods.persistence import PersistentMethod
-from desdeo_lemoo.methods.protocol.evolver import EvolverInterface, Unpacking, unpacked
-from desdeo_lemoo.methods.protocol.requests import FinalSolution, Satisfied, read_satisfied
+from desdeo_lemoo.methods.protocol.evolver import EvolverInterface
+from desdeo_lemoo.methods.protocol.requests import FinalSolution, Satisfied, Unpacking, read_satisfied, unpacked
 from desdeo_lemoo.preferences.kinds import KINDS
-from desdeo_lemoo.preferences.preference import StatedPreference
+from desdeo_lemoo.preferences.preference import Preference, StatedPreference
 from desdeo_lemoo.runs.locking import locked
 from desdeo_lemoo.runs.run import Decision, Task
 from desdeo_lemoo.runs.step import Plan, Progress, Step, Stop
@@ -36,6 +36,10 @@ from desdeo_lemoo.search.log_scales import with_fitting_scales
 from desdeo_lemoo.search.loop import Ending
 from desdeo_lemoo.tables.problem import LookUp
 
+Request = TypeVar("Request")
+Response = TypeVar("Response")
+"""What a method asks first, and the request that also shows an answer."""
+
 SOLUTIONS_TO_PICK_FROM = 30
 """For a preference that points at solutions, unless the settings say how many."""
 _MAYBE_AN_OUTAGE = (
@@ -44,27 +48,34 @@ _MAYBE_AN_OUTAGE = (
 )
 
 
-class BaseMethod(PersistentMethod, EvolverInterface):
+class BaseMethod(EvolverInterface, Generic[Request, Response]):
     progress: Callable[[Progress], bool | None] | None = None
     """Called as evaluations finish. When it returns True, the step ends with the best design so far."""
 
     # The protocol
 
-    def start(self) -> Any:
+    def start(self) -> Request | FinalSolution:
         """The pending request. An unknown ideal or nadir is estimated first, out of the first answer's budget."""
         while (preparation := self._preparation()) is not None:
             self._complete(preparation)
         return self._pending()
 
-    def iterate(self, request: Any = None) -> Any:
-        """Act on the request's response, or on a preference given directly."""
+    def requests(self) -> Request | FinalSolution:
+        """The pending request, for the kind of preference that is set now."""
+        return self.start()
+
+    @overload
+    def iterate(self, request: Sequence[Any] | Floats | Preference | None = None) -> Response: ...
+    @overload
+    def iterate(self, request: object) -> Response | FinalSolution: ...
+    def iterate(self, request: Any = None) -> Response | FinalSolution:
+        """Act on the request's response, or on a preference given directly. Only `satisfied` gives a final solution."""
         response = self._response_to(request)
         satisfied = read_satisfied(response, len(request.shown)) if isinstance(request, Unpacking) else None
         plan = satisfied or self._plan(response)
         if isinstance(plan, Satisfied):
             return self._finish(plan, unpacked(request))
-        self._complete(plan)
-        return self._pending()
+        return self._answered(plan)
 
     def choose(self, answer: Any = None, alternative: int = 0) -> FinalSolution:
         """Finish with the design of any answer, or with one of its alternatives, which are numbered from 1."""
@@ -85,7 +96,7 @@ class BaseMethod(PersistentMethod, EvolverInterface):
 
     # For subclasses
 
-    def _request(self) -> Any:
+    def _request(self) -> Request:
         """The request that the run's state calls for."""
         raise NotImplementedError
 
@@ -213,6 +224,10 @@ class BaseMethod(PersistentMethod, EvolverInterface):
 
     def _pending(self) -> Any:
         return self.chosen if self.run.finished else self._request()
+
+    def _answered(self, plan: Plan) -> Response:
+        self._complete(plan)
+        return self._pending()
 
     def _finish(self, satisfied: Satisfied, request: Any) -> FinalSolution:
         """An earlier request still means the designs that it showed."""

@@ -17,7 +17,6 @@ from desdeo_lemoo.methods.answers import budget
 from desdeo_lemoo.methods.answers.following import goal_of
 from desdeo_lemoo.methods.answers.solving import solve
 from desdeo_lemoo.methods.laboratory.ask_tell import AskTellMethod
-from desdeo_lemoo.methods.protocol.evolver import unpacked
 from desdeo_lemoo.methods.protocol.requests import (
     ReferencePointRequest,
     Satisfied,
@@ -27,6 +26,7 @@ from desdeo_lemoo.methods.protocol.requests import (
     preference_in,
     read_satisfied,
     size_of,
+    unpacked,
 )
 from desdeo_lemoo.preferences.goal import Goal
 from desdeo_lemoo.preferences.kinds import INTERACTION_TYPES, KINDS
@@ -37,7 +37,9 @@ from desdeo_lemoo.runs.run import Task
 from desdeo_lemoo.runs.step import Plan, Stop
 
 
-class LEMOOMethod(AdvisingMethod, AskTellMethod):
+class LEMOOMethod(
+    AdvisingMethod[ReferencePointRequest, SolutionResponse], AskTellMethod[ReferencePointRequest, SolutionResponse]
+):
     """A reference point or another preference in; the best design and its explanation out.
 
     `problem` is a `FunctionProblem`, a `Simulation`, or a problem of either DESDEO. With a
@@ -59,8 +61,7 @@ class LEMOOMethod(AdvisingMethod, AskTellMethod):
         plan = self._plan(self._response_to(request), int(steps))
         if isinstance(plan, Satisfied):
             raise InputError("To finish, pass the response to iterate().")
-        self._complete(plan)
-        return self._pending()
+        return self._answered(plan)
 
     def has_answered(self, reference: Any) -> bool:
         """Whether the latest answer is a finished one for this reference point; None is any."""

@@ -16,9 +16,8 @@ from desdeo_lemoo.methods.advice import AdvisingMethod
 from desdeo_lemoo.methods.answers import budget
 from desdeo_lemoo.methods.answers.rankers import ranker_for
 from desdeo_lemoo.methods.laboratory.ask_tell import AskTellMethod
-from desdeo_lemoo.methods.protocol.evolver import unpacked
 from desdeo_lemoo.methods.protocol.ranking_requests import RankingRequest, RankingResponse, read_ranking
-from desdeo_lemoo.methods.protocol.requests import Satisfied
+from desdeo_lemoo.methods.protocol.requests import Satisfied, unpacked
 from desdeo_lemoo.preferences.fitness import WeightedSum
 from desdeo_lemoo.preferences.goal import Goal
 from desdeo_lemoo.preferences.rankings import PreferenceModel, Ranking
@@ -31,7 +30,7 @@ DESCRIBED_RANKINGS, DESCRIBED_DESIGNS = 4, 70
 """The learnt preference is summarised on pairs of so many designs, those of the latest rankings first."""
 
 
-class RankingMethod(AdvisingMethod, AskTellMethod):
+class RankingMethod(AdvisingMethod[RankingRequest, RankingResponse], AskTellMethod[RankingRequest, RankingResponse]):
     """Rank a few designs; get the favourite that the rankings imply, its explanation, and the next few.
 
     It takes the same arguments as `LEMOOMethod`. `Settings.tree_paper()` is the published method.
@@ -44,8 +43,7 @@ class RankingMethod(AdvisingMethod, AskTellMethod):
         self.start()
         if not self.run.rankings:
             raise InputError("Give a ranking first: set the request's response.")
-        self._complete(self._plan_to_follow(Task("conclude")))
-        return self._pending()
+        return self._answered(self._plan_to_follow(Task("conclude")))
 
     def preference_model(self) -> PreferenceModel:
         """The model of the rankings so far. It takes objectives normalised by `scale`."""

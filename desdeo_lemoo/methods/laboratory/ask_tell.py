@@ -21,7 +21,7 @@ from desdeo_lemoo.evaluation.trials import State, Trial
 from desdeo_lemoo.explain.answer import Answer
 from desdeo_lemoo.methods.answers.choosing import chosen_answer
 from desdeo_lemoo.methods.answers.revision import revise
-from desdeo_lemoo.methods.base import BaseMethod
+from desdeo_lemoo.methods.base import BaseMethod, Request, Response
 from desdeo_lemoo.methods.laboratory import exchange
 from desdeo_lemoo.methods.laboratory.telling import Telling, Told
 from desdeo_lemoo.methods.persistence import PathLike
@@ -38,7 +38,7 @@ PAST_RESULTS, MOST_PAST_RESULTS = 2, 40  # tuned
 """The ranges are estimated without new evaluations from twice a first sample, or from this many results."""
 
 
-class AskTellMethod(BaseMethod):
+class AskTellMethod(BaseMethod[Request, Response]):
     def ask(self, request: Any = None, *, count: int | None = None) -> Floats:
         """The designs that wait for results, one per row. With a request or a preference, a new step begins.
 

@@ -11,14 +11,10 @@ import pandas as pd
 from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.core.errors import InputError
 from desdeo_lemoo.core.inputs import listed
-from desdeo_lemoo.core.problem import Problem
-from desdeo_lemoo.core.scale import Scale
 from desdeo_lemoo.ecosystem import classic
-from desdeo_lemoo.ecosystem.protocol import SimplePlotRequest, dimensions_data
-from desdeo_lemoo.explain.design import Design
 from desdeo_lemoo.methods.answers.budget import left_for_searches
+from desdeo_lemoo.methods.persistence import PersistentMethod
 from desdeo_lemoo.preferences.whole_front import WholeFront
-from desdeo_lemoo.runs.run import Run
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,16 +45,11 @@ class Population:
         return iter((self.individuals, self.objectives))
 
 
-class EvolverInterface:
+class EvolverInterface(PersistentMethod):
     """Lets a method stand where a script has `RVEA` or `NSGAIII`."""
 
-    run: Run
-    problem: Problem
     _interaction_types: Mapping[str, str] = MappingProxyType({})
     _interaction_type: str | None = None
-
-    def start(self) -> Any:
-        raise NotImplementedError
 
     @property
     def allowable_interaction_types(self) -> dict[str, str]:
@@ -74,10 +65,6 @@ class EvolverInterface:
             raise InputError(f"{type(self).__name__} takes {kinds or 'only rankings'}, not {interaction_type!r}.")
         self._interaction_type = interaction_type
         return None
-
-    def requests(self) -> Any:
-        """The pending request, for the kind of preference that is set now."""
-        return self.start()
 
     def continue_evolution(self) -> bool:
         """True until a design is chosen, a total budget has nothing for a search, or `Settings.iterations` are done."""
@@ -112,23 +99,3 @@ class EvolverInterface:
         """The variables and objectives of the designs on offer, best first, and the archive."""
         population = self.population
         return population.individuals, population.objectives, self.run.evaluations()
-
-
-class Unpacking:
-    """A request that unpacks as `pref, plot`."""
-
-    scale: Scale
-    shown: tuple[Design, ...]
-
-    def __iter__(self) -> Iterator[Any]:
-        data = pd.DataFrame([design.objectives for design in self.shown], columns=list(self.scale.names), dtype=float)
-        plot = SimplePlotRequest(data, "The designs to choose from", dimensions_data=dimensions_data(self.scale))
-        return iter((self, plot))
-
-    def __getitem__(self, index: int) -> Any:
-        return tuple(self)[index]
-
-
-def unpacked(request: Any) -> Any:
-    """The request itself, also from the pair `(pref, plot)`."""
-    return request[0] if isinstance(request, tuple) and request and isinstance(request[0], Unpacking) else request

@@ -13,10 +13,10 @@ from desdeo_lemoo.explain.answer import Answer
 from desdeo_lemoo.explain.design import Design, objective_table
 from desdeo_lemoo.explain.preference import LearntPreference
 from desdeo_lemoo.explain.wording.document import Block, Printable
-from desdeo_lemoo.methods.protocol.evolver import Unpacking
 from desdeo_lemoo.methods.protocol.requests import (
     Satisfied,
     ShowsAnswer,
+    Unpacking,
     answer_content,
     failure_content,
     objectives_of,

@@ -1,6 +1,6 @@
 """The requests and answers of DESDEO's protocol. Their content is safe for the web API's JSON encoder."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,12 +11,11 @@ from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.core.errors import InputError
 from desdeo_lemoo.core.scale import Scale
 from desdeo_lemoo.ecosystem.preferences import as_preference
-from desdeo_lemoo.ecosystem.protocol import BaseRequest, ReferencePointPreference, dimensions_data
+from desdeo_lemoo.ecosystem.protocol import BaseRequest, ReferencePointPreference, SimplePlotRequest, dimensions_data
 from desdeo_lemoo.evaluation.archive import Archive, Failures
 from desdeo_lemoo.explain.answer import Answer, estimation_note, named_values
 from desdeo_lemoo.explain.design import Design
 from desdeo_lemoo.explain.explanation import RuleSetExplanation
-from desdeo_lemoo.methods.protocol.evolver import Unpacking
 from desdeo_lemoo.preferences.preference import Preference, Situation, StatedPreference
 from desdeo_lemoo.preferences.reference_point import ReferencePoint
 
@@ -97,6 +96,26 @@ def answer_content(answer: Answer) -> dict[str, Any]:
         "explanation": answer.explanation.to_dict(),
         "explanation_text": str(answer.explanation),
     }
+
+
+class Unpacking:
+    """A request that unpacks as `pref, plot`."""
+
+    scale: Scale
+    shown: tuple[Design, ...]
+
+    def __iter__(self) -> Iterator[Any]:
+        data = pd.DataFrame([design.objectives for design in self.shown], columns=list(self.scale.names), dtype=float)
+        plot = SimplePlotRequest(data, "The designs to choose from", dimensions_data=dimensions_data(self.scale))
+        return iter((self, plot))
+
+    def __getitem__(self, index: int) -> Any:
+        return tuple(self)[index]
+
+
+def unpacked(request: Any) -> Any:
+    """The request itself, also from the pair `(pref, plot)`."""
+    return request[0] if isinstance(request, tuple) and request and isinstance(request[0], Unpacking) else request
 
 
 class ShowsAnswer:
