@@ -1,0 +1,31 @@
+site_name: desdeo_lemoo
+site_description: Interactive multiobjective optimisation for DESDEO in few evaluations
+strict: true
+hooks: [docs/front_pages.py]
+exclude_docs: "*.py*"
+
+theme:
+  name: material
+  font: false
+  features: [content.code.copy, navigation.sections]
+
+markdown_extensions:
+  - pymdownx.superfences
+  - toc: { permalink: true }
+
+validation:
+  omitted_files: warn
+  absolute_links: warn
+  unrecognized_links: warn
+  anchors: warn
+
+nav:
+  - Home: index.md
+  - Begin: [quickstart.md, explanations.md, glossary.md]
+  - A simulator: [simulations.md, slow-simulations.md]
+  - A laboratory: [laboratory.md, tables.md]
+  - DESDEO: [desdeo.md, protocol.md]
+  - Decide: [page.md, command.md, ranking.md]
+  - Compare: [performance.md, studies.md, differences.md]
+  - Look up: [problems.md, settings.md, saved-runs.md, reference.md]
+  - Change the code: [architecture.md, search.md, changelog.md]
