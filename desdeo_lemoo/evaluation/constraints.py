@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from desdeo_lemoo.core.arrays import Floats, Mask
+from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.core.errors import InputError
 from desdeo_lemoo.core.formulas import EQUALITY_TOLERANCE
 
@@ -13,8 +13,6 @@ TYPICAL = 0.25
 ROUNDING = 1e-9
 TRUTH_VALUE_SAMPLE = 12
 """A constraint that gives only 0 and 1 on this many real designs is a comparison, turned into a float by stacking."""
-THIN, BAND_SAMPLE = 5e-3, 12
-"""A constraint looks like a band if so many designs broke it, and none met it by this share of its first shortfalls."""
 
 _AS_MARGIN = (
     "A constraint must give a number that is >= 0 where it holds and negative elsewhere: "
@@ -36,15 +34,6 @@ def equality_tolerances(own: Floats, given: Floats) -> Floats:
     typical = np.max([np.quantile(np.abs(rows), TYPICAL, axis=0) for rows in (own, given) if len(rows)], axis=0)
     is_paired = (mismatch <= ROUNDING * np.maximum(np.abs(sample), typical)).all(axis=0)
     return np.where(is_paired, EQUALITY_TOLERANCE * typical, 0.0)
-
-
-def thin_bands(constraints: Floats) -> Mask:
-    """Which columns behave like `tolerance - abs(h)`, whose ridge no smooth model follows. Failed rows are NaN."""
-    found = np.zeros(constraints.shape[1], dtype=bool)
-    for i, column in enumerate(constraints.T):
-        if (column < 0).sum() >= BAND_SAMPLE:  # one that is exactly 0 wherever it holds is a measure of violation
-            found[i] = 0 < abs(np.nanmax(column)) < -THIN * np.median(column[column < 0][:EQUALITY_SAMPLE])
-    return found
 
 
 def refuse_truth_values(constraints: object) -> None:

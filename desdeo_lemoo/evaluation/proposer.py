@@ -7,20 +7,19 @@ from typing import Any
 from desdeo_lemoo.evaluation.ledger import Evaluating, Ledger
 from desdeo_lemoo.evaluation.trials import State, Trial
 
+Watch = Callable[[], Evaluating[None]]
 _ENDED = object()
 
 
 class Proposer:
     """It takes a turn only when a design is wanted and none is queued, so each is chosen as late as it can be."""
 
-    def __init__(
-        self, ledger: Ledger, plan: Evaluating[Any], watch: Callable[[], Evaluating[None]] | None = None
-    ) -> None:
-        """`watch` looks at the new results before each turn. All other work waits while it does."""
+    def __init__(self, ledger: Ledger, plan: Evaluating[Any], watches: Sequence[Watch] = ()) -> None:
+        """Each watch looks at the new results before each turn. All other work waits while it does."""
         self.ledger, self.log = ledger, ledger.log
         self.is_done = False
         self.result: Any = None
-        self._turns = self._take_turns(plan, watch)
+        self._turns = self._take_turns(plan, watches)
         self._idle_at: int | None = None
         """The length of the log when a turn last gave no design."""
 
@@ -68,10 +67,10 @@ class Proposer:
         self.is_done = next(self._turns, _ENDED) is _ENDED
         self._idle_at = None if self.ledger.queue else len(self.log.entries)
 
-    def _take_turns(self, plan: Evaluating[Any], watch: Callable[[], Evaluating[None]] | None) -> Evaluating[None]:
+    def _take_turns(self, plan: Evaluating[Any], watches: Sequence[Watch]) -> Evaluating[None]:
         ledger = self.ledger
         while True:
-            if watch is not None:
+            for watch in watches:
                 yield from watch()
             for work in list(ledger.suspended):
                 if not ledger.queue and next(work, _ENDED) is _ENDED:

@@ -10,11 +10,12 @@ from typing import Any
 import numpy as np
 
 from desdeo_lemoo.core.errors import EvaluationError, InputError
+from desdeo_lemoo.evaluation.bands import BandWatch
 from desdeo_lemoo.evaluation.checks import check_results
 from desdeo_lemoo.evaluation.evaluator import Evaluator
 from desdeo_lemoo.evaluation.failures import FailureWatch, Outage
 from desdeo_lemoo.evaluation.ledger import Evaluating, Ledger
-from desdeo_lemoo.evaluation.proposer import Proposer
+from desdeo_lemoo.evaluation.proposer import Proposer, Watch
 from desdeo_lemoo.evaluation.result import Evaluation
 from desdeo_lemoo.evaluation.trials import Purpose, Trial
 from desdeo_lemoo.evaluation.workers import Workers
@@ -77,8 +78,12 @@ class Step:
         self.ledger = Ledger(run.log, run.affordable(budget, plan.spent_before), plan.spent_before, notices_noise)
         evaluator = Evaluator(self.ledger)
         # A person sees an outage themselves, in a laboratory or when they try a design of their own.
-        watch = FailureWatch(evaluator, for_outages=not is_told and plan.task.kind != "evaluate")
-        self.proposer = Proposer(self.ledger, self._work(evaluator), watch)
+        may_probe = not is_told and plan.task.kind != "evaluate"
+        watches: list[Watch] = [
+            FailureWatch(evaluator, may_probe),
+            *[BandWatch(evaluator, run.constraint_names)] * may_probe,
+        ]
+        self.proposer = Proposer(self.ledger, self._work(evaluator), watches)
         with self._guarded():
             try:
                 self.proposer.replay(entries)

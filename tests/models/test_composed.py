@@ -95,7 +95,7 @@ def test_a_formula_without_spaces_is_refused_after_one_run():
 
 
 @pytest.mark.parametrize("form", ["band", "pair", "formula"])
-def test_an_equality_as_a_thin_band_is_followed_or_else_named(form):
+def test_a_straight_thin_band_is_followed(form):
     """The best design on the plane a + b + c = 1 has f = 3 * 0.2**2."""
 
     def outputs(a, b, c):

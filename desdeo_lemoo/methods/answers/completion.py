@@ -5,11 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from desdeo_lemoo.core.arrays import Mask
 from desdeo_lemoo.core.problem import Problem
 from desdeo_lemoo.core.scale import Scale
 from desdeo_lemoo.evaluation.archive import Archive
-from desdeo_lemoo.evaluation.constraints import thin_bands
+from desdeo_lemoo.evaluation.bands import REMEDY, thin_bands
 from desdeo_lemoo.explain.answer import Answer, Margin, Uncertainty
 from desdeo_lemoo.explain.design import Design
 from desdeo_lemoo.explain.wording.numbers import number
@@ -58,7 +57,7 @@ def completed(answer: Answer, run: Run, problem: Problem, **fields: Any) -> Answ
 def with_outlook(answer: Answer, searched: Searched, rng: np.random.Generator) -> Answer:
     """A search that has stopped gaining speaks only for the place where it is. The models must speak for the rest."""
     search, row = searched.search, answer.design.row
-    if searched.ended_by != Ending.EXHAUSTION and _bands(search.archive).any():
+    if searched.ended_by != Ending.EXHAUSTION and thin_bands(search.archive).any():
         return replace(answer, converged=not searched.may_improve, improving=searched.may_improve or None)
     if searched.ended_by == Ending.EXHAUSTION or is_best_overall(search, row, rng):
         return replace(answer, improving=False, converged=True)
@@ -76,18 +75,11 @@ def aside_note(archive: Archive) -> list[str]:
     ]
 
 
-def _bands(archive: Archive) -> Mask:
-    """Where formulas are applied to the models, a band is no trouble."""
-    is_followed = archive.formulas is not None and not archive.formulas.is_plain
-    return thin_bands(archive.constraints) & (not is_followed and archive.space.table is None)
-
-
 def _band_notes(run: Run) -> list[str]:
-    names = np.array(run.archive.constraint_names(run.constraint_names))[_bands(run.archive)]
+    names = np.array(run.archive.constraint_names(run.constraint_names))[thin_bands(run.archive)]
     return [
         f"No design has met {name} with any room to spare. If it is an equality written as tolerance - abs(h), the "
-        "search cannot follow it, and this design may be far from the best. Give tolerance - h and tolerance + h as "
-        "two constraints, or let a Simulation return h."
+        f"search may not follow it, and this design may be far from the best. {REMEDY}"
         for name in names[:1]
     ]
 

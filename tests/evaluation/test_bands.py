@@ -1,0 +1,47 @@
+import numpy as np
+import pytest
+
+from desdeo_lemoo import FunctionProblem, InputError, LEMOOMethod, Settings
+
+
+def curved(x):
+    return x[:, 0] * x[:, 1] + x[:, 2] ** 2 + x[:, 3] - 0.6
+
+
+def method_with(constraints, seed, budget=60):
+    def distance(x):
+        return ((x - [0.2, 0.3, 0.9, 0.4]) ** 2).sum(axis=1)
+
+    problem = FunctionProblem(distance, [0] * 4, [1] * 4, constraints=constraints, ideal=[0], nadir=[1])
+    return LEMOOMethod(problem, settings=Settings(budget=budget, certify=False), seed=seed)
+
+
+def is_refused(method):
+    try:
+        method.iterate([0])
+    except InputError as error:
+        assert "as two constraints" in str(error)
+        return True
+    return False
+
+
+def test_a_curved_band_is_refused_early_and_its_remedy_works():
+    methods = [method_with(lambda x: 1e-3 - np.abs(curved(x)), seed) for seed in range(5)]
+    refused = [method for method in methods if is_refused(method)]
+    assert len(refused) >= 4 and all(12 <= len(method.archive) <= 40 for method in refused)
+    assert not is_refused(refused[0]) and "as two constraints" in " ".join(refused[0].answers[-1].notes)
+    pair = method_with(lambda x: np.column_stack([1e-3 - curved(x), 1e-3 + curved(x)]), 0)
+    assert not is_refused(pair) and pair.answers[-1].feasible and pair.answers[-1].objectives[0] < 0.125
+
+
+@pytest.mark.parametrize(
+    "constraint",
+    [
+        lambda x: 0.07**2 - ((x - 0.6) ** 2).sum(axis=1),
+        lambda x: -0.005 - ((x - 0.6) ** 2).sum(axis=1),
+        lambda x: np.minimum(0.15 - np.abs(x - 0.6), 0).sum(axis=1),
+    ],
+    ids=["a small island", "an impossible limit", "a measure of violation"],
+)
+def test_little_room_is_no_band(constraint):
+    assert not any(is_refused(method_with(constraint, seed, budget=40)) for seed in range(2))
