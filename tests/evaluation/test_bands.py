@@ -1,7 +1,10 @@
 import numpy as np
 import pytest
+from scipy.optimize import minimize
 
 from desdeo_lemoo import FunctionProblem, InputError, LEMOOMethod, Settings
+
+WISH = np.array([0.2, 0.3, 0.9, 0.4])
 
 
 def curved(x):
@@ -10,7 +13,7 @@ def curved(x):
 
 def method_with(constraints, seed, budget=60):
     def distance(x):
-        return ((x - [0.2, 0.3, 0.9, 0.4]) ** 2).sum(axis=1)
+        return ((x - WISH) ** 2).sum(axis=1)
 
     problem = FunctionProblem(distance, [0] * 4, [1] * 4, constraints=constraints, ideal=[0], nadir=[1])
     return LEMOOMethod(problem, settings=Settings(budget=budget, certify=False), seed=seed)
@@ -31,7 +34,10 @@ def test_a_curved_band_is_refused_early_and_its_remedy_works():
     assert len(refused) >= 4 and all(12 <= len(method.archive) <= 40 for method in refused)
     assert not is_refused(refused[0]) and "as two constraints" in " ".join(refused[0].answers[-1].notes)
     pair = method_with(lambda x: np.column_stack([1e-3 - curved(x), 1e-3 + curved(x)]), 0)
-    assert not is_refused(pair) and pair.answers[-1].feasible and pair.answers[-1].objectives[0] < 0.125
+    on_band = {"type": "eq", "fun": lambda x: curved(x[None])}
+    best = minimize(lambda x: ((x - WISH) ** 2).sum(), WISH, constraints=on_band, bounds=[(0, 1)] * 4).fun
+    assert not is_refused(pair) and pair.answers[-1].feasible
+    assert pair.answers[-1].objectives[0] == pytest.approx(best, abs=0.01)
 
 
 @pytest.mark.parametrize(
