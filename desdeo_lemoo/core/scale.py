@@ -9,6 +9,7 @@ import numpy as np
 
 from desdeo_lemoo.core.arrays import Floats, Mask
 from desdeo_lemoo.core.errors import InputError
+from desdeo_lemoo.core.formulas import ROUNDING
 from desdeo_lemoo.core.inputs import named_vector, numbered, position, titled
 from desdeo_lemoo.core.limits import MAX_OBJECTIVES, check_limit
 from desdeo_lemoo.core.pareto import nondominated
@@ -128,7 +129,7 @@ class Scale:
         # An objective that conflicts with no other has no range on the front: take its spread in the sample.
         # Distinct values count once, so that a penalty on most of the space does not set it.
         spread = np.array([values[len(values) // 2] - values[0] for values in map(np.unique, seen.T)])
-        spread = np.where(spread > 0, spread, np.where(ideal == 0, 1, np.abs(ideal)))
+        spread = np.where(spread > ROUNDING * np.abs(ideal), spread, np.where(ideal == 0, 1, np.abs(ideal)))
         flat = nadir - ideal <= 1e-4 * spread
         nadir = np.where(flat & np.isnan(self.nadir), ideal + spread, nadir)
         ideal = np.where(flat & np.isnan(self.ideal) & ~np.isnan(self.nadir), nadir - spread, ideal)

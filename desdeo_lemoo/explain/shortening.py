@@ -7,11 +7,14 @@ from desdeo_lemoo.evaluation.evaluator import Evaluating, Evaluator
 from desdeo_lemoo.explain.design import with_few_digits
 from desdeo_lemoo.explain.regions.cut_box import CutBox
 from desdeo_lemoo.explain.regions.margins import Margins
+from desdeo_lemoo.explain.regions.rounding import LAST_DIGIT
 from desdeo_lemoo.explain.solution import Solution
 
 # All tuned.
 RESOLUTION = 0.002
 """Of the region's width."""
+FINER = 0.01
+"""Of what would use up a margin, for a rounding that no evaluation has checked."""
 OPTIONS = 60
 SAME_RESULT = 0.05
 """In tolerances: how far the printed design's objectives may be from those that are printed beside it."""
@@ -26,11 +29,12 @@ def needs_checking(margins: Margins) -> bool:
 def shortened(
     solution: Solution, box: CutBox, margins: Margins | None, evaluator: Evaluator | None
 ) -> Evaluating[Floats]:
-    """A rounded design of the box. Where rounding is a risk it is evaluated, or else the solution keeps every digit."""
+    """A rounded design of the box. Where rounding is a risk it is evaluated, or else made far finer."""
     archive, space, design = solution.archive, box.space, solution.variables
     if margins is None:
         return design.copy()
-    point, resolution = archive.points[solution.row], RESOLUTION * box.cube.width * (space.cell == 0)
+    point, width = archive.points[solution.row], box.cube.width * (space.cell == 0)
+    resolution = np.maximum(RESOLUTION * width, np.minimum(width, LAST_DIGIT))
     inner = (space.lower < design)[space.free] & (design < space.upper)[space.free]
     # A small value keeps its own digits, however wide its range is.
     resolution = np.minimum(resolution, RESOLUTION * np.abs(point - space.encode(0 * design)) + 1e-12)
@@ -42,10 +46,21 @@ def shortened(
     if risky and len(options) and (options[0] != design).any():
         slopes = np.abs(margins.around.model.jacobian(point)) @ resolution
         safe = (margins(space.encode(options))[:, : margins.modelled] >= slopes / 20).all(axis=1)
-        if evaluator is None:
-            return design.copy()
         is_known = np.array([archive.find(option) is not None for option in options])
-        rows = yield from evaluator.evaluate_designs(options[[np.lexsort((~safe, ~is_known))[0]]])
-        same = (np.abs(solution.goodness.losses(rows)) <= SAME_RESULT * solution.tolerance).all(axis=1)
-        options = archive.designs[rows[archive.feasible(rows) & same]]
+        chosen, options = options[[np.lexsort((~safe, ~is_known))[0]]], options[:0]
+        if evaluator is not None:
+            rows = yield from evaluator.evaluate_designs(chosen)
+            same = (np.abs(solution.goodness.losses(rows)) <= SAME_RESULT * solution.tolerance).all(axis=1)
+            options = archive.designs[rows[archive.feasible(rows) & same]]
+    if len(options) == 0 and (finer := _harmless(solution, margins, resolution)).any():
+        options = with_few_digits(space, point + steps * finer * inner, finer)
+        options = options[box.contains(options)]
     return (options[0] if len(options) else design).copy()
+
+
+def _harmless(solution: Solution, margins: Margins, resolution: Floats) -> Floats:
+    """A rounding so fine that the models' slopes would have to be far off for it to use up a measured margin."""
+    around, room = margins.around, np.maximum(solution.design.constraints, 0)
+    changes = np.abs(around.model.jacobian(around.point))[len(solution.tolerance) :][: len(room)] @ resolution
+    finer = resolution * FINER * np.min(room / (changes + 1e-300), initial=1.0)
+    return np.minimum(finer, LAST_DIGIT / 10) if around.jumps or len(around.barriers.blocked) else finer

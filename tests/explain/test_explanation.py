@@ -6,8 +6,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from desdeo_lemoo import FunctionProblem, LEMOOMethod, Settings
-from desdeo_lemoo.explain.design import variable_table
+from desdeo_lemoo.core.box import Box
+from desdeo_lemoo.core.space import Space
+from desdeo_lemoo.explain.advice.trade_offs import best_trade_off
+from desdeo_lemoo.explain.design import Design, variable_table
 from desdeo_lemoo.explain.ranges import Ranges
+from desdeo_lemoo.explain.regions.rounding import with_round_ends
 from desdeo_lemoo.explain.rules import Condition, Rule
 from desdeo_lemoo.explain.wording.numbers import rounded
 from desdeo_lemoo.problems import example
@@ -142,3 +146,34 @@ def test_names_stay_text_in_every_form():
         "population_lower",
         "population_upper",
     ]
+
+
+def test_a_design_is_printed_with_fewer_digits_when_no_evaluation_is_left_to_check_that():
+    def room(x):
+        return x.sum(axis=1) - 1.1
+
+    problem = FunctionProblem(lambda x: ((x - 0.3) ** 2).sum(axis=1), [0] * 3, [1] * 3, constraints=room)
+    designs = np.random.default_rng(0).uniform(0.3, 0.45, (60, 3))
+    results = designs, ((designs - 0.3) ** 2).sum(axis=1), room(designs)
+    method = method_for(problem.changed(model=None, constraint_names=("room",)))
+    method.add_evaluations(*results)
+    explanation = method.answer_so_far([0]).explanation
+    assert max(len(repr(value)) for value in explanation.printed.tolist()) <= 12
+    assert room(explanation.printed[None]) >= 0 and explanation.printed == pytest.approx(explanation.solution, abs=1e-5)
+
+
+def test_a_range_without_width_does_not_print_every_digit():
+    design = np.array([0.5, 0.123456789012345])
+    space = Space.checked([0, 0], [1, 1])
+    box = with_round_ends(space, Box(design - [0.1, 0], design + np.array([0.1, 0])), design, {})
+    assert (box.lower[1], box.upper[1]) == (0.12345678, 0.12345679)
+
+
+def test_rounding_errors_are_no_range_and_no_loss():
+    method = method_for(FunctionProblem(None, [0], [1], objective_names=["a", "b", "c"]))
+    x = np.linspace(0, 1, 21)
+    method.add_evaluations(x[:, None], np.column_stack([x, np.maximum(0.5 - x, 0) + 1e-9 * (1 - x), 7 + 1e-15 * x]))
+    answer = method.answer_so_far([1, -1, 7])
+    assert answer.scale.range[2] == pytest.approx(7)
+    hint = best_trade_off(method.run.archive, answer.scale, Design.at(method.run.archive, 20), 0, ())
+    assert 0.01 < hint.gain < 0.2 and hint.summary().endswith("you lose next to nothing")

@@ -122,3 +122,11 @@ def test_any_share_of_a_mixture_can_be_fixed(name):
 def test_a_batch_that_cannot_be_fixed_so_is_refused(fixed, message):
     with pytest.raises(InputError, match=message):
         suggest(SMALL, None, [0, 100], count=3, fixed=fixed)
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_rows_with_some_outputs_teach_those_and_raise_no_warning():
+    x = np.linspace(0, 1, 12)
+    table = pd.DataFrame({"x": x, "a": np.exp(3 * x), "b": np.where(x < 0.7, -x, np.nan)})
+    batch = suggest(Simulation(None, {"x": Real(0, 1)}, minimize=["a", "b"]), table, [20, -1], count=2)
+    assert batch["predicted a"].to_numpy() == pytest.approx(np.exp(3 * batch.x.to_numpy()), rel=0.05)

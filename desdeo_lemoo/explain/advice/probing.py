@@ -7,7 +7,7 @@ import numpy as np
 from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.core.box import Box
 from desdeo_lemoo.evaluation.evaluator import Evaluating, Evaluator
-from desdeo_lemoo.explain.advice.trade_offs import LEAST_GAIN, NO_LOSS, STEP, price
+from desdeo_lemoo.explain.advice.trade_offs import LEAST_GAIN, STEP, price
 from desdeo_lemoo.explain.design import with_few_digits
 from desdeo_lemoo.explain.solution import Solution
 from desdeo_lemoo.models.neighbourhood import Neighbourhood
@@ -106,7 +106,7 @@ def _propose(
     points = np.array(options)
     # A step that would pass a hard limit is cut short.
     room = np.maximum(np.min([np.full(count, np.inf), *(limit.ceiling for limit in solution.limits)], axis=0) - now, 0)
-    shares = ((1 - SPARE) * room / np.maximum(model(points)[:, :count] - now, NO_LOSS)).min(axis=1, keepdims=True)
+    shares = ((1 - SPARE) * room / np.maximum(model(points)[:, :count] - now, 1e-9)).min(axis=1, keepdims=True)
     points = np.where(shares < 1, start + np.minimum(shares, 1) * (points - start), points)
     changes = model(points)[:, :count] - now
     gains = -changes[:, objective]

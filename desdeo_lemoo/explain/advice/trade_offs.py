@@ -24,7 +24,8 @@ SEVERAL_LOSSES = 1.5
 """One thing to give up is easier to act on, so a loss in several counts this much more."""
 MANY_DIGITS = 1.1
 """A design that reads well is preferred, unless another is this much cheaper."""
-NO_LOSS = 1e-9
+NO_LOSS = 1e-4
+"""A smaller one would not show in the digits of an answer's objectives."""
 LEAST_MOVE = 0.05
 """Of the largest move."""
 MOVES_SHOWN = 3
@@ -66,7 +67,7 @@ class TradeOff(Printable):
             return f"No feasible design was found that improves {self.objective}{' within your limits' * self.limited}"
         error = f" (± {number(self.uncertainty, self.uncertainty)})" if self.uncertainty else ""
         losses = joined([f"{rough(loss)} in {name}" for name, loss in self.losses.items()])
-        free = "no loss was measured" if self.uncertainty else "you lose nothing"
+        free = "no loss was measured" if self.uncertainty else "you lose next to nothing"
         return f"To improve {self.objective} by {rough(self.gain)}{error}, {f'give up {losses}' if losses else free}"
 
     def sentence(self) -> str:

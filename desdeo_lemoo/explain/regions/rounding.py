@@ -15,6 +15,8 @@ AT_BOUND = 0.002
 """An end this near to its variable's bound, in widths, is taken to be on it."""
 FINER = 10
 """An end that must go outward to hold the design does so in steps this much finer."""
+LAST_DIGIT = 1e-8
+"""Of a variable's range: how far a value is rounded where there is no room for more."""
 
 
 def rounded_box(space: Space, box: Box, design: Floats, choices: dict[int, tuple[float, ...]]) -> CutBox:
@@ -37,6 +39,15 @@ def with_round_ends(
     lower, upper = np.minimum(ends.lower, design), np.maximum(ends.upper, design)
     for j in space.free[box.width == 0]:
         lower[j] = upper[j] = design[j]
+        # Its last digits say nothing. Without another real range, the box could be checked design by design.
+        if (
+            outward
+            and space.least[j] < design[j] < space.upper[j]
+            and not space.discrete[j]
+            and (box.width[space.cell == 0] > 0).any()
+        ):
+            step = LAST_DIGIT * local_width(space, j, space.lower[j], space.upper[j], design[j])
+            lower[j], upper[j] = (rounded(design[j], step, side) for side in (-1, 1))
     for j in space.free[(space.cell == 0) & (box.width > 0)]:
         steps = [local_width(space, j, lower[j], upper[j], end) / STEPS for end in (lower[j], upper[j])]
         for side, step, inward, bound in zip((lower, upper), steps, (1, -1), (space.lower, space.upper), strict=True):

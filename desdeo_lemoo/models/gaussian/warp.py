@@ -38,4 +38,6 @@ class Warp:
         power = np.maximum(self.power, 1e-9)
         logs = np.minimum(np.log1p(power * curved) / power, LARGEST_LOG)
         slopes = np.exp((1 - power) * logs)
-        return self.origin + self.shift * (np.expm1(logs) + slopes * (warped - curved)), self.shift * slopes
+        with np.errstate(invalid="ignore"):  # a missing output is NaN, which some builds of NumPy warn of
+            rise = np.expm1(logs)
+        return self.origin + self.shift * (rise + slopes * (warped - curved)), self.shift * slopes
