@@ -1,6 +1,8 @@
+import copy
 import ctypes
 import subprocess
 import sys
+from functools import wraps
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -19,6 +21,19 @@ dask_starts = pytest.mark.skipif(
 
 def needs(module):
     return pytest.mark.skipif(find_spec(module) is None, reason=f"{module} is not made for this Python")
+
+
+def shared(make):
+    """A run that is made once in a process. Each caller gets a copy, so no test sees what another did to it."""
+    made = {}
+
+    @wraps(make)
+    def call(*arguments, **options):
+        if (key := repr((arguments, options))) not in made:
+            made[key] = make(*arguments, **options)
+        return copy.deepcopy(made[key])
+
+    return call
 
 
 def two_wells(x):

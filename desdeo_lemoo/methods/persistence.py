@@ -58,7 +58,7 @@ class PersistentMethod:
         self.executor = _checked_executor(executor)
         settings = self._checked(Settings() if settings is None else settings)
         if seed is None:
-            seed = int(np.random.default_rng().integers(2**32))
+            seed = new_seed()
         if not isinstance(seed, int | np.integer) or not 0 <= seed < 2**64:
             raise InputError(f"The seed must be a whole number from 0 to 2**64 - 1, not {seed!r}.")
         if ideal is getattr(problem, "ideal", None) and nadir is getattr(problem, "nadir", None):
@@ -240,6 +240,10 @@ class PersistentMethod:
     def _store(self) -> None:
         if self._checkpoint is not None:
             self._checkpoint.commit(self.run)
+
+
+def new_seed() -> int:
+    return int(np.random.default_rng().integers(2**32))
 
 
 def _opened(path: PathLike, settings: Settings | None) -> storage.Opened:

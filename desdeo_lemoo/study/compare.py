@@ -52,7 +52,7 @@ def compare_study(runner: Runner, quick: bool = False) -> list[Block]:
 def search_study(runner: Runner, quick: bool = False) -> list[Block]:
     output, optimisers = Output(runner), {name: Lemoo(settings) for name, settings in ABLATIONS.items()}
     cases = named_cases(("crash-1", "welded-beam", *_AWKWARD))
-    size = (cases[:2], range(2), 100) if quick else (cases, SEEDS, BUDGET)
+    size = (cases[:2], range(1), 40) if quick else (cases, SEEDS, BUDGET)
     if len(runs := _compare(output, optimisers, *size, dict.fromkeys(optimisers, TARGET_GAP))):
         _data_profile(output, runs)
     return output.finish()

@@ -35,7 +35,7 @@ _OURS = "dialogue, no budget stated"
 
 def decision_study(runner: Runner, quick: bool = False) -> list[Block]:
     output, cases = Output(runner), named_cases(_CASES[:1] if quick else _CASES)
-    seeds, most = (range(1), 200) if quick else (range(5), MOST_PER_POINT)
+    seeds, most = (range(1), 60) if quick else (range(5), MOST_PER_POINT)
     found = runner.run("Best designs", _earlier_points, grid(case=cases, budget=[3 * most]))
     earlier = {row.case: zip(row.references, row.bests, strict=True) for row in found.itertuples()}
     dialogues = [

@@ -31,7 +31,7 @@ FIGURE_9_SAMPLES, FIGURE_9_BINS = 100_000, 40
 
 def paper_study(runner: Runner, quick: bool = False) -> list[Block]:
     output = Output(runner)
-    budget, seeds, generations = (150, 1, 20) if quick else (2000, 6, 200)
+    budget, seeds, generations = (60, 1, 5) if quick else (2000, 6, 200)
     for run in runner.run("Payoff tables", _payoff, grid(problem=REFERENCES.keys(), budget=[budget])).itertuples():
         table = pd.DataFrame(run.table, pd.Index(run.names, name="minimised"), run.names)
         output.data(f"payoff-{run.problem}", table.reset_index())

@@ -50,12 +50,12 @@ def ranking_study(runner: Runner, quick: bool = False) -> list[Block]:
     plan = grid(seed=range(1 if quick else 3), **problems, tree=PUBLISHED.keys(), quick=[quick])
     if len(runs := runner.run("Table 1", _accuracy, plan)):
         _table_1(output, runs)
-    regret = partial(_regret, budget=45 if quick else BUDGET)
+    regret = partial(_regret, budget=18 if quick else BUDGET)
     utilities, methods = (UTILITIES[:1], METHODS[:2]) if quick else (UTILITIES, METHODS)
     plan = grid(utility=utilities, **problems, bias=["none"], method=methods)
     if len(runs := runner.run("Regret", regret, [run | {"seed": UTILITIES.index(run["utility"])} for run in plan])):
         _regrets(output, runs)
-    objectives, seeds, biases = (2, range(1), list(BIASES)[:3]) if quick else (4, range(6), list(BIASES))
+    objectives, seeds, biases = (2, range(1), list(BIASES)[1:3]) if quick else (4, range(6), list(BIASES))
     plan = grid(seed=seeds, number=[2], objectives=[objectives], utility=["sigmoid"], bias=biases, method=METHODS[:2])
     if len(runs := runner.run("Biases", regret, plan)):
         _biases(output, runs)
@@ -142,7 +142,7 @@ def _regret(number: int, objectives: int, utility: str, bias: str, method: str, 
         "default": Settings(budget=budget, certify=False),
         # The same evaluations in all, divided as published: five times as many before the first question.
         "tree": Settings.tree_paper(
-            population_size=25, first_generations=budget // 9 + 1, generations=budget // 45, certify=False
+            population_size=25, first_generations=budget // 9 + 1, generations=-(-budget // 45), certify=False
         ),
         "tree, full size": Settings.tree_paper(certify=False),
     }[method]

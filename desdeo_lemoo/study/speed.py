@@ -18,9 +18,9 @@ from desdeo_lemoo.study.runner import Record, Runner, grid
 
 
 def speed_study(runner: Runner, quick: bool = False) -> list[Block]:
-    output, size = Output(runner), 0.01 if quick else 1
+    output, size = Output(runner), 0.002 if quick else 1
     measures = {
-        "crash, default against paper": partial(_against_paper, 1 if quick else 5),
+        "crash, default against paper": partial(_against_paper, *((1, 21) if quick else (5, 200))),
         "crash, budget 20,000": partial(_overhead, "crash", int(20_000 * size)),
         "crash, budget 200,000": partial(_overhead, "crash", int(200_000 * size)),
         "DTLZ2, 100 variables, 10 objectives": partial(_overhead, "dtlz2-m10-n100", int(2000 * size)),
@@ -43,9 +43,10 @@ def _timed(problem: Problem, settings: Settings, seed: int = 0) -> tuple[float, 
     return time.perf_counter() - started, method
 
 
-def _against_paper(seeds: int) -> Record:
+def _against_paper(seeds: int, generations: int) -> Record:
     _timed(example("crash"), Settings.paper(generations=21))  # loads the libraries
-    pairs = [[_timed(example("crash"), s, seed)[0] for s in (Settings(), Settings.paper())] for seed in range(seeds)]
+    both = Settings(), Settings.paper(generations=generations)
+    pairs = [[_timed(example("crash"), settings, seed)[0] for settings in both] for seed in range(seeds)]
     return dict(zip(("default, s", "paper, s"), np.median(pairs, axis=0), strict=True))
 
 

@@ -1,6 +1,7 @@
 """The routes in DESDEO 2's real app, with its logins and a SQLite file."""
 
 import re
+import shutil
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -63,7 +64,8 @@ class Host:
 
 
 @pytest.fixture(scope="module")
-def host(tmp_path_factory):
+def template(tmp_path_factory):
+    """Hashing passwords is slow, so the users are made and logged in once."""
     from desdeo.api.models import ProblemDB, User, UserRole
     from desdeo.api.routers.user_authentication import get_password_hash
     from desdeo.problem import Objective, Simulator
@@ -89,7 +91,15 @@ def host(tmp_path_factory):
     for name in USERS:
         token = host.client.post("/login", data={"username": name, "password": name, "grant_type": "password"})
         host.headers[name] = {"Authorization": f"Bearer {token.json()['access_token']}"}
-    host.client.cookies.clear()
+    host.engine.dispose()
+    return host
+
+
+@pytest.fixture
+def host(template, tmp_path_factory):
+    """An app and a database of its own, so that no test finds the states of another."""
+    host = Host(shutil.copyfile(template.path, tmp_path_factory.mktemp("app") / "app.db"))
+    host.headers, host.ran = template.headers, template.path.with_name("ran")
     return host
 
 
@@ -189,7 +199,7 @@ def test_a_request_sets_its_budget_and_its_number_of_solutions(host):
 
 
 def test_an_uploaded_simulator_is_not_run(host):
-    assert host.solve("ann", problem_id=3).status_code == 403 and not (host.path.parent / "ran").exists()
+    assert host.solve("ann", problem_id=3).status_code == 403 and not host.ran.exists()
 
 
 def upload(host, problem):

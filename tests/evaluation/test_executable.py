@@ -93,7 +93,9 @@ def test_the_command_refuses_a_shared_result_and_its_remedy_gives_right_results_
     lines = [f"command = {json.dumps(command)}", 'minimize = ["f"]', "variables.x = { lower = 0, upper = 1 }"]
     (tmp_path / "line.toml").write_text("\n".join(lines))
     (tmp_path / "result.dat").write_text("0.5")
-    refused = lemoo("solve", tmp_path / "line.toml", "--trust", "--reference=0", "--jobs=2", "--save", tmp_path / "run")
+    refused = lemoo(
+        "solve", tmp_path / "line.toml", "--trust", "--reference=0", "--jobs=2", "--seed=0", "--save", tmp_path / "run"
+    )
     assert refused.returncode == 1 and "move result.dat out of" in refused.stderr and not (tmp_path / "run").exists()
     (tmp_path / "result.dat").unlink()
     method = method_of(Executable(command, tmp_path), n_jobs=2)

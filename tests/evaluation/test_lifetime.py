@@ -152,7 +152,7 @@ def simulate(x):
 problem = FunctionProblem(simulate, [0], [1], ideal=[0, 0], nadir=[1, 1], vectorized=False)
 {outside}
 """
-SOLVE = [*LEMOO, "solve", "model.py:problem", "--reference=0,0", "--budget=1"]
+SOLVE = [*LEMOO, "solve", "model.py:problem", "--reference=0,0", "--budget=1", "--seed=0"]
 
 
 def write_model(folder, inside="pass", outside=""):

@@ -3,12 +3,13 @@ import pytest
 
 from desdeo_lemoo import Choice, Integer, LEMOOMethod, Levels, Real, Settings, Simulation, compare
 from tests.explain.truth import shelf, shelf_outputs
-from tests.helpers import method_for
+from tests.helpers import method_for, shared
 
 pytestmark = pytest.mark.slow
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture
+@shared
 def shelf_run():
     method = method_for(shelf(), budget=800)
     method.iterate([0.4, 0.4])

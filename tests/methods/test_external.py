@@ -33,7 +33,7 @@ def test_a_table_with_a_maximised_objective_a_constraint_and_failed_rows():
     assert explain_results(table, [40, 4], **names).variables == [4]
     answer = explain_results(table, [40, 4], constraints=["slack"], **names)
     assert answer.variables == [3] and "0 failed, 1 pending" in " ".join(answer.notes)
-    assert explain_results(table.fillna("failed"), [40, 4], **names).failed == 1
+    assert explain_results(table.astype(object).where(table.notna(), "failed"), [40, 4], **names).failed == 1
     with pytest.raises(InputError, match="'weight'"):
         explain_results(table, [0], variables=["n"], objectives=["weight"])
 

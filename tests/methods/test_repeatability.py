@@ -2,6 +2,9 @@ import numpy as np
 import pytest
 
 from desdeo_lemoo import LEMOOMethod, RankingMethod, Real, Settings, Simulation, WholeFront
+from desdeo_lemoo.methods import persistence
+from desdeo_lemoo.methods.persistence import new_seed
+from tests.helpers import wells
 
 pytestmark = pytest.mark.slow
 
@@ -40,3 +43,8 @@ def dialogue():
 
 def test_a_seed_gives_the_same_designs_wherever_arrays_lie_in_memory(fickle_numpy):
     assert np.array_equal(dialogue(), dialogue())
+
+
+def test_without_a_seed_each_run_gets_another(monkeypatch):
+    monkeypatch.setattr(persistence, "new_seed", new_seed)  # the real one, which all other tests do without
+    assert len({LEMOOMethod(wells()).seed for _ in range(3)}) > 1

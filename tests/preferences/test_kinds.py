@@ -15,7 +15,7 @@ from desdeo_lemoo import (
     Settings,
     WholeFront,
 )
-from tests.helpers import Counter, method_for, two_wells, wells
+from tests.helpers import Counter, method_for, shared, two_wells, wells
 
 pytestmark = pytest.mark.slow
 
@@ -36,6 +36,7 @@ def answered(function=root, checkpoint=None, **settings):
     return method
 
 
+answered_once = shared(answered)
 GAINS = [
     (Bounds(upper={"cost": 0.09}), 0.3),
     (Bounds(lower=[None, 0.8]), 0.8),
@@ -58,7 +59,7 @@ GAINS = [
 
 @pytest.mark.parametrize(("preference", "gain"), GAINS, ids=lambda value: getattr(value, "kind", ""))
 def test_the_answer_is_the_known_optimum_and_the_archive_is_kept(preference, gain):
-    method = answered(budget=60, solutions=1)
+    method = answered_once(budget=60, solutions=1)
     before = method.archive
     answer = method.iterate(preference)
     assert answer.objectives[1] == pytest.approx(gain, abs=0.01)
@@ -68,7 +69,7 @@ def test_the_answer_is_the_known_optimum_and_the_archive_is_kept(preference, gai
 
 @pytest.mark.parametrize("preference", list({p.kind: p for p, _ in GAINS}.values()), ids=lambda p: p.kind)
 def test_an_interrupted_step_is_replayed_from_its_file(preference, tmp_path):
-    whole = answered(budget=20).iterate(preference)
+    whole = answered_once(budget=20).iterate(preference)
     counter = Counter(root)
     method = answered(counter, tmp_path / "run", budget=20)
     counter.limit = len(counter.designs) + 1
@@ -116,9 +117,9 @@ def test_a_plain_function_takes_bounds_before_anything_is_known():
     assert answer.objectives == pytest.approx([0.01, 0.25], abs=0.005)
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture
 def current():
-    return answered()
+    return answered_once()
 
 
 @pytest.mark.parametrize(

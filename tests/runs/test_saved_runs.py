@@ -9,7 +9,7 @@ import pytest
 
 from desdeo_lemoo import LEMOOMethod, RankingMethod, RunFileError, Settings
 from desdeo_lemoo.problems import example
-from tests.helpers import ROOT, WINDOWS, Counter, method_for, two_wells, wells
+from tests.helpers import ROOT, WINDOWS, Counter, method_for, shared, two_wells, wells
 
 DIALOGUES = pytest.mark.parametrize(
     ("kind", "settings", "responses"),
@@ -33,6 +33,7 @@ def same(first, second):
     ]
 
 
+@shared
 def uninterrupted(kind, settings, responses):
     method = kind(wells(), settings=settings, seed=4)
     method.start()
@@ -90,7 +91,7 @@ problem = wells(simulation, vectorized=False)
 if (folder / "run").exists():
     LEMOOMethod.load(folder / "run", problem).iterate()
 else:
-    method = method_for(problem, budget=180, batch_size=4, n_jobs=n_jobs, checkpoint=folder / "run")
+    method = method_for(problem, seed=4, budget=180, batch_size=4, n_jobs=n_jobs, checkpoint=folder / "run")
     method.progress = lambda p: p.evaluations == 130 and psutil.Process().kill()
     method.iterate([0, 0])
 """
@@ -106,8 +107,7 @@ def test_after_kill_9_a_new_process_finishes_the_same_run(tmp_path, n_jobs, in_f
         file.write(b'{"design":[0.12')  # as if the kill had come in the middle of a write
     assert len(LEMOOMethod.load(tmp_path / "run", wells()).archive) == 130
     subprocess.run(command, cwd=ROOT, check=True)
-    expected = method_for(wells(), budget=180, batch_size=4)
-    expected.iterate([0, 0])
+    expected = uninterrupted(LEMOOMethod, Settings(budget=180, batch_size=4), [[0, 0]])
     assert same(LEMOOMethod.load(tmp_path / "run", wells()), expected)
     assert len((tmp_path / "calls").read_text().splitlines()) <= len(expected.archive) + in_flight
 

@@ -5,6 +5,7 @@ from importlib.util import find_spec
 import numpy as np
 import pandas as pd
 import pytest
+from typer.testing import CliRunner
 
 from desdeo_lemoo import InputError, LemooError, Settings
 from desdeo_lemoo.study import (
@@ -20,7 +21,8 @@ from desdeo_lemoo.study import (
 )
 from desdeo_lemoo.study.statistics import holm, median_interval
 from desdeo_lemoo.study.trial import run_step
-from tests.helpers import lemoo, wells
+from desdeo_lemoo.ui import cli
+from tests.helpers import wells
 
 with_peers = pytest.mark.skipif(not (find_spec("desdeo") or find_spec("desdeo_emo")), reason="needs desdeo-emo")
 
@@ -108,8 +110,10 @@ def test_each_quick_study_writes_its_files(tmp_path, name, files):
 @with_peers
 @pytest.mark.slow
 def test_the_command_runs_a_quick_compare_of_every_optimiser(tmp_path):
-    result = lemoo("study", "compare", "--quick", "--out", tmp_path)
-    assert result.returncode == 0, result.stderr
+    result = CliRunner().invoke(
+        cli.app, ["study", "compare", "--quick", "--out", str(tmp_path)], catch_exceptions=False
+    )
+    assert result.exit_code == 0 and "Runs solved" in result.stdout
     assert set(pd.read_csv(tmp_path / "runs.csv").method) == set(standard_optimisers())
     assert all((tmp_path / file).stat().st_size > 50 for file in ("evaluations.png", "summary.md", "summary.tex"))
 

@@ -75,7 +75,7 @@ def test_mistakes_get_one_plain_message(run, tmp_path, arguments, message):
 @pytest.mark.slow
 def test_an_interrupted_run_says_where_it_is_kept_and_resumes(tmp_path, monkeypatch):
     (tmp_path / "model.py").write_text(MODEL)
-    command = ["solve", "model.py:build", "--reference", "0,0", "--budget", "60", "--json"]
+    command = ["solve", "model.py:build", "--reference", "0,0", "--budget", "60", "--json", "--seed", "0"]
     monkeypatch.setenv("INTERRUPT", "1")
     first = lemoo(*command, cwd=tmp_path)
     path = re.search(r"--resume (\S+)", first.stderr)[1]

@@ -5,7 +5,7 @@ import time
 import pytest
 from playwright.sync_api import expect
 
-from tests.ecosystem.test_desdeo2_app import host  # noqa: F401
+from tests.ecosystem.test_desdeo2_app import host, template  # noqa: F401
 from tests.helpers import needs
 from tests.ui import test_browser
 from tests.ui.test_browser import aspire, browser, download, page, press, screenshot, serving, visit  # noqa: F401
@@ -30,7 +30,7 @@ def test_the_page_and_its_api_are_only_for_those_who_may_use_the_problem(host):
         asked = (("ann", 4), (None, 4), ("bob", 4), ("ann", 3))
         replies = [host.client.get(PAGE + path.format(id), headers=host.headers[user]) for user, id in asked]
         assert [reply.status_code for reply in replies] == [200, 401, 400, 403]
-    assert not (host.path.parent / "ran").exists()
+    assert not host.ran.exists()
 
 
 def test_a_cookie_login_serves_the_gui_and_its_proxy_but_no_other_site(host):
