@@ -68,9 +68,9 @@ class Output:
 
     def lost(self, medians: pd.DataFrame, ours: str, how: str, apart: Sequence[str] = (), margin: float = 0) -> None:
         """Name the cases, a row each, in which the least median is not ours, nor that of a method set `apart`."""
-        peers = medians.drop(columns=[ours, *apart], errors="ignore")
+        peers = medians.drop(columns=[ours, *apart], errors="ignore").dropna(how="all")
         if ours in medians and not peers.empty:
-            winners = peers[peers.min(axis=1) < medians[ours] - margin].idxmin(axis=1)
+            winners = peers.idxmin(axis=1)[peers.min(axis=1) < medians[ours][peers.index] - margin]
             listing = ", ".join(f"{case} ({peer})" for case, peer in winners.items()) or "none"
             self.blocks.append(f"Cases where, by the median, another method {how} than '{ours}': {listing}.")
 
