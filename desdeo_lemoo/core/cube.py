@@ -57,6 +57,11 @@ class Cube:
         plan = self._elimination
         return {int(j): equality.text for j, equality in zip(plan.columns, plan.equalities, strict=True)}
 
+    @property
+    def stand_ins(self) -> tuple[int, ...]:
+        """The variables that follow from an equality only in some designs, where the usual one is off."""
+        return self._elimination.stand_ins
+
     @cached_property
     def conditions(self) -> Conditions:
         return Conditions.of(dict(zip(self.names, self.variables, strict=True)))
@@ -104,15 +109,16 @@ class Cube:
 
     def decode(self, points: Floats) -> Floats:
         designs = self._unbounded_designs(points)
-        for j in self.derived:
+        for j in (*self.derived, *self.stand_ins):
             designs[..., j] = self._nearest_value(j, designs[..., j])
         return designs + 0.0  # turns -0.0 into 0.0, so that equal designs have equal bytes
 
     def positions(self, points: Floats) -> Floats:
         """The points as a model should see them: catalogues at their true spacing, and unused variables at rest."""
-        if self.conditions:
-            unused = self.conditions.unused(designs := self._unbounded_designs(points))[..., self.free]
-            points = np.where(unused, self.encode(designs), points)
+        if self.conditions or self.stand_ins:
+            idle = self.conditions.unused(designs := self._unbounded_designs(points))
+            idle[..., list(self.stand_ins)] = True
+            points = np.where(idle[..., self.free], self.encode(designs), points)
         (origin, length), moved = self._axes, points.copy() if self._mapped else points
         for axis, variable in self._mapped:
             if not variable.log:
@@ -162,7 +168,10 @@ class Cube:
         columns = []
         for j in self.derived:
             share = (designs[:, j] - self.lower[j]) / (self.upper[j] - self.lower[j])
-            columns += [share + ROUNDING / 1000, 1 + ROUNDING / 1000 - share]
+            low, high = share, share
+            if j == self._elimination.may_be_off:
+                low, high = self._shares_of_ranges(designs, [j, *self.stand_ins])
+            columns += [low + ROUNDING / 1000, 1 + ROUNDING / 1000 - high]
             nearest = self._nearest_value(j, designs[:, j])
             if self.discrete[j]:
                 columns.append(ROUNDING - np.abs(nearest - designs[:, j]) / (self.upper[j] - self.lower[j]))
@@ -212,7 +221,15 @@ class Cube:
     def _unbounded_designs(self, points: Floats) -> Floats:
         places = self._axes[0] + points * self._axes[1]
         designs = self._designs_at(np.where(self.discrete[self.free], np.rint(places), places), points)
-        return self.conditions.at_rest(self._elimination.solved(designs) if self.derived else designs)
+        if self.derived:
+            designs = self._elimination.with_stand_ins(self._elimination.solved(designs), self.least)
+        return self.conditions.at_rest(designs)
+
+    def _shares_of_ranges(self, designs: Floats, columns: list[int]) -> tuple[Floats, Floats]:
+        """The lowest and the highest place that any of these variables has in its range, unless it is off."""
+        values, least, upper = designs[:, columns], self.least[columns], self.upper[columns]
+        shares = np.where(values == self.lower[columns], 0.5, (values - least) / (upper - least))
+        return shares.min(axis=1), shares.max(axis=1)
 
     def _designs_at(self, places: Floats, points: Floats) -> Floats:
         for axis, variable in self._mapped:
@@ -227,6 +244,11 @@ class Cube:
     def _nearest_value(self, column: int, numbers: Floats) -> Floats:
         variable = self.variables[column]
         numbers = np.clip(np.nan_to_num(numbers, nan=variable.lower), variable.lower, variable.upper)
+        numbers = (
+            np.where(numbers > variable.lower, np.maximum(numbers, variable.least), numbers)
+            if not variable.discrete
+            else numbers
+        )
         return variable.from_axis(np.rint(variable.to_axis(numbers))) if variable.discrete else numbers
 
     def _inequalities(self, designs: Floats) -> list[Floats]:

@@ -69,7 +69,7 @@ class Space(Cube):
         points = self.with_held(np.clip(points, 0, 1))
         if self.constraints and (outside := ~self.allows(points)).any():
             points[outside] = self._moved_inside(points[outside])
-        uneven = (self.cell > 0) | self._gapped[self.free]
+        uneven = (self.cell > 0) | self._gapped[self.free] | np.isin(self.free, self.stand_ins)
         return np.where(uneven, self.encode(self.decode(points)), points) if uneven.any() else points
 
     def onto_faces(self, points: Floats) -> Floats:

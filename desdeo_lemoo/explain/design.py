@@ -96,8 +96,9 @@ def with_few_digits(space: Space, points: Floats, resolution: Floats | float) ->
         if space.lower[j] < designs[i, j] < space.upper[j]:
             designs[i, j] = rounded(designs[i, j], steps[i, j])
     designs = space.conditions.at_rest(space.out_of_gaps(np.clip(designs, space.lower, space.upper)))
-    for j in space.derived:
-        designs[:, j] = [float(f"{value:.{DERIVED_DIGITS}g}") for value in space.decode(space.encode(designs))[:, j]]
+    solved = space.decode(space.encode(designs))
+    for j in (*space.derived, *space.stand_ins):
+        designs[:, j] = [float(f"{value:.{DERIVED_DIGITS}g}") for value in solved[:, j]]
     return designs
 
 

@@ -56,6 +56,9 @@ class Features:
         space = self.space
         slopes = np.zeros((len(gradients), space.dimension))
         slopes[:, self.ordered] = (gradients / self.unit)[:, : len(self.ordered)]
+        if space.stand_ins:  # one axis then moves another variable too
+            moved = space.positions(points[:, None] + DIFFERENCE_STEP * np.eye(space.dimension))
+            return ((moved - space.positions(points)[:, None]) @ slopes[..., None])[..., 0] / DIFFERENCE_STEP
         if space.cell.any() or space.has_gaps:
             slopes *= (space.positions(points + DIFFERENCE_STEP) - space.positions(points)) / DIFFERENCE_STEP
         return slopes

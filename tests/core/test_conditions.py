@@ -20,6 +20,7 @@ from desdeo_lemoo import (
     suggest,
 )
 from desdeo_lemoo.core.parsing import parse_constraint
+from tests.helpers import method_for
 
 DRYER = {"t": Real(0, 60), "dryer": Choice(["oven", "vac"]), "vacuum": Real(0, 100, when="dryer == vac")}
 
@@ -71,6 +72,33 @@ def test_shares_with_steps_add_up_and_any_of_them_can_be_left_out():
     assert {*map(tuple, table.to_numpy())} == wanted
 
 
+@pytest.mark.parametrize("share", [Real(8, 100, off=0), Real(0, 100)])
+def test_any_of_the_continuous_shares_can_be_left_out(share):
+    table = drawn(dict.fromkeys("abc", share), ["a + b + c == 100", "count(a > 0, b > 0, c > 0) <= 2"]).to_numpy()
+    assert table.sum(axis=1) == pytest.approx(100, abs=1e-9) and table[table > 0].min() >= share.least
+    assert {*map(tuple, table > 0)} >= {(False, True, True), (True, False, True), (True, True, False)}
+    assert (table > 0).sum(axis=1).max() == 2
+
+
+@pytest.mark.parametrize("absent", "ac")
+@pytest.mark.slow
+def test_the_best_blend_is_found_without_any_one_share(absent):
+    best = dict(zip(sorted("abc", key=absent.__eq__), [63, 37, 0], strict=True))
+
+    def blend(**shares):
+        assert sum(shares.values()) == pytest.approx(100, abs=1e-9)
+        return {"f": sum((shares[name] - best[name]) ** 2 for name in best) / 1000 + shares[absent] / 200}
+
+    variables, total = dict.fromkeys("abc", Real(8, 100, off=0)), "a + b + c == 100"
+    problem = Simulation(blend, variables, minimize="f", constraints=total, ideal=[0], nadir=[1])
+    answer = method_for(problem, budget=50).iterate([0]).answer
+    assert answer.values[absent] == 0 and answer.values["f"] < 1e-3 and answer.failures.count == 0
+    region = answer.explanation.region
+    assert 0.5 < (region.upper - region.lower).max() < 10  # 3.2 either way loses the tolerance
+    shares = suggest(problem, None, [0], count=6)[list("abc")]
+    assert shares.equals(shares.round(2)) and shares.sum(axis=1).to_numpy() == pytest.approx(100, abs=1e-11)
+
+
 def test_suggested_shares_are_round_and_keep_to_the_count():
     variables = dict.fromkeys("abcd", Real(8, 30, off=0)) | {"water": Real(0, 100)}
     constraints = ["a + b + c + d + water == 100", "count(a > 0, b > 0, c > 0, d > 0) <= 2"]
@@ -83,8 +111,7 @@ def test_suggested_shares_are_round_and_keep_to_the_count():
 @pytest.mark.parametrize(
     ("variables", "constraint", "message"),
     [
-        (dict.fromkeys("ab", Real(8, 100, off=0)), "a + b == 100", "a `step`, or add one that is always present"),
-        (dict.fromkeys("ab", Real(0, 100)), "a + b == 100 and count(a > 0, b > 0) <= 1", "a `step`"),
+        (dict.fromkeys("abcd", Real(8, 100, off=0)), "a + b == 100 and c + d == 50", "a `step`, or add one that is"),
         ({"t": Real(0, 9)}, "t == 5 or t >= 8", "never meets t == 5 exactly"),
         (DRYER, "t + vacuum <= 50", "use `off` in place of `when`"),
         (DRYER, "vacuum == 50", "no value unless dryer == vac"),

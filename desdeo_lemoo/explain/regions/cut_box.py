@@ -161,4 +161,7 @@ class CutBox:
         for axis in np.flatnonzero(space.unordered):
             points[:, axis] = (rng.choice(self.choices[space.free[axis]], count) + 0.5) * space.cell[axis]
         # The way through the unit cube can miss a range by a rounding error.
-        return space.conditions.at_rest(np.clip(space.decode(points), self.lower, self.upper))
+        inside = np.clip(designs := space.decode(points), self.lower, self.upper)
+        # But a stand-in that has left its range must stay there, or the equality would break.
+        has_left = np.isin(np.arange(len(self.lower)), space.stand_ins) & ~np.isclose(inside, designs, 1e-12, 0)
+        return space.conditions.at_rest(np.where(has_left, designs, inside))

@@ -1,12 +1,14 @@
 """Turn a shaped box into the one that is tested and printed: inside the known constraints, and with round ends."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.core.box import Box
 from desdeo_lemoo.core.sampling import pulled_inside
 from desdeo_lemoo.core.space import Space
-from desdeo_lemoo.explain.regions.cut_box import CutBox
+from desdeo_lemoo.explain.regions.cut_box import DRAWS, CutBox
 from desdeo_lemoo.explain.wording.numbers import rounded
 
 STEPS = 100
@@ -58,7 +60,19 @@ def with_round_ends(
     for j, indices in choices.items():
         lower[j], upper[j] = min(indices), max(indices)
     lower, upper = space.out_of_gaps(np.array([lower, upper]))
-    return CutBox(space, np.maximum(lower, space.lower), np.minimum(upper, space.upper), choices).tightened()
+    result = CutBox(space, np.maximum(lower, space.lower), np.minimum(upper, space.upper), choices)
+    return (_with_true_stand_ins(result, design) if space.stand_ins else result).tightened()
+
+
+def _with_true_stand_ins(box: CutBox, design: Floats) -> CutBox:
+    """A variable that follows from the others may take far less than the range of its axis."""
+    seen = np.vstack([design, box.sample(DRAWS, np.random.default_rng(0))])
+    lower, upper = box.lower.copy(), box.upper.copy()
+    for j in box.space.stand_ins:
+        step = np.ptp(seen[:, j]) / STEPS
+        lower[j] = max(lower[j], rounded(seen[:, j].min(), step, -1))
+        upper[j] = min(upper[j], rounded(seen[:, j].max(), step, 1))
+    return replace(box, lower=lower, upper=upper)
 
 
 def local_width(space: Space, column: int, lower: float, upper: float, value: float) -> float:
