@@ -147,7 +147,7 @@ def text_outputs(constraints: Collection[Comparison], objectives: Collection[str
 
 
 def _folded(cell: Any) -> str:
-    return unicodedata.normalize("NFKC", " ".join(str(cell).split())).casefold()
+    return unicodedata.normalize("NFKC", " ".join(str(cell).strip("\0").split())).casefold()
 
 
 def _compute(expression: Expression, values: Mapping[Any, Any]) -> Floats:

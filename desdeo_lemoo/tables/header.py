@@ -116,14 +116,19 @@ def find_header(readings: Mapping[Key, Sequence[Row]], wanted: Wanted) -> tuple[
     raise no_header(max(every, key=lambda row: _likeness(row, wanted), default=[]), wanted)
 
 
-def no_header(nearest: Row, wanted: Wanted) -> InputError:
+class MissingColumns(InputError):
+    names: tuple[str, ...] = ()
+
+
+def no_header(nearest: Row, wanted: Wanted) -> MissingColumns:
     found = wanted.columns_in(nearest)
-    missing = listed(name for name in wanted.required if name not in found)
+    missing = tuple(name for name in wanted.required if name not in found)
+    advice = f"The header seems to be {listed(map(tidy, nearest[:40]))}"
     if not found and any(map(marks_that_fit, nearest)):
-        return InputError(
-            f"no column is called {missing}. Add a header, or give exactly these {len(wanted.names)} columns in order."
-        )
-    return InputError(f"no column is called {missing}. The header seems to be {listed(map(tidy, nearest[:40]))}.")
+        advice = f"Add a header, or give exactly these {len(wanted.names)} columns in order"
+    error = MissingColumns(f"no column is called {listed(missing)}. {advice}.")
+    error.names = missing
+    return error
 
 
 def _likeness(row: Row, wanted: Wanted) -> tuple[int, int]:

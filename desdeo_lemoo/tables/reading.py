@@ -14,7 +14,6 @@ import pandas as pd
 from desdeo_lemoo.core.errors import InputError
 from desdeo_lemoo.core.inputs import listed
 from desdeo_lemoo.core.limits import check_limit
-from desdeo_lemoo.tables.cells import UnknownMark
 from desdeo_lemoo.tables.delimited import text_grid
 from desdeo_lemoo.tables.header import Wanted
 from desdeo_lemoo.tables.rows import sheet_from
@@ -73,9 +72,10 @@ def read_table(
             return sheet_from(grid or _empty_grid(wanted, decimal), wanted)
     except OSError as error:
         raise InputError(f"Cannot read {label}: {error.strerror}.") from error
-    except UnknownMark as error:
-        raise UnknownMark(f"{label}: {error.args[0]}") from None
-    except (InputError, csv.Error, pd.errors.ParserError) as error:
+    except InputError as error:
+        error.args = (f"{label}: {error.args[0]}",)  # it keeps its kind
+        raise
+    except (csv.Error, pd.errors.ParserError) as error:
         raise InputError(f"{label}: {error}") from None
     raise InputError(f"{label} is empty.")
 

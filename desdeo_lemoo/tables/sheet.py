@@ -78,8 +78,12 @@ class Sheet:
 
     def errors(self, outputs: Iterable[str]) -> pd.DataFrame:
         """The columns that hold these outputs' standard errors, whose titles may have a unit too."""
-        wanted = {(title := STANDARD_ERROR.format(name)).casefold(): title for name in outputs}
-        found = ((wanted.get(UNIT.sub("", bare_title(title))), cells.to_numpy()) for title, cells in self.other.items())
+
+        def key(title: object) -> str:
+            return re.sub(r"[\s_-]+", " ", UNIT.sub("", bare_title(title)))
+
+        wanted = {key(title := STANDARD_ERROR.format(name)): title for name in outputs}
+        found = ((wanted.get(key(title)), cells.to_numpy()) for title, cells in self.other.items())
         return pd.DataFrame({title: cells for title, cells in found if title}, index=self.frame.index)
 
     def waiting_for_the_rest(self) -> "Sheet":

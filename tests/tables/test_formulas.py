@@ -41,6 +41,11 @@ def test_a_target_is_computed_from_its_column_and_keeps_its_unit(best, tmp_path)
     assert all(part in text for part in ("350) (cP) 8", "viscosity is 342 cP", "cost <= 4 3 EUR 1 EUR", "T (C) 40"))
 
 
+def test_the_padding_of_a_fixed_width_export_is_no_part_of_a_text(best):
+    table = TABLE.assign(phase=["gel\0", "solid", "solid", "gel", "gel"])
+    assert best(table, ["cost"], ['phase != "gel"']).values["T"] == 30
+
+
 def test_a_formula_can_use_the_variables_and_a_product_has_no_unit(best):
     answer = best(TABLE, ["viscosity * cost / T"])
     assert answer.objectives == pytest.approx([250 * 5 / 60]) and "viscosity * cost / T" not in answer.scale.units

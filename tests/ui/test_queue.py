@@ -89,3 +89,17 @@ def test_a_changed_problem_begins_from_the_old_run(folder):
         command("ask", *RUN)
     command("ask", "p.toml", "--run", "q.lemoo", "--from", "p.lemoo", "--earlier", "c=0.25", "--reference", "0,0")
     assert LEMOOMethod.load("q.lemoo", load_problem("p.toml")).archive.c.tolist() == [0.25] * 4
+
+
+def test_results_by_number_keep_their_standard_errors_and_a_slip_in_them_is_named(folder):
+    command("ask", *RUN, "--reference", "0,0", "--seed", "1")
+    for table, cause in (
+        ("trial,mass,sag,gap\n1,$2,3,4\n", "has '.2' for 'mass'"),
+        ("trial,mass,sag\n1,2,3\n", "d 'gap'"),
+    ):
+        (folder / "done.csv").write_text(table)
+        with pytest.raises(InputError, match=cause):
+            command("tell", *RUN, "done.csv")
+    (folder / "done.csv").write_text("Trial,Mass,Sag,Gap,Mass Sem\n2,2,3,4,0.25\n")
+    command("tell", *RUN, "done.csv")
+    assert LEMOOMethod.load("p.lemoo", load_problem("p.toml", trust=False)).trials.loc[2, "mass_sem"] == 0.25

@@ -1,7 +1,7 @@
 """Evaluations that come from outside, and tables that go out."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -17,8 +17,9 @@ from desdeo_lemoo.evaluation.result import MARKED_AS_FAILED, Evaluation, Unusabl
 from desdeo_lemoo.evaluation.trials import Trial
 from desdeo_lemoo.methods.laboratory.telling import Told
 from desdeo_lemoo.runs.run import Run
+from desdeo_lemoo.tables.header import MissingColumns
 from desdeo_lemoo.tables.lines import blaming_code_page
-from desdeo_lemoo.tables.reading import Sheet, Upload, read_table
+from desdeo_lemoo.tables.reading import Sheet, Upload, name_of, read_table
 from desdeo_lemoo.tables.sheet import same_unit
 
 TRIAL = "trial"
@@ -60,22 +61,21 @@ def told_by_number(run: Run, problem: Problem, source: Any, decimal: str | None)
     """A table may give the trials' numbers in place of their designs, which were then made as they were asked for."""
     try:
         return told(run, problem, source, None, None, decimal)
-    except InputError as error:
+    except MissingColumns as error:
         space, outputs = problem.space, column_names(run, problem)[len(problem.space.names) :]
-        try:
-            words = problem.outputs.text if problem.outputs else ()
-            sheet = read_table(source, [TRIAL], outputs, text_outputs=words, decimal=decimal).waiting_for_the_rest()
-        except InputError:
-            raise error from None
-        if {str(title).strip().casefold() for title in sheet.other} & {name.casefold() for name in space.names}:
+        if not {*space.names} <= {*error.names}:
             raise
+        try:
+            sheet = _read_results(source, problem, [TRIAL], outputs, {}, decimal)
+        except MissingColumns as other:
+            raise (error if TRIAL in other.names else other) from None
     numbers, trials = sheet.frame[TRIAL], run.log.trials
     for line, number in zip(sheet.lines, numbers, strict=True):
         if number not in trials:
             raise InputError(f"{source}: line {line} names trial {number:g}, which the run does not have.")
     designs = [space.values((trials[number].result or trials[number]).design) for number in numbers]
     frame = pd.concat([pd.DataFrame(designs, sheet.frame.index, list(space.names)), sheet.frame[list(outputs)]], axis=1)
-    return told_in(run, problem, replace(sheet, frame=frame, other=sheet.frame[[TRIAL]]))
+    return told_in(run, problem, replace(sheet, frame=frame, other=sheet.frame[[TRIAL]].join(sheet.errors(outputs))))
 
 
 def told_in(run: Run, problem: Problem, sheet: Sheet) -> list[Told]:
@@ -134,29 +134,39 @@ def read_sheet(
     """A table with the problem's columns. `titles` has the table's own name for any of them."""
     if not isinstance(source, str | os.PathLike | pd.DataFrame | Upload):
         raise InputError("Give a DataFrame or a file, or else the designs and their results.")
-    names, variables = column_names(run, problem), problem.space.variables
-    own = [(titles or {}).get(name, name) for name in names]
-    inputs, outputs = own[: len(variables)], own[len(variables) :]
-    choices = [title for title, variable in zip(inputs, variables, strict=True) if not variable.ordered]
-    words = [own[names.index(name)] for name in problem.outputs.text] if problem.outputs else []
-    conditional = [title for title, variable in zip(inputs, variables, strict=True) if variable.when]
+    names, count = column_names(run, problem), len(problem.space.names)
+    return _read_results(source, problem, names[:count], names[count:], titles or {}, decimal)
+
+
+def _read_results(
+    source: Any,
+    problem: Problem,
+    inputs: Sequence[str],
+    outputs: Sequence[str],
+    titles: Mapping[str, str],
+    decimal: str | None,
+) -> Sheet:
+    def own(names: Iterable[str]) -> list[str]:
+        return [titles.get(name, name) for name in names]
+
+    variables = dict(zip(problem.space.names, problem.space.variables, strict=True))
     sheet = read_table(
         source,
-        inputs,
-        outputs,
-        text=choices,
-        text_outputs=words,
-        conditional=conditional,
+        own(inputs),
+        own(outputs),
+        text=own(name for name, variable in variables.items() if not variable.ordered),
+        text_outputs=own(problem.outputs.text if problem.outputs else ()),
+        conditional=own(name for name, variable in variables.items() if variable.when),
         decimal=decimal,
         allow_empty=True,
     )
     for name, unit in problem.outputs.stated_units.items() if problem.outputs else ():
-        if not same_unit(theirs := sheet.layout.units.get((titles or {}).get(name, name), unit), unit):
+        if not same_unit(theirs := sheet.layout.units.get(titles.get(name, name), unit), unit):
             raise InputError(
-                f"The table has {name!r} in {theirs!r}, but the problem has it in {unit!r}. Units are not converted, "
-                "so give both the same one."
+                f"{name_of(source)} has {name!r} in {theirs!r}, but the problem has it in {unit!r}. Units are not "
+                "converted, so give both the same one."
             )
-    return replace(sheet.waiting_for_the_rest(), frame=sheet.frame.set_axis(list(names), axis=1))
+    return replace(sheet.waiting_for_the_rest(), frame=sheet.frame.set_axis([*inputs, *outputs], axis=1))
 
 
 def sheet_designs(space: Space, sheet: Sheet) -> Floats:
