@@ -171,6 +171,9 @@ class Cube:
             low, high = share, share
             if j == self._elimination.may_be_off:
                 low, high = self._shares_of_ranges(designs, [j, *self.stand_ins])
+                if (gap := self.least[j] - self.lower[j]) > 0:  # a slope toward the gap, which a box can be shaped by
+                    beyond = np.abs(self._solved_designs(points)[:, j] - self.least[j] + gap / 4) - gap / 4
+                    low = np.minimum(low, beyond / (self.upper[j] - self.least[j]))
             columns += [low + ROUNDING / 1000, 1 + ROUNDING / 1000 - high]
             nearest = self._nearest_value(j, designs[:, j])
             if self.discrete[j]:
@@ -219,11 +222,12 @@ class Cube:
         return [(axis, self.variables[j]) for axis, j in enumerate(self.free) if not self.variables[j].is_its_own_axis]
 
     def _unbounded_designs(self, points: Floats) -> Floats:
+        return self.conditions.at_rest(self._elimination.with_stand_ins(self._solved_designs(points), self.least))
+
+    def _solved_designs(self, points: Floats) -> Floats:
         places = self._axes[0] + points * self._axes[1]
         designs = self._designs_at(np.where(self.discrete[self.free], np.rint(places), places), points)
-        if self.derived:
-            designs = self._elimination.with_stand_ins(self._elimination.solved(designs), self.least)
-        return self.conditions.at_rest(designs)
+        return self._elimination.solved(designs) if self.derived else designs
 
     def _shares_of_ranges(self, designs: Floats, columns: list[int]) -> tuple[Floats, Floats]:
         """The lowest and the highest place that any of these variables has in its range, unless it is off."""
