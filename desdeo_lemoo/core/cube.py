@@ -31,16 +31,20 @@ class Cube:
     """Those that name only variables, and so are known in advance."""
     held: Mapping[int, float] = field(default_factory=dict)
     """By column, the values that all new designs have. These keep their axes, so that the models see the others too."""
+    scenarios: Floats | None = None
+    """A row each, with the values of the last variables. These have no axes: the cube is that of the first scenario."""
+    probabilities: Floats | None = None
+    """Of the scenarios, unless they are equal."""
 
     # The variables, in the user's order
 
     @cached_property
     def lower(self) -> Floats:
-        return np.array([variable.lower for variable in self.variables])
+        return self._in_first_scenario([variable.lower for variable in self.variables])
 
     @cached_property
     def upper(self) -> Floats:
-        return np.array([variable.upper for variable in self.variables])
+        return self._in_first_scenario([variable.upper for variable in self.variables])
 
     @cached_property
     def discrete(self) -> Mask:
@@ -69,7 +73,7 @@ class Cube:
     @cached_property
     def least(self) -> Floats:
         """No value lies between a variable's `lower` and this."""
-        return np.array([variable.least for variable in self.variables])
+        return self._in_first_scenario([variable.least for variable in self.variables])
 
     @cached_property
     def has_gaps(self) -> bool:
@@ -179,13 +183,28 @@ class Cube:
             if self.discrete[j]:
                 columns.append(ROUNDING - np.abs(nearest - designs[:, j]) / (self.upper[j] - self.lower[j]))
             designs[:, j] = nearest
-        return np.nan_to_num(np.column_stack([*columns, *self._inequalities(designs)]), nan=-1.0, neginf=-1e30)
+        return np.nan_to_num(np.column_stack([*columns, *self.known_margins(designs).values()]), nan=-1.0, neginf=-1e30)
 
     def allows(self, points: Floats) -> Mask:
         """Which points meet the constraints that are known in advance."""
         return (self.margins(points) >= 0).all(axis=1)
 
+    def known_margins(self, designs: Floats) -> dict[str, Floats]:
+        """By their texts, those of the known constraints that are not solved for a variable."""
+        values = self.conditions.named(designs)
+        return {c.text: c.margin(values) for c in self.constraints if c not in self._elimination.equalities}
+
+    def with_derived(self, designs: Floats) -> Floats:
+        """With each variable that follows from an equality made to meet it."""
+        return (
+            self._elimination.with_stand_ins(self._elimination.solved(designs), self.least) if self.derived else designs
+        )
+
     # Internals
+
+    def _in_first_scenario(self, values: list[float]) -> Floats:
+        first = () if self.scenarios is None else self.scenarios[0]
+        return np.append(values[: len(values) - len(first)], first)
 
     @cached_property
     def _elimination(self) -> Elimination:
@@ -254,10 +273,6 @@ class Cube:
             else numbers
         )
         return variable.from_axis(np.rint(variable.to_axis(numbers))) if variable.discrete else numbers
-
-    def _inequalities(self, designs: Floats) -> list[Floats]:
-        values = self.conditions.named(designs)
-        return [c.margin(values) for c in self.constraints if c not in self._elimination.equalities]
 
     def _violation(self, points: Floats) -> Floats:
         return np.maximum(-self.margins(points), 0).sum(axis=1)

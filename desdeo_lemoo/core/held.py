@@ -13,8 +13,8 @@ def holding(whole: Space, values: Mapping[str, Any]) -> Space:
     """The space with these variables held."""
     held = {}
     for name, value in values.items():
-        if name not in whole.names:
-            raise InputError(f"Only a variable can be fixed: {not_one_of(name, whole.names)}")
+        if name not in whole.of_designs.names:
+            raise InputError(f"Only a variable can be fixed: {not_one_of(name, whole.of_designs.names)}")
         variable = whole.variables[j := whole.names.index(name)]
         try:
             held[j] = variable.number(value)

@@ -4,6 +4,7 @@ from desdeo_lemoo.core.errors import InputError
 
 MAX_VARIABLES = 1_000
 MAX_OBJECTIVES = 50
+MAX_SCENARIOS = 50
 MAX_BUDGET = 10_000_000
 MAX_FILE_BYTES = 2 * 1024**3
 

@@ -44,6 +44,8 @@ class Problem:
     baseline: Floats | None = None
     noisy: bool | None = None
     """None if that is for the run to find out."""
+    has_recourse: bool = False
+    """Whether some variables act in only some scenarios, so that no search in one scenario could find them."""
 
     def changed(self, **fields: Any) -> "Problem":
         return Problem(**vars(self) | fields)

@@ -116,6 +116,10 @@ class Scale:
     def restore(self, normalised: Floats) -> Floats:
         return self.ideal + self.sign * normalised * self.range
 
+    def shifted(self, offsets: Floats | float) -> "Scale":
+        payoff = None if self.payoff is None else self.payoff + offsets
+        return replace(self, ideal=self.ideal + offsets, nadir=self.nadir + offsets, payoff=payoff)
+
     def of_table(self, worked: Floats, feasible: Floats) -> "Scale":
         """Completed from results that are all that there will be, so that their unbeaten ones are the front."""
         return self.completed(worked, feasible[nondominated(feasible * self.sign)] if len(feasible) else worked)

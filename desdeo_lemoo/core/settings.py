@@ -77,6 +77,8 @@ class Settings:
 
     tolerance: Positive | tuple[Positive, ...] | dict[str, Positive] = DEFAULT_TOLERANCE
     certify: bool = True
+    reliability: Annotated[float, Field(ge=0.5, le=0.999)] = 0.95
+    over_scenarios: Literal["worst", "mean"] = "worst"
 
     n_jobs: Annotated[int, Field(ge=-1024, le=100_000), BeforeValidator(_whole)] = 1
     batch_size: Annotated[int, Field(ge=1, le=100_000), BeforeValidator(_whole)] | None = None

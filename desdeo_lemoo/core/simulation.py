@@ -14,6 +14,7 @@ from desdeo_lemoo.core.inputs import Values, not_one_of
 from desdeo_lemoo.core.outputs import NamedResults, Outputs
 from desdeo_lemoo.core.parsing import is_formula, parse_constraint, parse_objective
 from desdeo_lemoo.core.problem import Problem
+from desdeo_lemoo.core.scenarios import parameters_of, with_scenarios
 from desdeo_lemoo.core.space import Space
 from desdeo_lemoo.core.variables import Label, Variable
 
@@ -45,6 +46,8 @@ class Simulation(Problem):
     `constraints` are written as in `"stress <= 250"`. The search starts from the `baseline`, and answers are compared
     with it. `noisy` says whether a design's results differ from run to run; by default we find that out. A saved run
     opens only with a problem of the same `label`. `candidates` lists the only designs on offer, if there are such.
+    With `scenarios`, such as `[{"ambient": -20}, {"ambient": 85}]`, the function gets one of them with each run, and a
+    design must meet the constraints in all.
     """
 
     def __init__(
@@ -62,6 +65,7 @@ class Simulation(Problem):
         nadir: Values | None = None,
         label: str | None = None,
         candidates: pd.DataFrame | Sequence[Mapping[str, Label]] | None = None,
+        scenarios: Sequence[Mapping[str, Label]] | None = None,
     ) -> None:
         if function is not None and not callable(function):
             raise InputError(f"`function` must be a function or None, not a {type(function).__name__}.")
@@ -69,10 +73,11 @@ class Simulation(Problem):
             raise InputError(f"`noisy` is True, False or None, not {noisy!r}.")
         _check_variables(variables)
         minimize, maximize, constraints = as_list(minimize), as_list(maximize), as_list(constraints)
-        objectives = checked_objectives([*minimize, *maximize], variables)
-        names = [name for name in objectives if not is_formula(name, variables)]
-        formulas = {text: parse_objective(text, variables, names) for text in objectives if text not in names}
-        parsed = [part for text in constraints for part in parse_constraint(text, variables, names)]
+        inputs = {**variables, **({} if scenarios is None else parameters_of(scenarios, list(variables)))}
+        objectives = checked_objectives([*minimize, *maximize], inputs)
+        names = [name for name in objectives if not is_formula(name, inputs)]
+        formulas = {text: parse_objective(text, inputs, names) for text in objectives if text not in names}
+        parsed = [part for text in constraints for part in parse_constraint(text, inputs, names)]
         space = Space(
             tuple(variables), tuple(variables.values()), tuple(c for c in parsed if {*c.names} <= {*variables})
         )
@@ -81,10 +86,11 @@ class Simulation(Problem):
             space.anchors  # noqa: B018 - constraints that nothing meets are refused now
         if candidates is not None:
             space = replace(space, table=_checked_candidates(space, candidates))
+        space = space if scenarios is None else with_scenarios(space, scenarios)
         outputs = Outputs(space, objectives, tuple(c for c in parsed if c.text not in space.derived.values()), formulas)
         outputs = outputs if units is None else replace(outputs, stated_units=_checked_units(units, outputs))
         if isinstance(function, _Program):
-            function = function.for_problem(variables, outputs.fails)
+            function = function.for_problem(inputs, outputs.fails)
         super().__init__(
             space=space,
             model=None if function is None else _CallByName(function, outputs),
@@ -96,7 +102,7 @@ class Simulation(Problem):
             nadir=nadir,
             label=label,
             outputs=outputs,
-            baseline=None if baseline is None else _checked_baseline(space, baseline),
+            baseline=None if baseline is None else _checked_baseline(space.of_designs, baseline),
             noisy=noisy,
         )
 

@@ -1,7 +1,8 @@
 """The designs that a problem allows."""
 
+import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -13,15 +14,18 @@ from desdeo_lemoo.core.arrays import Floats, Mask, Rows
 from desdeo_lemoo.core.box import Box
 from desdeo_lemoo.core.cube import ROUNDING, Cube
 from desdeo_lemoo.core.errors import InputError
-from desdeo_lemoo.core.inputs import flags, listed, named_cells, named_vector, numbered, unique_names
+from desdeo_lemoo.core.inputs import flags, listed, named_cells, named_vector, not_one_of, numbered, unique_names
 from desdeo_lemoo.core.limits import MAX_VARIABLES, check_limit
 from desdeo_lemoo.core.sampling import allowed_sample, pulled_inside
-from desdeo_lemoo.core.variables import Integer, Label, Real, Variable
+from desdeo_lemoo.core.scatter import Scatter
+from desdeo_lemoo.core.variables import Integer, Label, Levels, Real, Variable
 
 ANCHORS = 200
 """Allowed designs, toward the nearest of which a design that is not allowed is moved."""
 AS_BUILT = 0.011
 """A user's design meets an equality when its derived variable is within this share of its range, as 0.33 * 3 is."""
+FINEST_SHARE = 0.01
+"""Of a scatter's width: the last digit of a unit that is run."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +56,64 @@ class Space(Cube):
         if count == 0:
             raise InputError("The problem has no variables.")
         check_limit(count, MAX_VARIABLES, "variables")
+
+    # Scatter and scenarios
+
+    @cached_property
+    def scatters(self) -> dict[int, Scatter]:
+        """By column, for the variables that have one."""
+        return {j: found for j, variable in enumerate(self.variables) if (found := Scatter.read(variable.scatter))}
+
+    def scatters_with(self, given: Any) -> dict[int, Scatter]:
+        """With some changed by name. One scatter alone is for all that have one, or else for every number."""
+        if not isinstance(given, Mapping):
+            numbers = (
+                j for j, v in enumerate(self.variables) if isinstance(v, Real | Levels) and j not in self.derived
+            )
+            given = {} if given is None else {self.names[j]: given for j in self.scatters or numbers}
+        found: dict[int, Scatter | None] = dict(self.scatters)
+        for name, scatter in given.items():
+            if name not in self.names:
+                raise InputError(f"Only a variable can scatter: {not_one_of(name, self.names)}")
+            if not self.variables[self.names.index(name)].ordered:
+                raise InputError(f"{name!r} is a choice, which cannot scatter.")
+            found[self.names.index(name)] = Scatter.read(scatter)
+        return {j: scatter for j, scatter in sorted(found.items()) if scatter is not None}
+
+    def units(self, design: Floats, scatters: Mapping[int, Scatter], quantiles: Floats) -> Floats:
+        """A built unit for each row of `quantiles`, which has a column per scatter. What is off or unused stays so."""
+        offsets = np.zeros((len(quantiles), len(design)))
+        for (j, scatter), column in zip(scatters.items(), quantiles.T, strict=True):
+            offsets[:, j] = scatter.offsets(design[j], column) * (design[j] >= self.least[j])
+        offsets[:, self.conditions.unused(design)] = 0
+        if not self.derived:
+            return design + offsets
+        return self.with_derived(design + offsets) + offsets * np.isin(np.arange(len(design)), list(self.derived))
+
+    def as_measured(self, units: Floats, design: Floats, scatters: Mapping[int, Scatter]) -> Floats:
+        """With no more digits than their scatter needs, so that a person can make them exactly."""
+        units = units.copy()
+        for j, scatter in scatters.items():
+            if not self.derived and (size := float(scatter.size(design[j]))) > 0:
+                rounded = np.round(units[:, j], -math.floor(math.log10(size * FINEST_SHARE)))
+                units[:, j] = np.where(units[:, j] == design[j], design[j], rounded) + 0.0
+        return units
+
+    @cached_property
+    def of_designs(self) -> "Space":
+        """Without the scenarios' parameters."""
+        if self.scenarios is None:
+            return self
+        own = slice(-self.scenarios.shape[1])
+        table = None if self.table is None else self.table[:, own]
+        plain = {"names": self.names[own], "variables": self.variables[own], "scenarios": None, "probabilities": None}
+        return replace(self, table=table, **plain)  # type: ignore[arg-type]
+
+    def in_scenarios(self, designs: Floats) -> Floats:
+        """The runs of designs, along a new axis before the last."""
+        table = np.empty((1, 0)) if self.scenarios is None else self.scenarios
+        runs = np.repeat(designs[..., None, :], len(table), axis=-2)
+        return np.concatenate([runs, np.broadcast_to(table, (*runs.shape[:-1], table.shape[1]))], axis=-1)
 
     # What is allowed
 
@@ -183,8 +245,7 @@ class Space(Cube):
         for name, variable, number in zip(self.names, self.variables, design.tolist(), strict=True):
             if fault := variable.fault(number):
                 raise InputError(f"{name!r} = {number} {fault}.")
-        tested = [c for c in self.constraints if c not in self._elimination.equalities]
-        broken = [c.text for c, (m,) in zip(tested, self._inequalities(design[None]), strict=True) if not m >= 0]
+        broken = [text for text, (margin,) in self.known_margins(design[None]).items() if not margin >= 0]
         if broken or not self.holds(design[None])[0]:
             raise InputError(f"The design breaks {listed(broken or self.derived.values())}.")
         if self.table is not None and not (self.table == design).all(axis=1).any():

@@ -10,6 +10,7 @@ import numpy as np
 from desdeo_lemoo.core.arrays import Floats, packed
 from desdeo_lemoo.core.errors import InputError
 from desdeo_lemoo.core.inputs import as_number, last_digit, not_one_of
+from desdeo_lemoo.core.scatter import Scatter
 
 Label = str | int | float | bool
 """A value as the user writes it."""
@@ -33,6 +34,7 @@ class Variable:
     log: bool = False
     step: float | None = None
     off: float | None = None
+    scatter: float | str | None = None
 
     def arguments(self) -> dict[str, Any]:
         """Those that make it anew. The rarer ones are left out unless they are set."""
@@ -86,6 +88,8 @@ class Real(Variable):
 
     With a `step`, it is `lower` plus a whole number of steps. `off` is one more value, below `lower`, as in "none, or 8
     to 30". Like every kind, it is used only `when` a condition holds, such as `"dryer == vac"`, and is otherwise None.
+    A number may `scatter` from unit to unit: anywhere within `"+-1%"` or `"+-50"` of its value, or else normally, with
+    a standard deviation such as `0.02` or `"1%"`.
     """
 
     kind: ClassVar[str] = "real"
@@ -95,6 +99,7 @@ class Real(Variable):
     log: bool = False
     step: float | None = None
     off: float | None = None
+    scatter: float | str | None = None
     unit: str | None = None
     when: str | None = None
     _least: float = field(init=False, repr=False)
@@ -193,6 +198,7 @@ class Integer(Variable):
     lower: float
     upper: float
     _: KW_ONLY
+    scatter: float | str | None = None
     unit: str | None = None
     when: str | None = None
 
@@ -216,6 +222,7 @@ class Levels(Variable):
     kind: ClassVar[str] = "levels"
     levels: Sequence[float]
     _: KW_ONLY
+    scatter: float | str | None = None
     unit: str | None = None
     when: str | None = None
 
@@ -240,9 +247,7 @@ class Levels(Variable):
 
     def spacing(self, places: Floats) -> Floats:
         levels, last = np.array(self.levels, float), len(self.levels) - 1
-        # A catalogue such as 1, 10, 100 is meant on a log scale, where its steps are the more even.
-        if self.lower > 0 and _unevenness(np.log(levels)) < _unevenness(levels):
-            levels = np.log(levels)
+        levels = np.log(levels) if self.is_geometric else levels
         spaced = last * (levels - levels[0]) / np.ptp(levels)
         return np.interp(places, np.arange(last + 1), spaced) + places - np.clip(places, 0, last)
 
@@ -255,6 +260,12 @@ class Levels(Variable):
 
     def fault(self, number: float) -> str | None:
         return None if number in self.levels else f"is not one of its levels, {', '.join(map(str, self.levels))}"
+
+    @property
+    def is_geometric(self) -> bool:
+        """A catalogue such as 1, 10, 100 is meant on a log scale, where its steps are the more even."""
+        levels = np.array(self.levels, float)
+        return 0 < self.lower < self.upper and _unevenness(np.log(levels)) < _unevenness(levels)
 
     @property
     def _mean_step(self) -> float:
@@ -312,6 +323,8 @@ def _checked_bounds(lower: Any, upper: Any) -> tuple[float, float]:
 
 
 def _set_bounds(variable: Variable, lower: float, upper: float) -> None:
+    if Scatter.read(variable.scatter) is not None and not isinstance(variable.scatter, str):
+        object.__setattr__(variable, "scatter", as_number(variable.scatter))  # a file cannot hold NumPy's numbers
     object.__setattr__(variable, "lower", float(lower))
     object.__setattr__(variable, "upper", float(upper))
 

@@ -1,7 +1,7 @@
 """The results of a run's trials as a table of numbers, which is what the models and the goals read."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -46,6 +46,10 @@ class Archive:
     from the problem in a variable that has no axis, so that the models would take it for another design.
     """
 
+    runs_per_design = 1
+    when_complete = ""
+    """A sentence for one who wonders why it is empty."""
+
     def __init__(
         self, space: Space, objective_count: int = 0, constraint_count: int | None = None, noisy: bool | None = None
     ) -> None:
@@ -58,6 +62,8 @@ class Archive:
         """A simulation's outputs by name."""
         self.formulas: Outputs | None = None
         """How its objectives and constraints follow from those, once the run has its problem."""
+        self.worst_signs: Floats | None = None
+        """With scenarios, 1 for an objective whose worst is its highest and else -1. None if their mean counts."""
         self.numbers: list[int] = []
         """Each row's trial."""
         self.partial: dict[int, Evaluation] = {}
@@ -136,12 +142,39 @@ class Archive:
         """The first row of a design."""
         return self._first_rows.get(design.tobytes())
 
+    @property
+    def runs(self) -> "Archive":
+        """The archive with a row per run, from which this one is derived. Without scenarios, it is the same."""
+        return self
+
+    @property
+    def unused(self) -> Collection[int]:
+        """The rows that count for nothing. A unit or a run in another scenario may be set aside, and still count."""
+        return self.withdrawn if self.space.scatters or self.space.scenarios is not None else self.aside
+
+    def rows_with(self, numbers: list[int]) -> Rows:
+        """Those that these trials belong to, or did before they were withdrawn."""
+        return np.flatnonzero(np.isin(self.numbers, numbers))
+
+    def trials(self, row: int) -> list[int]:
+        return [self.numbers[row]]
+
+    def row_of(self, run: int | None) -> int | None:
+        """The row that a row of the log's runs belongs to. Without scenarios they are the same."""
+        return run
+
+    def with_estimates(self) -> "Archive":
+        """For the ranges, which need no design to be known exactly."""
+        return self
+
     def failure_summary(self) -> Failures:
-        if not self.failures:
-            return Failures(0, len(self) - len(self.aside))
-        commonest = Counter(map(kind_of_failure, self.failures.values())).most_common(1)[0][0]
-        example = next(reason for reason in self.failures.values() if kind_of_failure(reason) == commonest)
-        return Failures(len(self.failures), len(self) - len(self.aside), example)
+        runs = self.runs
+        others = (result.failure for row, result in runs.aside.items() if row not in runs.unused)
+        reasons, count = [*runs.failures.values(), *filter(None, others)], len(runs) - len(runs.unused)
+        if not reasons:
+            return Failures(0, count)
+        commonest = Counter(map(kind_of_failure, reasons)).most_common(1)[0][0]
+        return Failures(len(reasons), count, next(r for r in reasons if kind_of_failure(r) == commonest))
 
     # Replicates
 
@@ -255,7 +288,7 @@ class Archive:
 
     def emptied(self, space: Space | None = None) -> "Archive":
         archive = Archive(space or self.space, self.objective_count, self.constraint_count, self.declared_noisy)
-        archive.formulas = self.formulas
+        archive.formulas, archive.worst_signs = self.formulas, self.worst_signs
         return archive
 
     def rescale(self, space: Space) -> None:
@@ -307,7 +340,11 @@ class Archive:
         # Under `stress <= 120`, a number would read as the stress.
         titles = [f"margin of {name}" if {*name} & {*"<>=≤≥≠"} and self.outputs else name for name in constraint_names]
         constraints = pd.DataFrame(results[:, self.objective_count :], columns=titles)
-        verdicts = {"feasible": self.feasible(self.rows), "failure": [failures.get(r, "") for r in range(len(self))]}
+        feasible, own = self.feasible(self.rows), self.space.of_designs
+        for row in self.aside.keys() - failures if own is not self.space else ():  # it was run in another scenario
+            meets = (self.aside[row].constraints + self.tolerances >= 0).all()
+            feasible[row] = meets and own.holds(self.designs[[row], : len(own.names)])[0]
+        verdicts = {"feasible": feasible, "failure": [failures.get(r, "") for r in range(len(self))]}
         parts = [self.space.to_dataframe(self.designs), objectives, constraints, pd.DataFrame(verdicts), outputs]
         table = pd.concat(parts, axis=1).drop(index=list(self.withdrawn))
         return table.set_axis(list(unique_names(table.columns)), axis=1)

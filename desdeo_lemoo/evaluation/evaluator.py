@@ -4,6 +4,8 @@
 same. So one piece of code serves a direct call, workers, ask/tell and a replay.
 """
 
+import copy
+import math
 from collections.abc import Callable, Iterable
 
 import numpy as np
@@ -12,6 +14,7 @@ from desdeo_lemoo.core.arrays import Floats, Rows
 from desdeo_lemoo.core.errors import InputError
 from desdeo_lemoo.evaluation.archive import Archive
 from desdeo_lemoo.evaluation.ledger import Evaluating, Ledger, Request
+from desdeo_lemoo.evaluation.scenarios import ScenarioArchive
 from desdeo_lemoo.evaluation.trials import Log, Purpose
 
 MOST_REPEATS = 2
@@ -21,39 +24,56 @@ FIRST_REPEAT_AFTER = 12
 
 
 class Evaluator:
-    def __init__(self, ledger: Ledger, budget: int | None = None, purpose: Purpose = Purpose.SEARCH) -> None:
-        """Without a `budget` it has the ledger's whole. All that the step spends from now on counts against a share."""
-        self.ledger, self.log, self.archive, self.purpose = ledger, ledger.log, ledger.log.archive, purpose
-        self.budget, self._start = (ledger.budget, 0) if budget is None else (budget, ledger.committed)
+    """It counts in designs. With scenarios, a design takes a run in each, and the ledger counts those."""
+
+    def __init__(self, ledger: Ledger) -> None:
+        """It has the ledger's whole budget."""
+        self.ledger, self.log, self.archive, self.purpose = ledger, ledger.log, ledger.log.designs, Purpose.SEARCH
+        self._runs, self._start = ledger.budget, 0
 
     @classmethod
     def without_budget(cls, archive: Archive) -> "Evaluator":
         return cls(Ledger(Log(archive), 0))
 
     @property
+    def of_runs(self) -> "Evaluator":
+        """The same share, counted in single runs. Its archive shows those of the first scenario."""
+        single = copy.copy(self)
+        single.archive = self.archive.runs
+        return single
+
+    @property
+    def budget(self) -> int:
+        return self._runs // self._size
+
+    @property
     def spent(self) -> int:
         """With the designs that are under way."""
-        return self.ledger.committed - self._start
+        return math.ceil((self.ledger.committed - self._start) / self._size)
 
     @property
     def finished(self) -> int:
-        return max(self.spent - len(self.log.under_way) - len(self.ledger.queue), 0)
+        return max(self.spent - (len(self.log.under_way) + len(self.ledger.queue)) // self._size, 0)
 
     @property
     def remaining(self) -> int:
         # Until a design works, nothing that the other shares are for can be done.
         if not self.archive.any_succeeded and (self.archive.failures or self.log.under_way):
-            return self.ledger.remaining
-        return min(max(self.budget - self.spent, 0), self.ledger.remaining)
+            return self.ledger.remaining // self._size
+        return min(max(self._runs + self._start - self.ledger.committed, 0), self.ledger.remaining) // self._size
 
     @property
     def pending(self) -> Floats:
         """The points that are under way."""
-        return self.archive.space.encode(self.ledger.pending)
+        points = self.archive.space.encode(self.ledger.pending)
+        return points if self._size == 1 else np.unique(points, axis=0)
 
     def share(self, budget: int, purpose: Purpose | None = None) -> "Evaluator":
-        """An evaluator for part of what remains."""
-        return Evaluator(self.ledger, min(budget, self.remaining), purpose or self.purpose)
+        """An evaluator for part of what remains. All that the step spends from now on counts against it."""
+        part = Evaluator(self.ledger)
+        part.archive, part.purpose = self.archive, purpose or self.purpose
+        part._runs, part._start = min(budget, self.remaining) * self._size, self.ledger.committed
+        return part
 
     # Asking for designs
 
@@ -85,15 +105,18 @@ class Evaluator:
         if self.remaining <= 0:
             raise InputError("The run has spent its total budget, so this design cannot be evaluated.")
         (new,) = yield from self.wait([self._enqueue(design, Purpose.OWN)])
-        if row in archive.failures:
-            self.log.withdraw(archive.numbers[row])
+        for number in archive.trials(row) if row in archive.failures else ():
+            self.log.withdraw(number)
         return int(new)
 
-    def submit(self, designs: Floats, purpose: Purpose | None = None) -> list[Request]:
-        """Queue as many as the budget covers. One that is known or under way costs nothing, unless there is noise."""
+    def submit(self, designs: Floats, purpose: Purpose | None = None, as_built: bool = False) -> list[Request]:
+        """Queue as many as the budget covers. One that is known or under way costs nothing, unless there is noise.
+
+        Units `as_built` are run as they are, even beyond the bounds or between a catalogue's values.
+        """
         archive, remaining, noisy = self.archive, self.remaining, self.archive.noisy
         requests, new = list[Request](), list[Request]()
-        for design in archive.space.made_allowed(designs):
+        for design in designs if as_built else archive.space.made_allowed(designs):
             row = archive.find(design)
             if row is not None and (not noisy or row in archive.failures):
                 requests.append(Request(design, self.purpose, number=archive.numbers[row]))
@@ -104,8 +127,8 @@ class Evaluator:
                 requests.append(new[-1])
             else:
                 break
-        for request in new:
-            request.together = 2 * len(new) <= remaining
+        for run in (run for request in new for run in request.parts):
+            run.together = 2 * len(new) <= remaining
         return requests
 
     def submit_repeats(self, row: int, count: int) -> list[Request]:
@@ -115,7 +138,7 @@ class Evaluator:
 
     def rows_of(self, requests: Iterable[Request], as_asked: bool = False) -> Rows:
         """Of those that have results. With `as_asked`, one that was made differently has none."""
-        found = ((self.log.rows.get(request.number or 0), request.design) for request in requests)
+        found = ((self.archive.row_of(self.log.rows.get(r.parts[-1].number or 0)), r.design) for r in requests)
         designs = self.archive.designs
         return np.array([r for r, x in found if r is not None and (not as_asked or (designs[r] == x).all())], int)
 
@@ -151,9 +174,9 @@ class Evaluator:
 
         def releasing(reservation: _Reservation) -> Evaluating[None]:
             yield from work(reservation)
-            self.ledger.reserved -= reservation.budget
+            self.ledger.reserved -= reservation._runs
 
-        return self.alongside(releasing(_Reservation(self.ledger, min(count, self.remaining), self.purpose)))
+        return self.alongside(releasing(_Reservation(self.share(count))))
 
     # Noise
 
@@ -164,7 +187,7 @@ class Evaluator:
     @property
     def may_look_for_noise(self) -> bool:
         archive = self.archive
-        is_open = archive.declared_noisy is None and not archive.noisy
+        is_open = archive.runs.declared_noisy is None and not archive.noisy
         return self.ledger.notices_noise and is_open and self.repeats < MOST_REPEATS
 
     def look_for_noise(self, row: int) -> Evaluating[None]:
@@ -180,22 +203,34 @@ class Evaluator:
             yield from self.look_for_noise(rows[-1])
         return rows
 
+    @property
+    def _size(self) -> int:
+        return self.archive.runs_per_design
+
     def _enqueue(self, design: Floats, purpose: Purpose) -> Request:
-        return self.ledger.enqueue(Request(design, purpose))
+        archive, ledger = self.archive, self.ledger
+        if not isinstance(archive, ScenarioArchive):
+            return self._enqueue_run(design, purpose)
+        known = set() if ledger.pending_request(design) else archive.known_scenarios(design)
+        runs = (run for i, run in enumerate(archive.runs.space.in_scenarios(design)) if i not in known)
+        return ledger.enqueue(Request(design, purpose, runs=tuple(self._enqueue_run(run, purpose) for run in runs)))
+
+    def _enqueue_run(self, run: Floats, purpose: Purpose) -> Request:
+        return self.ledger.enqueue(Request(run, purpose))
 
 
 class _Reservation(Evaluator):
     """Its budget is what it has left, which nothing else can spend."""
 
-    def __init__(self, ledger: Ledger, budget: int, purpose: Purpose) -> None:
-        super().__init__(ledger, budget, purpose)
-        ledger.reserved += budget
+    def __init__(self, share: Evaluator) -> None:
+        vars(self).update(vars(share))
+        self.ledger.reserved += self._runs
 
     @property
     def remaining(self) -> int:
-        ledger = self.ledger
-        return 0 if ledger.is_closed else max(min(self.budget, ledger.budget - ledger.spent - len(ledger.queue)), 0)
+        room = self.ledger.budget - self.ledger.spent - len(self.ledger.queue)
+        return 0 if self.ledger.is_closed else max(min(self._runs, room), 0) // self._size
 
-    def _enqueue(self, design: Floats, purpose: Purpose) -> Request:
-        self.budget, self.ledger.reserved = self.budget - 1, self.ledger.reserved - 1
-        return super()._enqueue(design, purpose)
+    def _enqueue_run(self, run: Floats, purpose: Purpose) -> Request:
+        self._runs, self.ledger.reserved = self._runs - 1, self.ledger.reserved - 1
+        return super()._enqueue_run(run, purpose)

@@ -38,9 +38,9 @@ class Outage(EvaluationError):
 
 
 def nothing_works(log: Log) -> EvaluationError:
-    archive = log.archive
+    archive = log.designs if log.archive.any_succeeded else log.archive
     if not archive.failures:
-        return EvaluationError("The step has ended without a single result, so there is nothing to answer from.")
+        return EvaluationError(f"The step has ended without a result to answer from.{archive.when_complete}")
     row = max(archive.failures)
     example = log.trials[archive.numbers[row]].result
     detail = example.trace if isinstance(example, Crash) else archive.failures[row]

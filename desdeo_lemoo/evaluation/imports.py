@@ -21,11 +21,11 @@ NOISY_RUNS, DEVIATIONS = 6, 8
 
 def unchecked(log: Log, rows: Rows) -> Rows:
     """Those of the rows that could win, and whose design the problem has never been run on."""
-    archive = log.archive
+    archive = log.designs
 
     def is_imported(row: int) -> bool:
-        trial = log.trials[archive.numbers[row]]
-        return trial.cost == 0 or trial.purpose is Purpose.EARLIER
+        trials = (log.trials[number] for number in archive.trials(row))
+        return any(trial.cost == 0 or trial.purpose is Purpose.EARLIER for trial in trials)
 
     rows = rows[archive.succeeded(rows) & ~archive.outside(rows)]
     return np.array([row for row in rows if is_imported(row) and all(map(is_imported, archive.replicates(row)))], int)
@@ -44,8 +44,7 @@ def contradiction(evaluator: Evaluator, row: int, names: Sequence[str]) -> Evalu
         fresh = np.append(fresh, (yield from evaluator.repeat(row, count)))
         if len(fresh) == 0:
             return None
-        for old in () if is_noisy else imported:
-            log.withdraw(archive.numbers[old])
+        _withdraw(log, NO_ROWS if is_noisy else imported)
         if len(runs := _results(archive, fresh)) == 0:
             if len(fresh) > 1 or evaluator.remaining <= 0:
                 return f"the problem fails with: {archive.failures[fresh[0]].rstrip('.')}"
@@ -77,9 +76,9 @@ class ImportCheck:
                 return
             if fault := (yield from contradiction(self.evaluator, int(suspects[0]), names)):
                 self.faults.append(f"for trial {archive.numbers[suspects[0]]}, {fault}")
-                for row in unchecked(log, archive.rows) if is_doubted and not archive.noisy else ():
-                    log.withdraw(archive.numbers[row])
-                    self.discredited += 1
+                others = unchecked(log, archive.rows) if is_doubted and not archive.noisy else NO_ROWS
+                _withdraw(log, others)
+                self.discredited += len(others)
             is_doubted = fault is not None
 
     def notes(self, row: int) -> list[str]:
@@ -93,6 +92,11 @@ class ImportCheck:
         if len(unchecked(self.evaluator.log, np.array([row]))):
             notes.append("This design's result was imported, and no evaluation was left to check it.")
         return notes
+
+
+def _withdraw(log: Log, rows: Rows) -> None:
+    for number in [number for row in rows.tolist() for number in log.designs.trials(row)]:
+        log.withdraw(number)
 
 
 def _results(archive: Archive, rows: Rows) -> Floats:

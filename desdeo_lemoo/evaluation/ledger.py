@@ -36,6 +36,12 @@ class Request:
     number: int | None = None
     """Of its trial, once it has one."""
     is_queued: bool = False
+    runs: "tuple[Request, ...]" = ()
+    """With scenarios, the requests that stand for it."""
+
+    @property
+    def parts(self) -> "tuple[Request, ...]":
+        return self.runs or (self,)
 
 
 class Ledger:
@@ -87,8 +93,9 @@ class Ledger:
         return paid
 
     def enqueue(self, request: Request) -> Request:
-        request.is_queued = True
-        self.queue.append(request)
+        if not request.runs:
+            request.is_queued = True
+            self.queue.append(request)
         self._latest[request.design.tobytes()] = request
         return request
 
@@ -97,7 +104,7 @@ class Ledger:
         return request if request is not None and self.is_pending(request) else None
 
     def is_pending(self, request: Request) -> bool:
-        return request.is_queued or request.number in self.log.waiting
+        return any(part.is_queued or part.number in self.log.waiting for part in request.parts)
 
     def hand_out(self) -> Trial:
         trial = self.log.open(self.queue[0].design, self.queue[0].purpose)

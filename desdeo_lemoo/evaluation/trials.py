@@ -5,9 +5,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from enum import Enum
 
-from desdeo_lemoo.core.arrays import Floats
+import numpy as np
+
+from desdeo_lemoo.core.arrays import Floats, Rows
 from desdeo_lemoo.evaluation.archive import Archive
 from desdeo_lemoo.evaluation.result import Evaluation
+from desdeo_lemoo.evaluation.scenarios import ScenarioArchive
 
 
 class Purpose(str, Enum):
@@ -66,6 +69,9 @@ class Log:
     def __init__(self, archive: Archive, entries: Iterable[Trial] = ()) -> None:
         """The archive must be empty."""
         self.archive = archive
+        """A row per trial. The runs in other scenarios than the first are set aside in it."""
+        self.designs = archive if archive.space.scenarios is None else ScenarioArchive(archive)
+        """The results of designs over all scenarios. Without scenarios, it is the same archive."""
         self.entries: list[Trial] = []
         self.trials: dict[int, Trial] = {}
         """The latest entry of each number."""
@@ -98,6 +104,10 @@ class Log:
         """The results that the archive does not have yet."""
         return [self._result(number) for number in sorted(self._fresh)]
 
+    def design_row(self, number: int | None) -> int | None:
+        """The row in `designs` that a trial belongs to."""
+        return self.designs.row_of(self.rows.get(number or 0))
+
     def open(self, design: Floats, purpose: Purpose, result: Evaluation | None = None) -> Trial:
         return self.append(Trial(self.last_number + 1, design, purpose, State.after(result), self.turn, result))
 
@@ -116,9 +126,10 @@ class Log:
         if number in self.rows:
             self._fill_archive()
             if result is not None and has_result:
-                self.archive.replace(self.rows[number], result)
+                self.archive.replace(row := self.rows[number], result)
             else:
-                self.archive.withdraw(self.rows.pop(number))
+                self.archive.withdraw(row := self.rows.pop(number))
+            self._follow(np.array([row]))
         elif has_result:
             self._fresh.add(number)
         else:
@@ -189,7 +200,7 @@ class Log:
         """Entries never change, so a copy shares them."""
         log = copy.copy(self)
         vars(log).update({name: copy.copy(value) for name, value in vars(self).items()})
-        log.archive = copy.deepcopy(self.archive, memo)
+        log.archive, log.designs = copy.deepcopy(self.archive, memo), copy.deepcopy(self.designs, memo)
         return log
 
     def _give_rows(self) -> None:
@@ -202,7 +213,11 @@ class Log:
         """Many rows at once are far quicker, when a stored log is read."""
         if self._seen:
             numbers, self._seen = self._seen, []
-            self.archive.add(map(self._result, numbers), numbers)
+            self._follow(self.archive.add(map(self._result, numbers), numbers))
+
+    def _follow(self, rows: Rows) -> None:
+        if isinstance(self.designs, ScenarioArchive):
+            self.designs.follow(rows)
 
     def _result(self, number: int) -> Evaluation:
         result = self.trials[number].result

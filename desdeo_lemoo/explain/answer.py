@@ -10,14 +10,14 @@ from pydantic import TypeAdapter
 
 from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.core.scale import Scale
-from desdeo_lemoo.core.space import Space
 from desdeo_lemoo.evaluation.archive import Archive, Failures
 from desdeo_lemoo.explain.advice.trade_offs import TradeOff, best_trade_off
-from desdeo_lemoo.explain.design import Design, objective_table
+from desdeo_lemoo.explain.builds.scenarios import ScenarioResults
+from desdeo_lemoo.explain.design import Centre, Design, named_values, objective_table
 from desdeo_lemoo.explain.explanation import RuleSetExplanation
 from desdeo_lemoo.explain.preference import LearntPreference
 from desdeo_lemoo.explain.wording.document import Block, Printable, Table, joined
-from desdeo_lemoo.explain.wording.numbers import number, rough
+from desdeo_lemoo.explain.wording.numbers import number, percent, rough
 from desdeo_lemoo.preferences.kinds import KINDS
 from desdeo_lemoo.preferences.limits import Limit
 from desdeo_lemoo.preferences.preference import StatedPreference
@@ -74,12 +74,6 @@ class Uncertainty:
     """The standard deviation of one run."""
 
 
-def named_values(design: Design, space: Space, scale: Scale, outputs: dict[str, Any]) -> dict[str, Any]:
-    """A variable keeps its name if an objective has the same."""
-    variables = space.values(design.variables)
-    return variables | outputs | dict(zip(scale.names, design.objectives.tolist(), strict=True)) | variables
-
-
 @dataclass(frozen=True, eq=False, repr=False)
 class Answer(Printable):
     scale: Scale
@@ -121,6 +115,8 @@ class Answer(Printable):
     """The hard limits of that preference that the design misses."""
     left: int | None = None
     """What a total budget had left after it."""
+    scenarios: ScenarioResults | None = None
+    """The design's results in each scenario, if the problem has any."""
 
     @property
     def solutions(self) -> tuple[Design, ...]:
@@ -145,6 +141,11 @@ class Answer(Printable):
         return self.design.feasible
 
     @property
+    def centre(self) -> Centre | None:
+        """An evaluated good design in the middle of the ranges, which has more room than one on a constraint."""
+        return self.explanation.centre
+
+    @property
     def hard_limits(self) -> tuple[Limit, ...]:
         """Those of the preference that it answers."""
         return () if self.stated is None else KINDS[self.stated.kind].aim(self.stated.rows, self.scale).limits
@@ -163,7 +164,9 @@ class Answer(Printable):
         is_kept = self.baseline is not None and self.baseline.row not in archive.withdrawn
         baseline = Design.at(archive, self.baseline.row) if self.baseline and is_kept else None
         hints = tuple(hint for hint in trade_offs(self, archive) if hint.reference is not None)
-        explanation = replace(self.explanation, families=families, hints=hints if self.explanation.hints else ())
+        centre = self.centre if self.centre and self.centre.design.is_current(archive) else None
+        hints = hints if self.explanation.hints else ()
+        explanation = replace(self.explanation, families=families, hints=hints, centre=centre)
         return replace(self, alternatives=others, baseline=baseline, explanation=explanation)
 
     def to_dict(self) -> dict[str, Any]:
@@ -194,6 +197,10 @@ class Answer(Printable):
             text = f"Your likely favourite, after {cost}."
         else:
             text = f"A balanced design, after {cost}."
+        if self.feasible and (reliability := self.explanation.reliability) is not None and reliability.falls_short:
+            share = percent(reliability.required)
+            text = f"NOT RELIABLE ENOUGH: no design whose units work in {share} of builds was found in {cost}."
+            text += " This one comes closest."
         if self.steering is not None:
             text += f" Steps left: {self.steering.steps_left}."
         return text + self._outlook() + _ENDINGS.get(self.ended_by, "")
@@ -275,13 +282,22 @@ class Answer(Printable):
 
     def blocks(self) -> list[Block]:
         learnt = [] if self.preference is None else self.preference.blocks()
-        return [*self.summary_blocks(), *self.explanation.blocks(), *learnt]
+        built = [*self.build_blocks(), *filter(None, [self.explanation.edge_warning()])]
+        return [*self.summary_blocks(), *built, *self.explanation.blocks(), *learnt]
+
+    def build_blocks(self) -> list[Block]:
+        """How the design does in each scenario, and as it is built."""
+        reliability = self.explanation.reliability
+        return [
+            *(() if self.scenarios is None else self.scenarios.blocks(self.scale)),
+            *(() if reliability is None else reliability.blocks(self.scale.units)),
+        ]
 
 
 def trade_offs(answer: Answer, archive: Archive) -> list[TradeOff]:
     """One for each objective, by all that has been evaluated so far."""
-    scale, limits = answer.scale, answer.hard_limits
-    return [best_trade_off(archive, scale, answer.design, i, limits) for i in range(len(scale.names))]
+    scale, limits, reliability = answer.scale, answer.hard_limits, answer.explanation.reliability
+    return [best_trade_off(archive, scale, answer.design, i, limits, reliability) for i in range(len(scale.names))]
 
 
 def estimation_note(scale: Scale) -> str:

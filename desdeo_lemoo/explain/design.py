@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import product
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -45,6 +46,34 @@ class Design:
         """Whether the archive still has these results for it."""
         now = Design.at(archive, self.row)
         return np.array_equal(now.objectives, self.objectives, equal_nan=True) and now.feasible == self.feasible
+
+
+def named_values(design: Design, space: Space, scale: Scale, outputs: dict[str, Any]) -> dict[str, Any]:
+    """A variable keeps its name if an objective has the same."""
+    variables = space.values(design.variables)
+    return variables | outputs | dict(zip(scale.names, design.objectives.tolist(), strict=True)) | variables
+
+
+@dataclass(frozen=True, eq=False)
+class Centre:
+    """An evaluated good design in the middle of an answer's ranges."""
+
+    design: Design
+    values: dict[str, Any]
+    """Its variables and outputs by name."""
+
+    @classmethod
+    def at(cls, archive: Archive, scale: Scale, row: int) -> "Centre":
+        design = Design.at(archive, row)
+        return cls(design, named_values(design, archive.space, scale, archive.mean_outputs(row)))
+
+    @property
+    def variables(self) -> Floats:
+        return self.design.variables.copy()
+
+    @property
+    def objectives(self) -> Floats:
+        return self.design.objectives.copy()
 
 
 def objective_table(scale: Scale, columns: Mapping[str, Floats]) -> Table:

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from desdeo_lemoo.core.arrays import Rows
+from desdeo_lemoo.core.arrays import Floats, Rows
 from desdeo_lemoo.core.box import Box
 from desdeo_lemoo.evaluation.evaluator import Evaluating, Evaluator
 from desdeo_lemoo.explain import families
@@ -18,12 +18,14 @@ from desdeo_lemoo.explain.obstacles import obstacles
 from desdeo_lemoo.explain.ranges import FROM_POPULATION, Ranges
 from desdeo_lemoo.explain.regions.binomial import ERROR_ALLOWANCE, LEAST_PRECISION, BinomialTest, fewest_samples
 from desdeo_lemoo.explain.regions.box_finder import POOR_SHARE, BoxFinder, swaps
+from desdeo_lemoo.explain.regions.centre import centre_of, middle, sits_on
 from desdeo_lemoo.explain.regions.certify import BOLD_LEVEL, LEVEL_WITH_RETRY, Certifier, try_out
 from desdeo_lemoo.explain.regions.claims import Claim, Evidence, Examiner
 from desdeo_lemoo.explain.regions.coupling import coupled_claim
 from desdeo_lemoo.explain.regions.cut_box import CutBox
 from desdeo_lemoo.explain.regions.describe import describe_region
 from desdeo_lemoo.explain.regions.estimate import estimated_claim
+from desdeo_lemoo.explain.regions.margins import Margins
 from desdeo_lemoo.explain.regions.text import TEST_TOO_SMALL
 from desdeo_lemoo.explain.rules import Rule
 from desdeo_lemoo.explain.sensitivity import sensitivity
@@ -87,7 +89,7 @@ class Explainer:
             look = partial(families.look_for_families, solution.goodness, self.finder.shape(POOR_SHARE), learner)
             yield from evaluator.reserve_for(effort.exploring, lambda share: look(share, self.rng))
             certifier.follow_solution()
-        spare = int(needs_checking(self.finder.fit()) and effort.trials > 0)
+        spare = self._spare(effort)
         yield from try_out(self.finder, self.examiner, effort.trials - spare, solution)
         if effort.first_test:
             least = fewest_samples(LEVEL_WITH_RETRY * ERROR_ALLOWANCE)
@@ -106,7 +108,7 @@ class Explainer:
         self.certifier.follow_solution()
         claim, reason = yield from self._region_claim(untested, evaluator)
         margins = self.finder.fit() if self.finder.is_fitted else None
-        printed = yield from shortened(solution, claim.box, margins, evaluator)
+        printed = yield from self._printed(claim, margins, evaluator)
         yield from self.examiner.evaluator.until_quiet()
         if solution.update():  # the rounded design is the better one, or else one that nobody asked for
             if not solution.is_served_by(claim, MOST_DRIFT):
@@ -125,7 +127,8 @@ class Explainer:
         has_rule = claim.precision >= LEAST_PRECISION
         designs = archive.designs[np.append(population, solution.row)]
         design, scale = solution.design, solution.goal.scale
-        hints = [best_trade_off(archive, scale, design, i, solution.limits) for i in range(len(scale.names))]
+        limits, reliability = solution.limits, solution.reliability
+        hints = [best_trade_off(archive, scale, design, i, limits, reliability) for i in range(len(scale.names))]
         from_reference = solution.may_move and isinstance(solution.goal.fitness, Achievement) and not archive.noisy
         return RuleSetExplanation(
             space,
@@ -141,6 +144,9 @@ class Explainer:
             obstacles=obstacles(solution.goal, margins, self.outputs) if margins and from_reference else None,
             noisy=archive.noisy,
             allowance=self.examiner.allowance.left,
+            reliability=reliability,
+            centre=centre_of(claim.box, solution) if self.has_region else None,
+            sits_on=sits_on(solution, margins, self.outputs[len(scale.names) :]) if margins and design.feasible else (),
         )
 
     def go_on_from(self, old: RuleSetExplanation, goodness: Goodness) -> None:
@@ -171,7 +177,7 @@ class Explainer:
         own = [rule for rule in old.rules[:1] if rule.evidence != "archive"]
         self.go_on_from(old, solution.goodness)
         before = certifier.best
-        spare = int(needs_checking(self.finder.fit()) and effort.trials > 0)
+        spare = self._spare(effort)
         if self._is_certified:
             old = yield from self._with_surer_rules(old)
         beside_test = self.examiner.evaluator.remaining - fewest_samples(BOLD_LEVEL * self.examiner.allowance.left)
@@ -186,10 +192,11 @@ class Explainer:
         if claim is None or claim is before or (own and claim.precision < LEAST_PRECISION):
             return replace(old, allowance=None if claim is None and old.allowance is None else left)
         margins, printed = self.finder.fit(), old.printed
-        if not claim.box.contains(printed):
+        yield from self.examiner.evaluator.evaluate_designs(middle(claim.box, solution))
+        if old.reliability is None and not claim.box.contains(printed):
             printed = yield from shortened(solution, claim.box, margins, self.examiner.evaluator)
         region = describe_region(claim, printed, margins, self.outputs, _shortfall(claim))
-        new = replace(old, printed=printed, region=region, allowance=left)
+        new = replace(old, printed=printed, region=region, allowance=left, centre=centre_of(claim.box, solution))
         if old.published or claim.precision < LEAST_PRECISION:
             return new
         limits = Ranges.of_box(
@@ -197,6 +204,17 @@ class Explainer:
             np.array([old.limits.population_lower, old.limits.population_upper]),
         )  # fmt: skip
         return replace(new, rules=(Rule.stating(claim), *(old.rules[1:] if own else ())), limits=limits, rules_basis="")
+
+    def _spare(self, effort: Effort) -> int:
+        """Evaluations for the rounded design and the centre, where a limit is near enough for them to matter."""
+        return min((effort.trials + 2) // 3, 2) * needs_checking(self.finder.fit())
+
+    def _printed(self, claim: Claim, margins: Margins | None, evaluator: Evaluator | None) -> Evaluating[Floats]:
+        """The solution with few digits. The middle of the ranges is run beside it."""
+        has_middle = self.has_region and claim.precision >= LEAST_PRECISION
+        if evaluator is not None and has_middle and evaluator.remaining > 1:
+            evaluator.submit(middle(claim.box, self.solution))
+        return shortened(self.solution, claim.box, margins, evaluator)
 
     def _with_surer_rules(self, old: RuleSetExplanation) -> Evaluating[RuleSetExplanation]:
         """Each further rule whose test was too small for a certificate is tested anew, as far as the budget goes."""

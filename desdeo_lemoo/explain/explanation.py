@@ -12,7 +12,9 @@ from pydantic import TypeAdapter
 from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.core.space import Space
 from desdeo_lemoo.explain.advice.trade_offs import TradeOff
+from desdeo_lemoo.explain.builds.reliability import Reliability
 from desdeo_lemoo.explain.descriptions import MOST_RULES
+from desdeo_lemoo.explain.design import Centre
 from desdeo_lemoo.explain.families import Family
 from desdeo_lemoo.explain.obstacles import Obstacles
 from desdeo_lemoo.explain.ranges import FROM_POPULATION, Ranges
@@ -20,10 +22,10 @@ from desdeo_lemoo.explain.regions.region import Region
 from desdeo_lemoo.explain.regions.text import MOST_SHOWN, claim, meaning_of_good, region_blocks
 from desdeo_lemoo.explain.rules import Rule
 from desdeo_lemoo.explain.sensitivity import Sensitivity
-from desdeo_lemoo.explain.wording.document import Block, Items, Printable, Table
+from desdeo_lemoo.explain.wording.document import Block, Items, Printable, Table, joined
 from desdeo_lemoo.explain.wording.numbers import number
 
-MOST_HINTS_SHOWN = 3
+MOST_HINTS_SHOWN = MOST_EDGES_NAMED = 3
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -54,6 +56,11 @@ class RuleSetExplanation(Printable):
     noisy: bool = False
     allowance: float | None = None
     """What its tests have left of the answer's 5% chance of a false claim."""
+    reliability: Reliability | None = None
+    """The share of built units that work. None if nothing scatters."""
+    centre: Centre | None = None
+    sits_on: tuple[str, ...] = ()
+    """The constraints that a very small change of the design would break."""
 
     @property
     def ranges(self) -> pd.DataFrame:
@@ -96,6 +103,17 @@ class RuleSetExplanation(Printable):
     def region_claim(self, tester: str | None = None) -> str:
         rule = next((rule for rule in self.rules[:1] if rule.evidence != "archive"), None)
         return f"{meaning_of_good(self.region, self.objective_names, self.noisy)} {claim(self.region, rule, tester)}"
+
+    def edge_warning(self, centre_at: str = " (answer.centre)") -> str:
+        """For a design that sits on a constraint. `centre_at` is where the reader finds the centre."""
+        if not self.sits_on or self.reliability is not None:
+            return ""
+        more = len(self.sits_on) - MOST_EDGES_NAMED
+        names = joined([*self.sits_on[:MOST_EDGES_NAMED], *[f"{more} more"] * (more > 0)])
+        warning = f"It sits on {names}, so many units that scatter would fail"
+        if self.centre is None or (self.centre.variables == self.solution).all():
+            return f"{warning}."
+        return f"{warning}; design {self.centre.design.number}{centre_at} lies in the middle of the ranges."
 
     def region_blocks(self, whole: bool = False) -> list[Block]:
         """Unless `whole`, a long table shows only the variables that matter most."""

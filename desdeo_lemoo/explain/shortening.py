@@ -31,7 +31,7 @@ def shortened(
 ) -> Evaluating[Floats]:
     """A rounded design of the box. Where rounding is a risk it is evaluated, or else made far finer."""
     archive, space, design = solution.archive, box.space, solution.variables
-    if margins is None:
+    if margins is None or solution.reliability is not None:  # the claim is for this very design
         return design.copy()
     point, width = archive.points[solution.row], box.cube.width * (space.cell == 0)
     resolution = np.maximum(RESOLUTION * width, np.minimum(width, LAST_DIGIT))

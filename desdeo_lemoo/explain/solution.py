@@ -7,6 +7,7 @@ import numpy as np
 from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.core.scale import Scale
 from desdeo_lemoo.evaluation.archive import Archive
+from desdeo_lemoo.explain.builds.reliability import Reliability, reserves_of
 from desdeo_lemoo.explain.design import Design
 from desdeo_lemoo.explain.goodness import Goodness
 from desdeo_lemoo.explain.regions.claims import Claim
@@ -34,6 +35,7 @@ class Solution:
     row: int
     tolerance: Floats
     may_move: bool
+    reliability: Reliability | None = None
 
     def __post_init__(self) -> None:
         self.archive, self._is_as_shown = self.goal.archive, False
@@ -57,6 +59,10 @@ class Solution:
         if isinstance(self.goal.fitness, Shortfall):
             return self.goal.fitness.limits
         return self.goal.limits if isinstance(self.goal, LimitedGoal) else ()
+
+    @property
+    def reserves(self) -> Floats:
+        return reserves_of(self.reliability, self.design)
 
     def update(self) -> bool:
         """Move to the best design, and say whether that or its result is new. With noise, a better run may be luck."""

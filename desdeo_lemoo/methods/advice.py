@@ -1,7 +1,8 @@
 """Help with the next step, for any answer of either method."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
+from itertools import chain
 from typing import Any, cast
 
 import numpy as np
@@ -9,33 +10,41 @@ import numpy as np
 from desdeo_lemoo.core.errors import InputError
 from desdeo_lemoo.core.inputs import named_vector
 from desdeo_lemoo.core.limits import MAX_BUDGET
+from desdeo_lemoo.core.scatter import Scatter
 from desdeo_lemoo.evaluation.evaluator import Evaluating, Evaluator
 from desdeo_lemoo.evaluation.trials import Purpose
 from desdeo_lemoo.explain.advice.counterfactual import Counterfactual, find_counterfactual
 from desdeo_lemoo.explain.advice.front import FrontExplanation, explore_front
 from desdeo_lemoo.explain.advice.trade_offs import TradeOff
 from desdeo_lemoo.explain.answer import trade_offs
+from desdeo_lemoo.explain.builds.reliability import Reliability
+from desdeo_lemoo.explain.builds.testing import planned_test
 from desdeo_lemoo.explain.design import Design, WhatIf
 from desdeo_lemoo.explain.explainer import Explainer
 from desdeo_lemoo.explain.goodness import Goodness
-from desdeo_lemoo.explain.regions.binomial import ERROR_ALLOWANCE, LEAST_PRECISION, Allowance, fewest_samples
+from desdeo_lemoo.explain.regions.binomial import ERROR_ALLOWANCE, Allowance, fewest_samples
 from desdeo_lemoo.explain.regions.claims import Examiner
 from desdeo_lemoo.explain.solution import Solution
 from desdeo_lemoo.methods.answers import budget
-from desdeo_lemoo.methods.answers.revision import BEATEN, with_note
+from desdeo_lemoo.methods.answers.building import Builder
+from desdeo_lemoo.methods.answers.revision import BEATEN, goal_behind, with_note
 from desdeo_lemoo.methods.base import BaseMethod, Request, Response
+from desdeo_lemoo.preferences.fitness import WeightedSum
+from desdeo_lemoo.preferences.goal import Goal
 from desdeo_lemoo.runs.run import Run, Task
 from desdeo_lemoo.runs.step import Plan, Stop
+from desdeo_lemoo.tables.problem import LookUp
 
-LEAST_TEST = fewest_samples(ERROR_ALLOWANCE, LEAST_PRECISION)
+UNITS = fewest_samples(ERROR_ALLOWANCE)
 
 
 def offered_test(run: Run, most: int = MAX_BUDGET) -> int | None:
     """The evaluations to offer for testing the latest answer's ranges, unless they have a certificate."""
     if not run.answers or not run.answers[-1].feasible or run.answers[-1].explanation.region.certified:
         return None
-    count = run.affordable(min(budget.USUAL_CERTIFICATE, most))
-    return None if count < LEAST_TEST else count
+    size = run.archive.runs_per_design
+    count = run.affordable(min(budget.USUAL_CERTIFICATE * size, most))
+    return None if count < budget.LEAST_TEST * size else count
 
 
 class AdvisingMethod(BaseMethod[Request, Response]):
@@ -43,7 +52,7 @@ class AdvisingMethod(BaseMethod[Request, Response]):
 
     def evaluate(self, x: Any, answer: Any = None) -> WhatIf:
         """Evaluate the decision maker's own design, and set it beside the best. It joins the archive."""
-        design = self.problem.space.design(x)
+        design = self.run.archive.space.design(x)
         row = self._aside(
             Task("evaluate", tuple(design.tolist())), lambda evaluator, *_: evaluator.evaluate_own(design)
         )
@@ -64,16 +73,61 @@ class AdvisingMethod(BaseMethod[Request, Response]):
     def certify(self, evaluations: int) -> Response:
         """Spend up to this many more evaluations on testing the latest answer's region, and give the answer anew.
 
-        The design stays as it is. The region is replaced only by one that is surer, or as sure and wider.
+        The design stays as it is. The region is replaced only by one that is surer, or as sure and wider. With
+        scatter, a test of built units comes first, unless they have had one that a larger test would not improve.
         """
-        if isinstance(evaluations, bool) or not isinstance(evaluations, int | np.integer):
-            raise InputError(f"certify() takes a whole number of evaluations, not {evaluations!r}.")
-        if not LEAST_TEST <= evaluations <= MAX_BUDGET:
-            raise InputError(f"certify() takes from {LEAST_TEST} to {MAX_BUDGET:,} evaluations, not {evaluations:,}.")
+        self._check_test_size("certify()", evaluations)
         if not self.run.answer().feasible:
             raise InputError("The latest answer is not feasible, so it has no region to test.")
         self._complete(self._plan_to_certify(int(evaluations)))
         return cast(Response, self._request())
+
+    def assess(self, scatter: Any = None, design: Any = None, evaluations: int | None = None) -> Reliability:
+        """Test built units of a design, by default the latest answer's, and say which tolerances could be loosened.
+
+        `scatter`, such as `{"R1": "+-5%"}`, takes the place of those variables' own. One scatter alone is for all that
+        have one. `evaluations` are 59 for each scenario unless stated. With 0, the models answer alone.
+        """
+        run, space = self.run, self.run.archive.space
+        if isinstance(self.problem.model, LookUp):
+            raise InputError("A table has only its own rows, so no units can be built from it.")
+        if not (scatters := space.scatters_with(scatter)):
+            raise InputError('Nothing scatters. Say what does, as in assess({"R1": "+-1%"}) or assess("+-1%").')
+        values = run.answer().variables if design is None else space.design(getattr(design, "variables", design))
+        count = UNITS * run.archive.runs_per_design if evaluations is None else evaluations
+        if count != 0:
+            self._check_test_size("assess()", count)
+            if self.problem.model is None:
+                raise InputError(
+                    "A laboratory's units are tested with its answer. For the models' view, pass evaluations=0."
+                )
+        if run.scale is None:
+            raise InputError("There is no answer yet: call iterate() first.")
+
+        def work(whole: Evaluator, rng: np.random.Generator, stop: Stop) -> Evaluating[Reliability]:
+            test = planned_test(whole.remaining, ERROR_ALLOWANCE, self.settings.reliability, ends_early=False)
+            examiner = Examiner(whole, rng, self.settings.batch, stop, Allowance())
+            return self._builder(examiner, scatters).assessed(values, test)
+
+        widths = ((j, s.width, s.is_uniform, s.is_relative) for j, s in scatters.items())
+        return self._complete(Plan(Task("assess", (count, *values, *map(float, chain(*widths)))), work, count))
+
+    def _builder(self, examiner: Examiner, scatters: Mapping[int, Scatter]) -> Builder:
+        """For the latest answer's hard limits. Without an answer any ranges will do, as only the constraints count."""
+        run, scale = self.run, self._declared_scale()
+        if run.answers:
+            goal = goal_behind(run.answers[-1], run)
+        else:
+            ones = np.ones(len(scale.names))
+            goal = Goal(run.archive, scale if scale.complete else scale.completed(ones[None]), WeightedSum(ones))
+        return Builder(goal, examiner, self.settings, run.archive.constraint_names(run.constraint_names), scatters)
+
+    def _check_test_size(self, call: str, evaluations: Any) -> None:
+        least = budget.LEAST_TEST * self.run.archive.runs_per_design
+        if isinstance(evaluations, bool) or not isinstance(evaluations, int | np.integer):
+            raise InputError(f"{call} takes a whole number of evaluations, not {evaluations!r}.")
+        if not least <= evaluations <= MAX_BUDGET:
+            raise InputError(f"{call} takes from {least} to {MAX_BUDGET:,} evaluations, not {evaluations:,}.")
 
     def _unfinished_plan(self) -> Plan | None:
         task = self.run.task
@@ -87,16 +141,25 @@ class AdvisingMethod(BaseMethod[Request, Response]):
             allowance = Allowance() if old.allowance is None else Allowance(old.allowance)
             solution = Solution.as_shown(run.archive, answer.scale, answer.design, old.region.tolerance)
             outputs = (*answer.scale.names, *run.archive.constraint_names(run.constraint_names))
-            explainer = Explainer(solution, Examiner(evaluator, rng, self.settings.batch, stop, allowance), outputs)
+            examiner = Examiner(evaluator, rng, self.settings.batch, stop, allowance)
+            if old.reliability is not None:
+                surer = yield from self._builder(examiner, run.archive.space.scatters).retested(
+                    old.reliability, answer.variables
+                )
+                old = replace(old, reliability=surer, allowance=allowance.left)
+            explainer = Explainer(solution, examiner, outputs)
             new = yield from explainer.retested(old, budget.effort(evaluator.remaining, 0, allowance.left))
             new = replace(new, hints=tuple(h for h in trade_offs(answer, run.archive) if h.reference is not None))
             losses = solution.goodness.losses(run.archive.rows[run.archive.feasible(run.archive.rows)])
-            beaten = not run.archive.noisy and ((losses <= 0).all(axis=1) & (losses < 0).any(axis=1)).any()
+            beaten = (
+                not (run.archive.noisy or old.reliability)
+                and ((losses <= 0).all(axis=1) & (losses < 0).any(axis=1)).any()
+            )
             notes = with_note(answer, BEATEN).notes if beaten else answer.notes
             run.answers[-1] = replace(
                 answer,
                 explanation=new,
-                evaluations=answer.evaluations + whole.spent,
+                evaluations=answer.evaluations + whole.of_runs.spent,
                 failed=answer.failed + sum(result.failure is not None for result in whole.ledger.results()),
                 failures=run.archive.failure_summary(),
                 notes=notes,

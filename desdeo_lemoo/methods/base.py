@@ -121,8 +121,14 @@ class BaseMethod(EvolverInterface, Generic[Request, Response]):
         return self._unfinished_plan() or estimate  # a first answer that was interrupted is estimating them already
 
     def _parts(self, settings: Settings | None = None) -> Parts:
-        parts, model = Parts.chosen(settings or self.settings, self.problem.space), self.problem.model
-        return replace(parts, checks_imports=model is not None and not isinstance(model, LookUp))
+        settings, space, model = settings or self.settings, self.problem.space, self.problem.model
+        return replace(
+            Parts.chosen(settings, space.of_designs),
+            checks_imports=model is not None and not isinstance(model, LookUp),
+            leads_with_one_scenario=space.scenarios is not None
+            and settings.preset == "default"
+            and not self.problem.has_recourse,
+        )
 
     def _answering(
         self,
@@ -132,7 +138,10 @@ class BaseMethod(EvolverInterface, Generic[Request, Response]):
         settings: Settings,
         stated: StatedPreference | None = None,
     ) -> Answering:
-        common = evaluator, self._parts(settings), self.run.constraint_names, rng, stop, self.run.answers
+        parts = self._parts(settings)
+        if stated is None:  # every candidate of a ranking is shown, and so is run in all scenarios
+            parts = replace(parts, leads_with_one_scenario=False)
+        common = evaluator, parts, self.run.constraint_names, rng, stop, self.run.answers
         if stated is None:
             return Answering(*common, is_brief=True)
         kind = KINDS[stated.kind]
@@ -154,8 +163,19 @@ class BaseMethod(EvolverInterface, Generic[Request, Response]):
         return scale
 
     def _from_baseline(self, evaluator: Evaluator) -> Evaluating[None]:
-        """A run's first evaluations: the baseline, or the probes that choose the scales of plain bounds."""
-        run, is_plain = self.run, self.problem.outputs is None and self.problem.space.table is None
+        """A run's first evaluations: the baseline, or the probes that choose the scales of plain bounds.
+
+        With scenarios, one design is run in all of them, which shows how much the others add to the first.
+        """
+        run, space = self.run, self.problem.space
+        if space.scenarios is not None:
+            first = self.problem.baseline
+            if first is None and not len(run.archive):
+                first = space.of_designs.designs_near(np.full((1, space.dimension), 0.5))[0]
+            if first is not None and run.archive.find(first) is None:
+                yield from Evaluator(evaluator.ledger).evaluate_designs(first[None])
+            return
+        is_plain = self.problem.outputs is None and space.table is None
         has_begun = run.answers or run.question or (run.scale and run.scale.estimation_cost)
         if is_plain and self._parts().chooses_scales and not has_begun:
             rng = np.random.default_rng(self.seed)
@@ -167,15 +187,20 @@ class BaseMethod(EvolverInterface, Generic[Request, Response]):
             yield from evaluator.start(self.problem.baseline[None])
 
     def _estimate(self, whole: Evaluator, rng: np.random.Generator, stop: Stop) -> Evaluating[None]:
-        evaluator = whole.share(budget.for_estimate(self.settings, self.run.archive) - whole.spent, Purpose.RANGES)
+        archive, runs = self.run.archive, whole.of_runs
+        most = budget.for_estimate(self.settings, archive) - runs.spent
+        if self._parts().leads_with_one_scenario:
+            evaluator = runs.share(most, Purpose.RANGES)
+        else:
+            evaluator = whole.share(max(most // archive.runs_per_design, 1), Purpose.RANGES)
         yield from self._from_baseline(evaluator)
         corners = CornerSearch(self._parts().auxiliary, rng, stop)
         first = evaluator.share(evaluator.remaining - evaluator.remaining // 3)
         scale = yield from corners.refine(evaluator, (yield from corners.explore(first, self._declared_scale)))
-        if not whole.ledger.is_quiet:
+        if not whole.ledger.is_quiet or evaluator.archive is not archive:
             yield from whole.until_quiet()
-            scale = scale_from_archive(self.run.archive, scale)
-        self.run.scale = replace(scale, estimation_cost=whole.spent)
+            scale = scale_from_archive(archive, scale)
+        self.run.scale = replace(scale, estimation_cost=runs.spent)
 
     def _record(self, answer: Answer, **fields: Any) -> None:
         run, archive = self.run, self.run.archive
@@ -194,6 +219,11 @@ class BaseMethod(EvolverInterface, Generic[Request, Response]):
         run, cap = self.run, self.settings.total_budget
         if cap is not None and run.spent >= cap and not run.log.whole_archive().any_succeeded:
             raise InputError(f"The run has spent its total budget of {cap:,} evaluations.")
+        size = run.archive.runs_per_design
+        if size > 1 and (most := min(filter(None, [cap, self.settings.most_per_answer]), default=np.inf)) < 3 * size:
+            raise InputError(
+                f"Each run of a scenario is an evaluation, so {size} need a budget of {3 * size}, not {most}."
+            )
         self._step = None
         return Step(run, plan, self._checkpoint, self._parts().notices_noise, is_told)
 

@@ -64,7 +64,7 @@ class PersistentMethod:
         if ideal is getattr(problem, "ideal", None) and nadir is getattr(problem, "nadir", None):
             ideal = nadir = None  # the web API passes the problem's own, which may be running values
         own, scale = self.problem, Scale.declared(self.problem, ideal, nadir)
-        log = Log(empty_archive(own.space, scale, own.constraint_names, own.noisy))
+        log = Log(empty_archive(own.space, scale, own.constraint_names, own.noisy, settings.over_scenarios))
         log.archive.formulas = own.outputs
         self.run = Run(int(seed), settings, log, scale, own.constraint_names, own.label, own.source_digest)
         if scale is not None:
@@ -148,9 +148,10 @@ class PersistentMethod:
     ) -> Method:
         """Open a saved run, or a checkpoint, which goes on being written. `settings` replace the stored ones."""
         checkpoint, opened = Checkpoint(Path(path)), _opened(path, settings)
+        _change_settings(opened.run, cls._checked(settings or opened.run.settings))
         converted = matched(as_problem(problem), opened.run, path)
         opened.run.source_digest = converted.source_digest or opened.run.source_digest
-        opened.run.archive.declared_noisy = converted.noisy
+        opened.run.log.archive.declared_noisy = converted.noisy
         return cls._around(
             converted, opened.run, checkpoint if opened.is_checkpoint or as_checkpoint else None, executor
         )
@@ -178,15 +179,18 @@ class PersistentMethod:
         else:
             run, kept, executor = _opened(other, settings).run, None, None
         own = other.problem if isinstance(other, PersistentMethod) and problem is None else as_problem(problem)
-        run = run if problem is None else carried_over(run, own, earlier or {})
-        run.settings, run.finished = cls._checked(settings or run.settings), False
+        settings = cls._checked(settings or run.settings)
+        if problem is not None or _changes_objectives(run, settings):
+            run = carried_over(run, own, earlier or {}, settings)
+        run.settings, run.finished = settings, False
         if run.scale is not None:
             run.settings.allowed_loss(run.scale)
         return cls._around(own, run, kept if checkpoint is None else Checkpoint.new(Path(checkpoint), run), executor)
 
     def amend(self, settings: Settings, source_digest: str | None = None) -> None:
         """Go on with other settings, or with a problem file whose change has not touched the results."""
-        self.run.settings, self._step = self._checked(settings), None
+        _change_settings(self.run, self._checked(settings))
+        self._step = None
         self.run.source_digest = source_digest or self.run.source_digest
 
     def export_archive(self, path: PathLike) -> None:
@@ -210,7 +214,7 @@ class PersistentMethod:
         method = cls.__new__(cls)
         cls._checked(run.settings)
         method.problem, method.run, method._checkpoint = problem, run, checkpoint
-        run.archive.formulas = problem.outputs
+        run.log.archive.formulas = problem.outputs
         if run.scale is not None and problem.outputs is not None:  # units may be added to a problem at any time
             run.scale = replace(run.scale, units=problem.outputs.units)
         method.executor = _checked_executor(executor)
@@ -248,12 +252,23 @@ def new_seed() -> int:
 
 def _opened(path: PathLike, settings: Settings | None) -> storage.Opened:
     opened = storage.read(Path(path))
-    if settings is not None:
-        opened.run.settings = settings
-    elif opened.own_code:
+    if settings is None and opened.own_code:
         own = " and ".join(opened.own_code)
         raise RunFileError(f"{path} was run with your own {own}, which a file cannot hold. Pass settings= again.")
     return opened
+
+
+def _changes_objectives(run: Run, settings: Settings) -> bool:
+    return run.log.archive.space.scenarios is not None and settings.over_scenarios != run.settings.over_scenarios
+
+
+def _change_settings(run: Run, settings: Settings) -> None:
+    if _changes_objectives(run, settings):
+        raise InputError(
+            f"The run's objectives are the {run.settings.over_scenarios} over its scenarios. To keep its trials for "
+            f"the {settings.over_scenarios}, use continuing(..., settings=) or the command's --from."
+        )
+    run.settings = settings
 
 
 def _checked_executor(executor: Any) -> Executor | None:

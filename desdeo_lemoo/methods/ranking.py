@@ -101,7 +101,7 @@ class RankingMethod(AdvisingMethod[RankingRequest, RankingResponse], AskTellMeth
         run, settings = self.run, replace(self.settings, certify=False)
         answering = self._answering(evaluator, rng, stop, settings)
         yield from self._from_baseline(answering.budget.for_search(confirms=False))
-        learn, ranker = partial(self._learn, run.rankings), ranker_for(settings, self.problem.space)
+        learn, ranker = partial(self._learn, run.rankings), ranker_for(settings, run.archive.space)
         run.question = yield from ranker.first_question(answering, run, self._goal(), learn)
         run.scale = scale_from_archive(run.archive, self.scale)
 
@@ -113,12 +113,12 @@ class RankingMethod(AdvisingMethod[RankingRequest, RankingResponse], AskTellMeth
         rankings = [*run.rankings, Ranking(run.question.rows, np.array(levels))] if levels else run.rankings
         settings.allowed_loss(self.scale)  # refuse a wrong tolerance before the search, not after it
         model, answering, goal = self._learn(rankings), self._answering(evaluator, rng, stop, settings), self._goal()
-        ranker = ranker_for(settings, self.problem.space)
+        ranker = ranker_for(settings, run.archive.space)
         favourite, question, searched = yield from ranker.follow(answering, run, goal, model, is_last)
 
         # A design that is no worse in any objective takes the favourite's place, if the explanation finds one.
         values = goal.scale.normalise(run.archive.mean_objectives(favourite))
-        stays = run.archive.noisy or not ranker.respects_dominance
+        stays = run.archive.noisy or bool(run.archive.space.scatters) or not ranker.respects_dominance
         beside = replace(goal, fitness=WorstLoss(values, np.ones(len(values))))
         answer = yield from answering.explain(beside, searched, favourite if stays else None)
         question = replace(
@@ -141,4 +141,4 @@ class RankingMethod(AdvisingMethod[RankingRequest, RankingResponse], AskTellMeth
         goal, rng = self._goal(), np.random.default_rng([self.seed, len(rankings), 1])
         shown = (np.array([self.run.archive.mean_objectives(row) for row in ranking.rows]) for ranking in rankings)
         ranked = [(self.scale.normalise(values), r.levels) for values, r in zip(shown, rankings, strict=True)]
-        return ranker_for(self.settings, self.problem.space).learn(ranked, goal, rng)
+        return ranker_for(self.settings, self.run.archive.space).learn(ranked, goal, rng)

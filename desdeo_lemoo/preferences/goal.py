@@ -46,6 +46,10 @@ class Goal:
         objectives, constraints = np.split(values, [len(self.scale.names)], axis=1)
         return np.hstack([self.scale.normalise(objectives), self._with_own(constraints, objectives)])
 
+    def own_margins(self, objectives: Floats) -> Floats:
+        """Those of the limits that the goal adds to the problem's constraints, for normalised objectives."""
+        return self._with_own(objectives[:, :0], self.scale.restore(objectives))
+
     def _with_own(self, constraints: Floats, objectives: Floats) -> Floats:
         """The problem's constraints, and then the goal's."""
         if self.ceiling is None:

@@ -11,6 +11,7 @@ from desdeo_lemoo.core.errors import InputError
 from desdeo_lemoo.core.inputs import as_number, listed
 from desdeo_lemoo.core.problem import Problem
 from desdeo_lemoo.core.scale import Scale
+from desdeo_lemoo.core.settings import Settings
 from desdeo_lemoo.core.space import Space
 from desdeo_lemoo.evaluation.result import MARKED_AS_FAILED, Evaluation, evaluation_of
 from desdeo_lemoo.evaluation.trials import Log, Purpose, State, Trial
@@ -18,15 +19,17 @@ from desdeo_lemoo.preferences.rankings import Ranking
 from desdeo_lemoo.runs.run import Run, empty_archive
 
 
-def carried_over(run: Run, problem: Problem, earlier: Mapping[str, Any]) -> Run:
+def carried_over(run: Run, problem: Problem, earlier: Mapping[str, Any], settings: Settings) -> Run:
     """Objectives and margins are derived anew from the outputs. `earlier` has the new variables' values until now."""
     change = _Change(run, problem, earlier)
-    archive = empty_archive(problem.space, change.scale, problem.constraint_names, problem.noisy)
+    archive = empty_archive(
+        problem.space, change.scale, problem.constraint_names, problem.noisy, settings.over_scenarios
+    )
     log = Log(archive, map(change.trial, run.log.entries))
     log.next_step()
     return Run(
         run.seed,
-        run.settings,
+        settings,
         log,
         change.scale,
         problem.constraint_names,
@@ -68,8 +71,9 @@ class _Change:
         old, new = self.run.scale, self.scale
         if old is None or new is None or old.names != new.names or (old.maximize != new.maximize).any():
             return []
-        moved = [(np.array([log.rows.get(self.old.numbers[row], -1) for row in r.rows]), r) for r in self.run.rankings]
-        return [Ranking(rows, r.levels) for rows, r in moved if (rows >= 0).all() and log.archive.succeeded(rows).all()]
+        moved = [([log.design_row(self.run.archive.numbers[row]) for row in r.rows], r) for r in self.run.rankings]
+        kept = [Ranking(np.array(rows), r.levels) for rows, r in moved if None not in rows]
+        return [ranking for ranking in kept if log.designs.succeeded(ranking.rows).all()]
 
     def _scale(self) -> Scale | None:
         """An end that the user once stated holds until the problem states another. Estimates are made anew."""

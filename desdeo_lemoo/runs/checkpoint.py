@@ -46,11 +46,11 @@ class _Stored:
 
     @classmethod
     def of(cls, run: Run, states: int) -> "_Stored":
-        return cls(run.archive.space, len(run.log.entries), run.log.entries[-1:], list(run.answers), states)
+        return cls(run.log.archive.space, len(run.log.entries), run.log.entries[-1:], list(run.answers), states)
 
     def is_start_of(self, run: Run) -> bool:
         same_log = run.log.entries[max(self.entries - 1, 0) : self.entries] == self.last_entry
-        return same_log and run.archive.space is self.space and run.answers[: len(self.answers)] == self.answers
+        return same_log and run.log.archive.space is self.space and run.answers[: len(self.answers)] == self.answers
 
 
 class Checkpoint:

@@ -6,6 +6,7 @@ import numpy as np
 
 from desdeo_lemoo.core.errors import RunFileError
 from desdeo_lemoo.core.problem import Problem
+from desdeo_lemoo.core.scenarios import scenario_names
 from desdeo_lemoo.core.space import Space
 from desdeo_lemoo.runs.run import Run
 
@@ -14,13 +15,16 @@ _WAY_ON = "To keep its trials for a changed problem, use continuing(..., problem
 
 def matched(problem: Problem, run: Run, name: object) -> Problem:
     """The problem with the run's own variables, which keep the scales that its answers were made on."""
-    saved, given, scale = run.archive.space, problem.space, run.scale
+    saved, given, scale = run.log.archive.space, problem.space, run.scale
     pairs: dict[str, tuple[Any, Any]] = {
         "variables": (saved.names, given.names),
         "lower bounds": (saved.lower, given.lower),
         "upper bounds": (saved.upper, given.upper),
         "kinds of variable": (_kinds(saved), _kinds(given)),
         "steps, off values or conditions": (_extras(saved), _extras(given)),
+        "scatter": tuple([f"{space.names[j]}: {s}" for j, s in space.scatters.items()] for space in (saved, given)),
+        "scenarios": (scenario_names(saved), scenario_names(given)),
+        "probabilities": tuple([] if space.probabilities is None else space.probabilities for space in (saved, given)),
         "log scales": ([v.log for v in saved.variables], problem.outputs and [v.log for v in given.variables]),
         "objectives": (scale and scale.names, problem.objective_names),
         "maximised objectives": (

@@ -23,10 +23,12 @@ from desdeo_lemoo.search.history import Generation
 
 
 def empty_archive(
-    space: Space, scale: Scale | None, constraint_names: tuple[str, ...] | None, noisy: bool | None
+    space: Space, scale: Scale | None, constraint_names: tuple[str, ...] | None, noisy: bool | None, over_scenarios: str
 ) -> Archive:
     constraints = None if constraint_names is None else len(constraint_names)
-    return Archive(space, 0 if scale is None else len(scale.names), constraints, noisy)
+    archive = Archive(space, 0 if scale is None else len(scale.names), constraints, noisy)
+    archive.worst_signs = scale.sign if scale is not None and over_scenarios == "worst" else None
+    return archive
 
 
 @dataclass(frozen=True)
@@ -82,7 +84,8 @@ class Run:
 
     @property
     def archive(self) -> Archive:
-        return self.log.archive
+        """The designs' results. With scenarios, those of the single runs are in the log's own archive."""
+        return self.log.designs
 
     @property
     def spent(self) -> int:

@@ -80,8 +80,8 @@ class Step:
         # A person sees an outage themselves, in a laboratory or when they try a design of their own.
         may_probe = not is_told and plan.task.kind != "evaluate"
         watches: list[Watch] = [
-            FailureWatch(evaluator, may_probe),
-            *[BandWatch(evaluator, run.constraint_names)] * may_probe,
+            FailureWatch(evaluator.of_runs, may_probe),
+            *[BandWatch(evaluator.of_runs, run.constraint_names)] * may_probe,
         ]
         self.proposer = Proposer(self.ledger, self._work(evaluator), watches)
         with self._guarded():

@@ -41,7 +41,7 @@ def header(states: int, token: str | None = None) -> bytes:
 def lines(run: Run, token: str | None = None) -> Iterator[bytes]:
     """A whole file."""
     yield header(1, token)
-    yield _line("space", StoredSpace.store(run.archive.space))
+    yield _line("space", StoredSpace.store(run.log.archive.space))
     yield from (_line("earlier", StoredEarlierAnswer.store(answer)) for answer in run.earlier_answers)
     yield from change_lines(run, 0, 0)
 
@@ -113,7 +113,7 @@ def _assembled(head: Json, entries: Iterator[Json]) -> Opened:
             case "trial":
                 trials.append(StoredTrial.model_validate(content).restore(space))
             case "answer":
-                answers.append(StoredAnswer.model_validate(content).restore(space))
+                answers.append(StoredAnswer.model_validate(content).restore(space.of_designs))
             case "earlier":
                 earlier.append(StoredEarlierAnswer.model_validate(content).restore())
             case "state":
@@ -124,7 +124,8 @@ def _assembled(head: Json, entries: Iterator[Json]) -> Opened:
         raise ValueError("its end is missing")
 
     state = StoredState.model_validate(last)
-    archive = empty_archive(space, state.scale.restore() if state.scale else None, state.constraint_names, state.noisy)
+    scale = state.scale.restore() if state.scale else None
+    archive = empty_archive(space, scale, state.constraint_names, state.noisy, state.settings.over_scenarios)
     in_step = [trial for trial in trials if state.task and trial.turn >= state.step_turn]
     log = Log(archive, trials[: len(trials) - len(in_step)])
     log.next_step()

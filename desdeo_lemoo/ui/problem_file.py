@@ -39,13 +39,15 @@ class _VariableTable(_Table):
     choices: list[bool | int | float | str] | None = Field(None, description="a list of names or numbers")
     step: float | None = Field(None, description="a number")
     off: float | None = Field(None, description="a number")
+    scatter: float | str | None = Field(None, description='a number, or text such as "+-1%"')
     unit: str | None = Field(None, description="text in quotes")
     when: str | None = Field(None, description='a condition in quotes, as in "dryer == vac"')
 
     def variable(self) -> Variable:
         given = [key for key, value in self if key not in ("unit", "when") and value is not None and value is not False]
-        if self.levels is not None and set(given) <= {"levels", "integer"}:
-            return Levels(self.levels, unit=self.unit, when=self.when)
+        common = self.model_dump(include={"scatter", "unit", "when"})
+        if self.levels is not None and set(given) <= {"levels", "integer", "scatter"}:
+            return Levels(self.levels, **common)
         if self.choices is not None and given == ["choices"]:
             return Choice(self.choices, unit=self.unit, when=self.when)
         if self.levels is not None or self.choices is not None:
@@ -57,8 +59,8 @@ class _VariableTable(_Table):
         if self.integer and (self.step is not None or self.off is not None):
             raise InputError("An integer has no 'step' or 'off'. Leave 'integer' out, and give it a step.")
         if self.integer:
-            return Integer(self.lower, self.upper, unit=self.unit, when=self.when)
-        return Real(self.lower, self.upper, log=self.log, step=self.step, off=self.off, unit=self.unit, when=self.when)
+            return Integer(self.lower, self.upper, **common)
+        return Real(self.lower, self.upper, log=self.log, step=self.step, off=self.off, **common)
 
 
 class _ProblemTable(_Table):
@@ -71,6 +73,9 @@ class _ProblemTable(_Table):
     constraints: _Texts = Field([], description='a list of texts, as in ["stress <= 250"]')
     units: dict[str, str] | None = Field(None, description='a table of texts, as in { mass = "kg" }')
     baseline: dict[str, bool | int | float | str] | None = Field(None, description="a table with a value per variable")
+    scenarios: list[dict[str, bool | int | float | str]] | None = Field(
+        None, description="a list of tables, as in [{ ambient = -20 }, { ambient = 85 }]"
+    )
     noisy: bool | None = Field(None, description="true or false")
     ideal: list[float] | dict[str, float] | None = Field(None, description="a number per objective")
     nadir: list[float] | dict[str, float] | None = Field(None, description="a number per objective")

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import norm
 
 from desdeo_lemoo import Bounds, Choice, LEMOOMethod, Levels, RankingMethod, Real, Settings, Simulation
 
@@ -31,18 +32,20 @@ PROBLEMS = {
     },
     "off": RANGES | {"variables": REALS | {"a": Real(0.3, 1, off=0)}, "constraints": ["count(a > 0, c > 0.9) <= 1"]},
     "formulas": RANGES | {"minimize": ["mass", "sag + 0 * a"], "constraints": ["abs(gap - 0.3) <= 0.2"]},
+    "scatter": RANGES | {"variables": REALS | {"a": Real(0, 1, scatter=0.01)}, "constraints": ["gap >= 0.1"]},
+    "scenarios": RANGES | {"scenarios": [{"wear": 0}, {"wear": 0.05}], "constraints": ["gap >= 0.1"]},
 }
 NOISY = ("noisy", "errors")
 PREFERENCES = ("reference", "limits", "set", "ranking", "paper")
 
 
-def truth(a, b, c):
+def truth(a, b, c, wear=0):
     c = 0.5 if c in ("half", None) else c
     common = (c - 0.5) ** 2
     return {
         "mass": (a - 0.2) ** 2 + (b - 0.2) ** 2 + common,
         "sag": (a - 0.8) ** 2 + (b - 0.8) ** 2 + common,
-        "gap": a - b,
+        "gap": a - b - wear,
     }
 
 
@@ -172,7 +175,14 @@ def test_budgets_results_winners_and_claims_hold(tmp_path, drive, kind, preferen
 
     # No design beats the answer.
     assert answer.feasible and answer.values["mass"] == truth(*map(answer.values.get, "abc"))["mass"]
-    rivals = method.archive.query("feasible" + f" and mass <= {MOST_MASS}" * (preference == "limits"))[["mass", "sag"]]
+    if kind == "scatter":
+        claim, true = answer.explanation.reliability, norm.cdf((answer.values["gap"] - 0.1) / 0.01)
+        assert true >= max(claim.lower_bound or 0, 0.9) and claim.samples <= (trials.purpose == "test").sum()
+        return
+    rivals = method.archive.query("feasible" + f" and mass <= {MOST_MASS}" * (preference == "limits"))
+    if kind == "scenarios":  # only what has worked in both counts
+        rivals = rivals[rivals.groupby(list("abc")).wear.transform("nunique") == 2]
+    rivals = rivals[["mass", "sag"]]
     assert not (rivals < answer.objectives - 1e-9).all(axis=1).any()
     if preference in ("reference", "set") and kind not in ("no ranges", "finite"):
         assert rivals.max(axis=1).min() >= answer.objectives.max() - 1e-5

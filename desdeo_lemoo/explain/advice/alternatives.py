@@ -16,10 +16,13 @@ GRID, MOST_COMPARED = 200, 5000
 """Dominance is checked on one design per cell of a grid over the objectives."""
 
 
-def alternatives(goal: Goal, solution: int, tolerance: Floats) -> list[int]:
-    """Each strikes another balance that no evaluated design beats, or is as good by other means."""
+def alternatives(goal: Goal, solution: int, tolerance: Floats, reserves: Floats) -> list[int]:
+    """Each strikes another balance that no evaluated design beats, or is as good by other means.
+
+    It has the `reserves` that scatter needs in the constraints.
+    """
     archive = goal.archive
-    rows = goal.order(archive.rows[archive.feasible(archive.rows)])
+    rows = goal.order(archive.rows[archive.feasible(archive.rows) & (archive.constraints >= reserves).all(axis=1)])
     if len(rows) == 0:
         return []
     fitness = goal.scores(np.append(solution, rows))[1]

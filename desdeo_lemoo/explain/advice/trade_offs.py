@@ -8,6 +8,7 @@ from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.core.pareto import nondominated
 from desdeo_lemoo.core.scale import Scale
 from desdeo_lemoo.evaluation.archive import Archive
+from desdeo_lemoo.explain.builds.reliability import Reliability, reserves_of
 from desdeo_lemoo.explain.design import Design, has_few_digits, printed_value, variable_table, with_unit
 from desdeo_lemoo.explain.regions.region import SharedSpace
 from desdeo_lemoo.explain.wording.document import Block, Printable, joined
@@ -98,11 +99,17 @@ def price(changes: Floats, objective: int) -> Floats:
 
 
 def best_trade_off(
-    archive: Archive, scale: Scale, solution: Design, objective: int, limits: tuple[Limit, ...]
+    archive: Archive,
+    scale: Scale,
+    solution: Design,
+    objective: int,
+    limits: tuple[Limit, ...],
+    reliability: Reliability | None = None,
 ) -> TradeOff:
     """Of the non-dominated designs that gain about a step in the objective, the one that loses least for it.
 
-    It meets the `limits`, or misses one by no more than the solution does.
+    It meets the `limits`, or misses one by no more than the solution does. It keeps the margins that the solution's
+    `reliability` needs, and is not simply better, as the designs are that scatter has ruled out.
     """
     space, rows = archive.space, archive.rows[archive.feasible(archive.rows)]
     values, errors = archive.objectives[rows], np.zeros(len(rows))
@@ -112,6 +119,9 @@ def best_trade_off(
     gains = -changes[:, objective]
     room = margins(limits, scale.normalise(np.vstack([solution.objectives, values])))
     real = (room[1:] >= np.minimum(room[0], 0)).all(axis=1)
+    if reliability is not None:
+        real &= (archive.constraints[rows] >= reserves_of(reliability, solution)).all(axis=1)
+        real &= (changes > LEAST_GAIN).any(axis=1)
     real[real] = nondominated(changes[real])
     real &= (gains >= LEAST_GAIN) & (gains * scale.range[objective] >= STANDARD_ERRORS * errors)
     if not real.any():

@@ -30,9 +30,10 @@ def fewest_samples(level: float, target: float = GOOD_SHARE) -> int:
     return int(np.ceil(np.log(level) / np.log(target)))
 
 
-def strongest_target(samples: int, level: float) -> float:
-    """The highest whole percentage, up to `GOOD_SHARE`, that these samples show if none is a miss."""
-    return min(float(np.floor(100 * level ** (1 / samples))) / 100, GOOD_SHARE) if samples > 0 else 0.0
+def strongest_target(samples: int, level: float, most: float = GOOD_SHARE) -> float:
+    """`most`, or else the highest whole percentage that these samples show if none is a miss."""
+    shown = level ** (1 / samples) if samples > 0 else 0.0
+    return most if shown >= most else float(np.floor(100 * shown)) / 100
 
 
 def clopper_pearson(good: int, drawn: int, level: float) -> float:
@@ -54,13 +55,13 @@ class BinomialTest:
     ends_at: int
 
     @classmethod
-    def planned(cls, budget: int, level: float, *, ends_early: bool) -> "BinomialTest | None":
+    def planned(cls, budget: int, level: float, *, ends_early: bool, most: float = GOOD_SHARE) -> "BinomialTest | None":
         """The strongest test within a budget and a level, or None if it could show nothing worth saying.
 
         Unless it `ends_early`, a test that can no longer pass goes on for the sake of its bound.
         """
-        target = strongest_target(budget, level)
-        if target < LEAST_PRECISION:
+        target = strongest_target(budget, level, most)
+        if target < min(LEAST_PRECISION, most):
             return None
         allowed = _most_misses(budget, target, level)
         # Further samples that allow no further miss would only make it harder to pass.

@@ -129,8 +129,8 @@ class _Draws:
         new = set(list(queue)[queued:])
         for request in requests:
             self.requests.append(request)
-            self._is_repeat.append(request not in new)
-            new.discard(request)
+            self._is_repeat.append(request.parts[0] not in new)
+            new.discard(request.parts[0])
 
     def samples(self) -> tuple[Rows, int]:
         """The rows that count, and how many more may come.

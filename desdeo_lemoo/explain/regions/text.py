@@ -15,6 +15,7 @@ from desdeo_lemoo.explain.wording.numbers import exact, number
 MOST_SHOWN = 10
 """Variables that a printed answer has room for."""
 BY_THE_MODELS = "What stops each side is by the models."
+SINGLE_VALUES = "Many of these ranges are one exact value, so the rule says nothing of parts that scatter."
 
 # The reasons for a missing certificate that more evaluations would remove.
 TEST_TOO_SMALL = f"that takes a test of {fewest_samples(ERROR_ALLOWANCE)} runs or more"
@@ -97,4 +98,12 @@ def claim(region: Region, rule: Rule | None, tester: str | None) -> str:
     promise = f"at least 95%, tested on {region.samples:,} fresh runs" if rule is None else rule.promise
     confidence = "; 95% confidence" if rule is None or rule.evidence == "samples" else ""
     text = f"IF every variable is in its range below THEN good ({promise}{confidence})."
-    return f"Certified: {text}" if region.certified else f"{text} This is not certified: {reason}."
+    text = f"Certified: {text}" if region.certified else f"{text} This is not certified: {reason}."
+    return f"{text} {SINGLE_VALUES}" if has_single_values(region) else text
+
+
+def has_single_values(region: Region) -> bool:
+    """Whether half or more of the variables that could scatter have no room at all."""
+    space = region.space
+    numbers = [j for j in space.free if space.variables[j].ordered and region.status[j] not in ("unused", "off")]
+    return 0 < len(numbers) <= 2 * (region.lower == region.upper)[numbers].sum()

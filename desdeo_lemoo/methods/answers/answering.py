@@ -10,6 +10,8 @@ from desdeo_lemoo.evaluation.evaluator import Evaluating, Evaluator
 from desdeo_lemoo.evaluation.imports import ImportCheck
 from desdeo_lemoo.explain.advice.alternatives import alternatives
 from desdeo_lemoo.explain.answer import OUT_OF_DATE, Answer
+from desdeo_lemoo.explain.builds.reliability import Reliability
+from desdeo_lemoo.explain.builds.scenarios import ScenarioResults
 from desdeo_lemoo.explain.descriptions import in_user_units
 from desdeo_lemoo.explain.design import Design
 from desdeo_lemoo.explain.explainer import MOST_DRIFT, Explainer
@@ -21,6 +23,7 @@ from desdeo_lemoo.explain.regions.claims import Claim, Examiner
 from desdeo_lemoo.explain.regions.text import TEST_PUT_OFF, TEST_UNPAID
 from desdeo_lemoo.explain.solution import DRIFT, TIE, Solution, best_design
 from desdeo_lemoo.methods.answers.budget import LEAST_BUDGET, SEARCH_TIME_SHARE, Budget
+from desdeo_lemoo.methods.answers.building import Builder
 from desdeo_lemoo.methods.parts import Parts
 from desdeo_lemoo.models.learners.rule_learners import rule_learner
 from desdeo_lemoo.models.learners.rules import learn_rules
@@ -28,6 +31,7 @@ from desdeo_lemoo.preferences.goal import Goal
 from desdeo_lemoo.runs.step import Stop
 from desdeo_lemoo.search.confirmation import confirmed_best
 from desdeo_lemoo.search.loop import Ending, Searched
+from desdeo_lemoo.search.state import Search
 from desdeo_lemoo.search.stopping import Stopping
 
 
@@ -50,9 +54,11 @@ class Answering:
         self.evaluator, self.archive, self.parts = evaluator, evaluator.archive, parts
         self.settings, self.constraint_names, self.rng, self.stop = parts.search.settings, names, rng, stop
         # The published rules take the place of our further ones.
-        self.budget = Budget(evaluator, self.settings, solutions, limited, parts.groups is None, is_brief)
+        further, by_runs = parts.groups is None, parts.leads_with_one_scenario
+        self.budget = Budget(evaluator, self.settings, solutions, limited, further, is_brief, by_runs)
         self._earlier = earlier if self.settings.is_thrifty else ()
-        self._imports = ImportCheck(evaluator)
+        self._imports, self._allowance = ImportCheck(evaluator), Allowance()
+        self._built: dict[int, Reliability | None] = {}
 
     def is_stopped(self) -> str | None:
         """By the user, or because the search has had its share of the time."""
@@ -64,26 +70,48 @@ class Answering:
 
     def stopping(self) -> Stopping | None:
         settled = [answer.design.row for answer in self._earlier if answer.ended_by == Ending.SETTLED]
-        return self.budget.stopping(not self._earlier, np.array(settled, int))
+        return self.budget.stopping(not self._earlier, NO_ROWS if self.budget.building else np.array(settled, int))
 
     def check_imports(self, goal: Goal) -> Evaluating[None]:
         """If the goal's best design has only an imported result, run it."""
-        if self.parts.checks_imports and not self.archive.noisy:  # a noisy problem's design is run afresh anyway
+        # A noisy problem's design is run afresh anyway, and the best in one scenario is not the answer.
+        if self.parts.checks_imports and not self.archive.noisy and goal.archive is self.archive:
             names = (*goal.scale.names, *self.archive.constraint_names(self.constraint_names))
             yield from self._imports.of_winner(goal.order, names)
 
-    def settle(self, searched: Searched) -> Evaluating[int | None]:
-        """See to imports and noise once the search is over. On a noisy problem it gives the confirmed design's row."""
+    def settle(self, searched: Searched, goal: Goal) -> Evaluating[int | None]:
+        """See to imports, noise, scatter and scenarios once the search is over.
+
+        It gives the design's row if that is not simply the goal's best.
+        """
         evaluator, search = self.evaluator.share(0 if self.stop() else self.evaluator.remaining), searched.search
         yield from self.check_imports(search.goal)
         if self.budget.confirmation and searched.ended_by != Ending.EXHAUSTION:
-            yield from evaluator.look_for_noise(search.best)
-        if not (self.budget.explanation or self.budget.solutions):  # a free worker would have nothing to do
-            yield from evaluator.until_quiet()
+            yield from (evaluator if search.archive is self.archive else evaluator.of_runs).look_for_noise(search.best)
+        if self.budget.building or not (self.budget.explanation or self.budget.solutions):
+            yield from evaluator.until_quiet()  # a free worker would have nothing to do
         search.observe()
+        if self.budget.building or search.archive is not self.archive:
+            return (yield from self._build(search, goal))
         if not self.archive.noisy:
             return None
         return (yield from confirmed_best(evaluator, search.goal, self.budget.confirmation, self.rng, search.landscape))
+
+    def builder(self, goal: Goal) -> Builder:
+        examiner = Examiner(self.evaluator, self.rng, self.settings.batch, self.stop, self._allowance)
+        names = self.archive.constraint_names(self.constraint_names)
+        return Builder(goal, examiner, self.settings, names, self.archive.space.scatters)
+
+    def _build(self, search: Search, goal: Goal) -> Evaluating[int | None]:
+        builder = self.builder(goal)
+        row = yield from builder.build(search, self.budget, self.is_stopped)
+        self._built[row] = builder.reliability
+        if self.archive.noisy:
+            yield from self.evaluator.repeat(row, self.budget.confirmation)
+        elif not builder.scatters:
+            yield from self.check_imports(goal)
+            return None
+        return row
 
     def explain(
         self,
@@ -98,10 +126,17 @@ class Answering:
         `untested` says why nothing may be evaluated. The test of an `earlier` answer is kept if it serves this one.
         """
         archive, settings, evaluator = self.archive, self.settings, self.budget.for_explanation()
-        row = best_design(goal) if solution is None else solution
-        shown = Solution(goal, row, settings.allowed_loss(goal.scale), may_move=solution is None)
+        row, reliability = best_design(goal) if solution is None else solution, None
+        if archive.space.scatters:
+            builder = self.builder(goal)
+            row = solution = builder.best_evaluated() if solution is None else solution
+            if (reliability := self._built.get(row)) is None:
+                test = builder.test_of(min(self.budget.units, self.evaluator.remaining))
+                reliability = builder.with_cost((yield from builder.assessed(archive.designs[row], test)), row)
+                evaluator = self.budget.for_explanation()
+        shown = Solution(goal, row, settings.allowed_loss(goal.scale), solution is None, reliability)
         names = archive.constraint_names(self.constraint_names)
-        examiner = Examiner(evaluator, self.rng, settings.batch, self.stop, Allowance())
+        examiner = Examiner(evaluator, self.rng, settings.batch, self.stop, self._allowance)
         explainer = Explainer(shown, examiner, (*goal.scale.names, *names))
         current = [
             a for a in reversed(self._earlier) if a.explanation.region.lower_bound and OUT_OF_DATE not in a.notes
@@ -112,20 +147,20 @@ class Answering:
             goodness = Goodness(archive, answer.scale, answer.objectives, old.region.tolerance)
             if shown.is_served_by(Claim(old.region.cut_box, goodness, 0.0, "models"), drift):
                 explainer.go_on_from(old, goodness)
-                examiner.allowance.left = old.allowance or examiner.allowance.left
+                examiner.allowance.left = min(old.allowance or 1, examiner.allowance.left)
                 break
         if untested is None and settings.certify and (evaluator.remaining or not settings.is_thrifty):
             effort = self.budget.effort(evaluator.remaining, explainer.useful_probes)
             yield from explainer.investigate(effort, rule_learner(settings.learner))
 
-        population: Rows = NO_ROWS if searched is None else searched.search.population
+        population = searched.search.population if searched and searched.search.archive is archive else NO_ROWS
         if len(population) == 0:
             population = goal.order(archive.rows)[: settings.population_size]
         may_evaluate = untested is None and settings.certify and not self.stop()
         explanation = yield from explainer.explanation(population, untested or self._why_untested(), may_evaluate)
         if searched is not None and self.parts.groups is not None:
             explanation = self._as_published(explanation, *self.parts.groups(searched.search), population)
-        others = alternatives(goal, shown.row, explanation.region.tolerance)
+        others = alternatives(goal, shown.row, explanation.region.tolerance, shown.reserves)
         return Answer(
             scale=goal.scale,
             design=shown.design,
@@ -136,6 +171,7 @@ class Answering:
             failed=sum(result.failure is not None for result in self.evaluator.ledger.results()),
             notes=tuple(self._imports.notes(shown.row) if self.parts.checks_imports and not untested else ()),
             ended_by="budget" if searched is None else searched.ended_by,
+            scenarios=ScenarioResults.of(goal, shown.row, names, shown.reserves),
             history=() if searched is None else tuple(searched.history),
         )
 
@@ -146,8 +182,9 @@ class Answering:
             return "the run was stopped before the test"
         if self.settings.is_thrifty and self.settings.total_budget and not self.budget.explanation:
             return TEST_PUT_OFF
-        if not self.budget.explanation and self.evaluator.ledger.spent_before == 0:
-            return f"the budget went to the search, and a test needs a budget of {LEAST_BUDGET} or more"
+        if not (self.budget.explanation or self.budget.building or self.evaluator.ledger.spent_before):
+            least = LEAST_BUDGET * self.archive.runs_per_design
+            return f"the budget went to the search, and a test needs a budget of {least} or more"
         return TEST_UNPAID
 
     def _as_published(

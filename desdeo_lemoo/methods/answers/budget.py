@@ -14,13 +14,14 @@ from desdeo_lemoo.evaluation.evaluator import Evaluator
 from desdeo_lemoo.evaluation.trials import Purpose
 from desdeo_lemoo.explain.advice.probing import NOISY_RUNS
 from desdeo_lemoo.explain.effort import Effort
-from desdeo_lemoo.explain.regions.binomial import ERROR_ALLOWANCE, GOOD_SHARE, fewest_samples
+from desdeo_lemoo.explain.regions.binomial import ERROR_ALLOWANCE, GOOD_SHARE, LEAST_PRECISION, fewest_samples
 from desdeo_lemoo.explain.regions.certify import LAST_LEVEL
 from desdeo_lemoo.runs.run import Run
 from desdeo_lemoo.search.sampling import first_sample_size
 from desdeo_lemoo.search.state import patience
 from desdeo_lemoo.search.stopping import Stopping
 
+LEAST_TEST = fewest_samples(ERROR_ALLOWANCE, LEAST_PRECISION)
 SIDE_BUDGET = 2000
 """For a task beside the answers when the settings have no budget, and the most that the ranges may take."""
 
@@ -76,6 +77,14 @@ CONFIRMING_SHARE, FEWEST_CONFIRMING, MOST_CONFIRMING = 0.09, 3, 40
 NOISY_EXPLANATION_SHARE, NOISY_TEST = 0.12, 21
 """With noise, every evaluation of the search still pays, so the explanation gets less; but enough to show 85%."""
 
+# Scatter and scenarios.
+UNITS_SHARE, MOST_UNITS_SHARE = 0.2, 0.45
+"""For the test of built units, which comes before the ranges'. It has enough to show the reliability if it can."""
+MOST_UNITS = 110
+FOR_SCATTER, PER_SCENARIO, PER_AXIS = 10, 4, 3
+"""Runs to get from the nominal best design to one that can be built. A large budget gives them twice over."""
+BUILDING_SHARE, BUILDING_SHARE_WITH_SCENARIOS, LARGE_SHARE = 0.35, 0.5, 0.2
+
 # Other preferences.
 SET_SHARE, MOST_PER_SOLUTION = 0.6, 40
 """For a set of solutions, out of what one certificate leaves."""
@@ -109,7 +118,9 @@ def for_ranking(run: Run, spent_on_estimate: int = 0) -> int | None:
     share = _of_turn(RANKING_SHARES, 0 if is_first else len(run.rankings) + 1)
     if settings.is_thrifty:
         size = max(run.archive.space.dimension / USUAL_AXES, 1)
-        most = int(size * FIRST_QUESTION) if is_first else int(size * PER_RANKING) + LEAN_CERTIFICATE * settings.certify
+        tests = LEAN_CERTIFICATE * settings.certify * (1 + bool(run.archive.space.scatters))
+        most = int(size * FIRST_QUESTION) if is_first else int(size * PER_RANKING) + tests + _to_build(run.archive)
+        most *= run.archive.runs_per_design
         return min(spent_on_estimate + min(most, _of_total(run, share)), AUTO_BUDGET)
     if not is_first or settings.total_budget is None:
         return settings.most_per_answer
@@ -118,11 +129,14 @@ def for_ranking(run: Run, spent_on_estimate: int = 0) -> int | None:
 
 
 def left_for_searches(run: Run) -> int:
-    settings, total = run.settings, run.settings.total_budget or 0
+    settings, size = run.settings, run.archive.runs_per_design
+    total = (settings.total_budget or 0) // size
     if run.left is None:
         return MAX_BUDGET
     has_test = settings.is_thrifty and settings.certify and total >= LEAST_BUDGET
-    return max(run.left - has_test * (LAST_CERTIFICATE if total >= LEAST_TOTAL_FOR_CERTIFICATE else LAST_TEST), 0)
+    return max(
+        run.left - has_test * size * (LAST_CERTIFICATE if total >= LEAST_TOTAL_FOR_CERTIFICATE else LAST_TEST), 0
+    )
 
 
 def _of_turn(shares: tuple[float, ...], turn: int) -> float:
@@ -144,6 +158,21 @@ def _to_converge(dimension: int) -> int:
     return 60 + 5 * dimension
 
 
+def _to_build(archive: Archive, by_runs: bool = False) -> int:
+    """In designs."""
+    size, axes = archive.runs_per_design, PER_AXIS * archive.space.dimension
+    runs = bool(archive.space.scatters) * (FOR_SCATTER + axes) + by_runs * (PER_SCENARIO * size + axes)
+    return math.ceil(runs / size)
+
+
+def _for_units(total: int, settings: Settings) -> int:
+    """A dialogue with a total budget leaves a weak test to the design that is chosen."""
+    needed = fewest_samples(LAST_LEVEL * ERROR_ALLOWANCE, max(settings.reliability, GOOD_SHARE))
+    count = min(max(needed, min(int(UNITS_SHARE * total), MOST_UNITS)), int(MOST_UNITS_SHARE * total))
+    is_weak = count < (needed if settings.is_thrifty and settings.total_budget else LEAST_TEST)
+    return 0 if is_weak or not settings.certify else count
+
+
 class Budget:
     """Of one answer. What the later parts need is kept from the search. Each part gets its share as an evaluator."""
 
@@ -155,13 +184,25 @@ class Budget:
         limited: bool = False,
         further: bool = True,
         is_brief: bool = False,
+        by_runs: bool = False,
     ) -> None:
-        """A search that `is_brief` need not converge before a test is worth its cost."""
+        """A search that `is_brief` need not converge before a test is worth its cost.
+
+        One `by_runs` runs only the first scenario. All else is counted in designs that are run in every scenario.
+        """
         self.evaluator, self._settings, self._batch = evaluator, settings, settings.batch
         total, dimension = evaluator.remaining, evaluator.archive.space.dimension
-        divided = partial(_for_explanation, dimension=dimension)
-        if settings.is_thrifty:
-            divided = partial(_for_lean_explanation, search=PER_RANKING if is_brief else _to_converge(dimension))
+        self._searching, archive = evaluator.of_runs if by_runs else evaluator, evaluator.archive
+        self._size = archive.runs_per_design if by_runs else 1
+        self.units = _for_units(total, settings) if archive.space.scatters else 0
+        needed, left = _to_build(archive, by_runs), total - self.units
+        most = (BUILDING_SHARE_WITH_SCENARIOS if by_runs else BUILDING_SHARE) * left
+        self.building = needed and max(int(min(most, max(needed, min(2 * needed, LARGE_SHARE * left)))), 1)
+        total -= self.units + self.building
+        search = (PER_RANKING if is_brief and settings.is_thrifty else _to_converge(dimension)) // self._size
+        divided = partial(_for_lean_explanation, search=search)
+        if not settings.is_thrifty:
+            divided = partial(_for_explanation, search=search, dimension=dimension, may_be_small=not self.units)
         self._may_go_further = further and 1 < dimension <= MOST_VARIABLES_FOR_FURTHER
         self.region, self.further = divided(total) if settings.certify else (0, 0)
         # A set comes first. The rest is divided like a budget of its own, but keeps the test that this one had.
@@ -169,7 +210,7 @@ class Budget:
         self.solutions = min(int(SET_SHARE * (total - test)), MOST_PER_SOLUTION * (solutions - 1))
         region, more = divided(total - self.solutions)
         self.region, self.further = min(max(region, test), self.region), min(more, self.further) * further
-        self.limits = int(LIMITS_SHARE * (total - self.explanation - self.solutions)) * limited
+        self.limits = int(LIMITS_SHARE * (total - self.explanation - self.solutions)) * (limited and not self.building)
 
     @property
     def explanation(self) -> int:
@@ -185,12 +226,18 @@ class Budget:
 
     def for_search(self, share: float = 1.0, confirms: bool = True) -> Evaluator:
         """This share of what the search has left, in whole batches. Noise that comes to light changes it."""
-        evaluator, explanation = self.evaluator, self.explanation
+        evaluator, explanation = self._searching, self.explanation
         if evaluator.archive.noisy:
             explanation = min(explanation, max(int(NOISY_EXPLANATION_SHARE * self._own_total), NOISY_TEST))
-        kept = explanation + self.solutions + self.limits + confirms * self.confirmation
+        kept = explanation + self.solutions + self.limits + self.units + self.building
+        kept = self._size * kept + confirms * self.confirmation * (self._size if evaluator.archive.noisy else 1)
         left = max(evaluator.remaining - kept, int(not evaluator.archive.any_succeeded))
         return evaluator.share(min(math.ceil(share * left / self._batch) * self._batch, left))
+
+    def for_building(self) -> Evaluator:
+        """It may have some of what a search has left, and always enough to run one design in all scenarios."""
+        kept = self.explanation + self.solutions + self.units + self.evaluator.archive.noisy * self.confirmation
+        return self.evaluator.share(min(max(self.evaluator.remaining - kept, 1), 2 * self.building))
 
     def for_ranges(self, share: float) -> Evaluator:
         most = int(share * _for_corners(self._settings, self.evaluator.archive))
@@ -219,7 +266,7 @@ class Budget:
 
     @property
     def _own_total(self) -> int:
-        return self.evaluator.budget - self.solutions - self.limits
+        return self.evaluator.budget - self.solutions - self.limits - self.units - self.building
 
 
 def effort(available: int, probes: int, allowance: float, noisy: bool = False, has_further: bool = False) -> Effort:
@@ -245,11 +292,11 @@ def _for_lean_explanation(total: int, search: int) -> tuple[int, int]:
     return (min(LEAN_CERTIFICATE + spare // 4, LEAST_FOR_LEAN_FURTHER) if spare >= 0 else 0), 0
 
 
-def _for_explanation(total: int, dimension: int) -> tuple[int, int]:
+def _for_explanation(total: int, search: int, dimension: int, may_be_small: bool) -> tuple[int, int]:
     """For the region, and for the further rules."""
-    spare = total - _to_converge(dimension)
+    spare = total - search
     if spare < LEAST_CERTIFICATE:
-        return max(round(SMALL_SHARE * total), LEAST_EXPLANATION) if total >= LEAST_BUDGET else 0, 0
+        return max(round(SMALL_SHARE * total), LEAST_EXPLANATION) if total >= LEAST_BUDGET and may_be_small else 0, 0
     region = min(max(int(CERTIFICATE_SHARE * total), USUAL_CERTIFICATE), 450 + 10 * dimension, spare)
     affordable = 1 < dimension <= MOST_VARIABLES_FOR_FURTHER and total >= 300 + 20 * dimension
     return region, min(int(FURTHER_SHARE * total), MOST_FURTHER) if affordable else 0

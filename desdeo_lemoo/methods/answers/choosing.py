@@ -14,7 +14,9 @@ from desdeo_lemoo.evaluation.evaluator import Evaluator
 from desdeo_lemoo.evaluation.ledger import at_once
 from desdeo_lemoo.evaluation.means import DesignMeans
 from desdeo_lemoo.explain.answer import Answer
-from desdeo_lemoo.explain.design import Design
+from desdeo_lemoo.explain.builds.reliability import reserves_of
+from desdeo_lemoo.explain.builds.scenarios import ScenarioResults
+from desdeo_lemoo.explain.design import Centre, Design
 from desdeo_lemoo.explain.tables.answer import with_findings
 from desdeo_lemoo.explain.tables.findings import table_findings
 from desdeo_lemoo.methods.answers.answering import Answering
@@ -73,15 +75,20 @@ def chosen_answer(run: Run, problem: Problem, declared: Scale, reference: Any, u
     )
     answering = Answering(Evaluator.without_budget(goal.archive), parts, run.constraint_names, rng, Stop())
     with single_threaded_blas():
-        answer = at_once(answering.explain(goal, solution=best, untested=untested))
+        answer = at_once(answering.explain(goal, solution=None if archive.space.scatters else best, untested=untested))
+        best = answer.design.row
         has_rules = bool(answer.explanation.rules) and not archive.noisy and _models_vouch(goal, best, answer)
         findings = table_findings(goal, means, best, settings.allowed_loss(scale), widen, rng)
     design, *others = (Design.at(archive, means.rows[d.row]) for d in (answer.design, *answer.alternatives))
     noise = dict(zip(scale.names, LEAST_RANGE * means.standard_error, strict=True))
     hints = tuple(hint for hint in answer.explanation.hints if hint.gain > noise[hint.objective])
-    explanation = replace(answer.explanation, hints=hints)
+    centre = answer.explanation.centre
+    centre = centre and Centre.at(archive, scale, means.rows[centre.design.row])
+    explanation = replace(answer.explanation, hints=hints, centre=centre)
     explanation = explanation if has_rules else replace(explanation, rules=(), families=())
     answer = replace(answer, design=design, alternatives=tuple(others), explanation=explanation)
+    names, reserves = archive.constraint_names(run.constraint_names), reserves_of(explanation.reliability, design)
+    answer = replace(answer, scenarios=ScenarioResults.of(replace(goal, archive=archive), design.row, names, reserves))
     return with_findings(among_given(answer, run, problem, means, point), findings, archive)
 
 

@@ -26,12 +26,7 @@ def completed(answer: Answer, run: Run, problem: Problem, **fields: Any) -> Answ
     archive, design = run.archive, answer.design
     rows = np.array([a.design.row for a in (*run.answers, answer)])
     scale = replace(scale_from_archive(archive, answer.scale, rows), estimation_cost=answer.scale.estimation_cost)
-    outputs = archive.mean_outputs(design.row)
-    limited = (
-        [None] * len(design.constraints)
-        if problem.outputs is None
-        else problem.outputs.limited_values(design.variables, outputs)
-    )
+    outputs, limited = _outputs_and_limited(answer, run, problem)
     margins = zip(archive.constraint_names(run.constraint_names), limited, design.constraints.tolist(), strict=True)
     baseline = None if problem.baseline is None else archive.find(problem.baseline)
     answer = replace(
@@ -54,6 +49,26 @@ def completed(answer: Answer, run: Run, problem: Problem, **fields: Any) -> Answ
     return replace(answer, **fields)
 
 
+def _outputs_and_limited(answer: Answer, run: Run, problem: Problem) -> tuple[dict[str, Any], list[float | None]]:
+    """The outputs, and the value that each constraint limits. One that differs by scenario is taken where it binds."""
+    design, scenarios, formulas = answer.design, answer.scenarios, problem.outputs
+    outputs = run.archive.mean_outputs(design.row)
+    if formulas is None or design.failure is not None:
+        return outputs, [None] * len(design.constraints)
+    if scenarios is None:
+        return outputs, formulas.limited_values(design.variables, outputs)
+    runs, tightest = problem.space.in_scenarios(design.variables), scenarios.constraints.argmin(axis=0).tolist()
+    limited = [formulas.limited_values(runs[s], scenarios.outputs[s])[i] for i, s in enumerate(tightest)]
+    names = dict(zip(formulas.constraint_names, tightest, strict=True))
+    for constraint in sorted(
+        (c for c in formulas.constraints if c.text in names),
+        key=lambda c: -design.constraints[formulas.constraint_names.index(c.text)],
+    ):
+        own = scenarios.outputs[names[constraint.text]]
+        outputs |= {name: own[name] for name in constraint.names if name in own}
+    return outputs, limited
+
+
 def with_outlook(answer: Answer, searched: Searched, rng: np.random.Generator) -> Answer:
     """A search that has stopped gaining speaks only for the place where it is. The models must speak for the rest."""
     search, row = searched.search, answer.design.row
@@ -67,7 +82,7 @@ def with_outlook(answer: Answer, searched: Searched, rng: np.random.Generator) -
 
 
 def aside_note(archive: Archive) -> list[str]:
-    if not (count := len(archive.aside) - len(archive.withdrawn)):
+    if not (count := len(archive.unused) - len(archive.withdrawn)):
         return []
     results = "One result is" if count == 1 else f"{count:,} results are"
     return [
@@ -76,7 +91,7 @@ def aside_note(archive: Archive) -> list[str]:
 
 
 def _band_notes(run: Run) -> list[str]:
-    names = np.array(run.archive.constraint_names(run.constraint_names))[thin_bands(run.archive)]
+    names = np.array(run.archive.constraint_names(run.constraint_names))[thin_bands(run.archive.runs)]
     return [
         f"No design has met {name} with any room to spare. If it is an equality written as tolerance - abs(h), the "
         f"search may not follow it, and this design may be far from the best. {REMEDY}"

@@ -58,7 +58,7 @@ class ValueRanker:
         yield from answering.evaluator.alongside(answering.check_imports(Goal(run.archive, goal.scale, model.costs)))
         share, parts, stop = answering.budget.for_search(), answering.parts.search, answering.should_stop_search
         searched = yield from search_for_values(share, goal.scale, model.costs, parts, answering.rng, stop)
-        favourite = yield from answering.settle(searched)
+        favourite = yield from answering.settle(searched, searched.search.goal)
         pool = on_offer(searched.search.goal)
         if favourite is None:
             favourite = int(Goal(run.archive, goal.scale, model.costs).order(pool)[0])

@@ -11,7 +11,7 @@ from desdeo_lemoo.evaluation.evaluator import Evaluator
 from desdeo_lemoo.evaluation.imports import unchecked
 from desdeo_lemoo.evaluation.ledger import at_once
 from desdeo_lemoo.evaluation.means import DesignMeans
-from desdeo_lemoo.evaluation.trials import Trial
+from desdeo_lemoo.evaluation.trials import Purpose, Trial
 from desdeo_lemoo.explain.answer import OUT_OF_DATE, Answer
 from desdeo_lemoo.explain.design import Design
 from desdeo_lemoo.explain.goodness import Goodness, WorstLoss
@@ -41,7 +41,7 @@ def revise(
 
     While a step is unfinished, its own answer will take them in. With `anew`, the latest is always given anew.
     """
-    rows = np.flatnonzero(np.isin(run.archive.numbers, [entry.number for entry in entries]))
+    rows = run.archive.rows_with([entry.number for entry in entries])
     if run.decision is not None and len(rows):
         chosen = Design.at(run.archive, run.decision.design.row)
         run.decision = replace(run.decision, design=chosen) if run.archive.succeeded(chosen.row) else None
@@ -55,9 +55,11 @@ def revise(
     if run.task is not None or not archive.any_succeeded:
         return
 
-    goal = _goal(last, run)
+    goal = goal_behind(last, run)
     best = best_design(goal)
-    if archive.noisy:
+    if archive.space.scatters:  # one run says nothing of a design's units
+        best = last.design.row
+    elif archive.noisy:
         best = best_evaluated(goal, Landscape(goal)) if is_spoilt else last.design.row
     is_beaten = best in rows and best not in archive.replicates(last.design.row)
     if is_beaten and not is_spoilt and problem.model is not None and len(unchecked(run.log, np.array([best]))):
@@ -65,7 +67,7 @@ def revise(
     elif is_beaten or is_spoilt or not last.design.is_current(archive):
         again = answering(Evaluator.without_budget(archive), run.generator(), Stop(), run.settings, last.stated)
         untested = "nothing was evaluated since the results changed"
-        solution, earlier = best if archive.noisy else None, None if is_spoilt else last
+        solution, earlier = best if archive.noisy and not archive.space.scatters else None, None if is_spoilt else last
         answer = at_once(again.explain(goal, solution=solution, untested=untested, earlier=earlier))
         same = {name: getattr(last, name) for name in ("reference", "stated", "steering", "preference")}
         means = DesignMeans.of(archive)
@@ -79,8 +81,14 @@ def with_note(answer: Answer, note: str, **fields: object) -> Answer:
 
 
 def _is_spoilt(answer: Answer, run: Run, corrected: Rows) -> bool:
-    """By another result for its design, or by a poor one in its region, which its test may have counted as good."""
+    """By another result for its design, or by a poor one in its region, which its test may have counted as good.
+
+    Any unit of a test may have counted for its reliability.
+    """
     archive, region = run.archive, answer.explanation.region
+    purposes = (run.log.trials[archive.numbers[row]].purpose for row in corrected)
+    if answer.explanation.reliability and answer.explanation.reliability.samples and Purpose.TEST in purposes:
+        return True
     goodness = Goodness(archive, answer.scale, answer.objectives, region.tolerance)
     is_refuted = answer.feasible and (region.contains(archive.designs[corrected]) & ~goodness(corrected)).any()
     return bool(is_refuted or not answer.design.is_current(archive) or answer.design.row in archive.withdrawn)
@@ -93,7 +101,7 @@ def _marked(answer: Answer, run: Run) -> Answer:
     )
 
 
-def _goal(answer: Answer, run: Run) -> Goal:
+def goal_behind(answer: Answer, run: Run) -> Goal:
     """A ranking's favourite gives way only to a design that is no worse in any objective than it was thought to be."""
     scale = scale_from_archive(run.archive, answer.scale)
     if answer.stated is not None:

@@ -33,9 +33,12 @@ def solve(
     """
     solver = _Solver(answering, goal_for)
     searched = yield from solver.search(known_scale, reuse_archive)
-    solution = yield from answering.settle(searched)
-    answer = yield from answering.explain(searched.search.goal, searched, solution)
-    found_at = solver.evaluations_until(answer.design.row)
+    goal = searched.search.goal
+    if goal.archive is not answering.archive:
+        goal = goal_for(scale_from_archive(answering.archive, known_scale()))
+    solution = yield from answering.settle(searched, goal)
+    answer = yield from answering.explain(goal, searched, solution)
+    found_at = None if answering.budget.building else solver.evaluations_until(answer.design.row)
     scale = replace(answer.scale, estimation_cost=answer.scale.estimation_cost + solver.spent_on_ranges)
     log = answering.evaluator.log
     has_searched = any(entry.purpose is Purpose.SEARCH for entry in log.entries[log.step_start :])
@@ -47,23 +50,28 @@ def solve(
             searched.ended_by == Ending.SETTLED and solver.stopping.is_hurried
         )
         answer = replace(answer, ended_by=Ending.SHARE) if is_cut else answer
-    return with_outlook(answer, searched, answering.rng) if solution is None else answer
+    return with_outlook(answer, searched, answering.rng) if solution is None and found_at is not None else answer
 
 
 class _Solver:
     def __init__(self, answering: Answering, goal_for: Callable[[Scale], Goal]) -> None:
-        self.answering, self.goal_for, self.archive = answering, goal_for, answering.archive
-        self.budget, self._should_stop, self._spent_before = (
-            answering.budget,
-            answering.should_stop_search,
-            answering.evaluator.spent,
-        )
+        self.answering, self.budget, self._should_stop = answering, answering.budget, answering.should_stop_search
+        self.archive, self._runs = self.budget.for_search().archive, answering.evaluator.of_runs
+        self._goal_for, self._spent_before = goal_for, self._runs.spent
+        # What the first scenario lacks in each objective, if the search runs no other.
+        self._offsets = 0.0 if self.archive is answering.archive else answering.archive.offsets()  # type: ignore[attr-defined]
         self.corners = CornerSearch(answering.parts.auxiliary, answering.rng, self._should_stop)
         self.spent_on_ranges, self.stopping = 0, answering.stopping()
 
-    def search(self, known_scale: Callable[[], Scale], reuse_archive: bool) -> Evaluating[Searched]:
+    def goal_for(self, scale: Scale) -> Goal:
+        return replace(self._goal_for(scale.shifted(self._offsets)), archive=self.archive, scale=scale)
+
+    def search(self, declared: Callable[[], Scale], reuse_archive: bool) -> Evaluating[Searched]:
+        def known_scale() -> Scale:
+            return declared().shifted(-self._offsets)
+
         scale = known_scale()
-        is_first = scale.estimation_cost <= self.answering.evaluator.spent  # the estimate was paid for by this answer
+        is_first = scale.estimation_cost <= self._runs.spent  # the estimate was paid for by this answer
         if not scale.complete:
             share = self.budget.for_ranges(FIRST_ESTIMATE)
             scale = yield from self._for_ranges(self.corners.explore(share, known_scale))
@@ -94,12 +102,12 @@ class _Solver:
     def evaluations_until(self, row: int) -> int:
         """Of this answer's."""
         later = int(self.archive.costs[self.archive.replicates(row)[0] + 1 :].sum())
-        return max(self.answering.evaluator.spent - later, 0) if self.archive.costs[row] else 0
+        return max(self._runs.spent - later, 0) if self.archive.costs[row] else 0
 
     def _for_ranges(self, work: Evaluating[Result]) -> Evaluating[Result]:
-        before = self.answering.evaluator.spent
+        before = self._runs.spent
         result = yield from work
-        self.spent_on_ranges += self.answering.evaluator.spent - before
+        self.spent_on_ranges += self._runs.spent - before
         return result
 
     def _stage(
@@ -107,7 +115,7 @@ class _Solver:
     ) -> Evaluating[Searched]:
         answering, goal = self.answering, self.goal_for(scale)
         yield from answering.evaluator.alongside(answering.check_imports(goal))
-        before = answering.evaluator.spent - self._spent_before
+        before = self._runs.spent - self._spent_before
         searched = yield from run_search(
             self.budget.for_search(share),
             goal,
@@ -120,7 +128,9 @@ class _Solver:
         )
         self.corners.landscape, first = searched.search.landscape, len(history)
         history += [
-            generation._replace(generation=first + i, evaluations=before + generation.evaluations)
+            generation._replace(
+                generation=first + i, evaluations=before + generation.evaluations * self.archive.runs_per_design
+            )
             for i, generation in enumerate(searched.history)
         ]
         return searched

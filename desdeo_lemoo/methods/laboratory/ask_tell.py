@@ -125,7 +125,7 @@ class AskTellMethod(BaseMethod[Request, Response]):
         run.log = copy.deepcopy(run.log)
         run.end_step()
         if not run.archive.any_succeeded:
-            raise InputError("There is no answer yet, as no design has results.")
+            raise InputError(f"There is no answer yet, as no design has results.{run.archive.when_complete}")
         if reference is None and (reference := self._aim()) is None:
             raise InputError("No preference has been given yet: pass a reference point to answer_so_far().")
         untested = "nothing was evaluated for this answer"
@@ -171,7 +171,7 @@ class AskTellMethod(BaseMethod[Request, Response]):
             if result is None:
                 log.withdraw(number)
                 continue
-            if log.rows.get(number) in ranked and State.after(result) is not State.DONE:
+            if log.design_row(number) in ranked and State.after(result) is not State.DONE:
                 raise InputError(f"Design {number} was offered for a ranking, which needs its results. Withdraw it.")
             old = log.trials[number].result
             log.record(number, dataclasses.replace(result, cost=1 if old is None else old.cost))

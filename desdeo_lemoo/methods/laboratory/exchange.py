@@ -117,7 +117,7 @@ def column_names(run: Run, problem: Problem) -> tuple[str, ...]:
 
 def _refuse_doubtful_choices(run: Run, designs: Floats) -> None:
     """An array holds a choice's index. If the choices are numbers, only our own arrays are sure to mean that."""
-    space = run.archive.space
+    space = run.archive.runs.space
     for name, variable in zip(space.names, space.variables, strict=True):
         labels = [] if variable.ordered else [variable.label(i) for i in range(int(variable.upper) + 1)]
         is_doubtful = any(not isinstance(label, str) and label != i for i, label in enumerate(labels))

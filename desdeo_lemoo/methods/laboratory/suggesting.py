@@ -4,6 +4,7 @@ import copy
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -30,6 +31,7 @@ from desdeo_lemoo.explain.wording.numbers import rounded
 from desdeo_lemoo.methods.answers.choosing import best_of, fitness_for
 from desdeo_lemoo.methods.exports import PREDICTED, UNCERTAINTY, with_units
 from desdeo_lemoo.methods.laboratory import exchange
+from desdeo_lemoo.methods.laboratory.robust_runs import robust_runs
 from desdeo_lemoo.methods.posthoc.external import PostHocMethod
 from desdeo_lemoo.methods.posthoc.logs import Imported, as_tables
 from desdeo_lemoo.models.predictor import Predictor
@@ -111,12 +113,17 @@ class Laboratory:
             raise InputError(f"Name each variable that is fixed, as in {{'T': 70}} or --fix T=70, unlike {fixed!r}.")
         run, space = self.given.run, self.given.problem.space
         on_offer = holding(space, fixed) if fixed else space
-        archive, pending = run.archive, np.reshape(self.log.pending, (-1, len(space.names)))
+        archive, pending = run.archive.runs, np.reshape(self.log.pending, (-1, len(space.names)))
         rng, first = np.random.default_rng([run.seed, len(archive), len(pending)]), self._untried_baseline(pending)
-        first = first[on_offer.holds(first)]
+        first = first[on_offer.of_designs.holds(first[:, : len(run.archive.space.names)])][:count]
+        leads = [BASELINE] * len(first)
         with single_threaded_blas():
             scale = estimated_scale(archive, self.given.declared(self.reference), rng)
             goal = Goal(archive, scale, fitness_for(self.reference, scale, run.settings))
+            if not fixed and len(first) == 0:
+                first, leads = robust_runs(
+                    replace(goal, archive=run.archive), count, pending, run.settings.reliability, rng
+                )
             designs = np.vstack(
                 [first, self._proposed(goal, on_offer, count - len(first), np.vstack([pending, first]), rng)]
             )
@@ -131,10 +138,10 @@ class Laboratory:
             if space.dimension and archive.succeeded(archive.rows).sum() >= first_sample_size(space):
                 predictor, points, means = Predictor(goal), space.encode(designs), DesignMeans.of(archive)
                 forecast, behind = Forecast(*predictor.results(points)), predictor.outputs_behind(points)
+                for table in (forecast.values, forecast.deviations, *chain(*behind.values())):
+                    table[~space.locates(designs)] = np.nan  # these models know only the first scenario
                 why = reasons(designs, forecast, goal, int(means.rows[best_of(means, goal)]))
-        added = pd.DataFrame(self._predictions(forecast, behind)).assign(
-            **{WHY: [BASELINE] * len(first) + why[len(first) :]}
-        )
+        added = pd.DataFrame(self._predictions(forecast, behind)).assign(**{WHY: leads + why[len(first) :]})
         own = exchange.column_names(run, self.given.problem)
         values = pd.DataFrame(map(space.values, designs), dtype=object).infer_objects()
         return values, added.set_axis(list(unique_names([*own, *added.columns])[len(own) :]), axis=1)
@@ -150,7 +157,7 @@ class Laboratory:
             log.open(design, Purpose.OWN)
         # A descent needs many batches in a row, and nothing but the table lasts from one to the next.
         parts = SearchParts(Settings(resolution=BY_HAND)).with_steps(descents=False)
-        evaluator = Evaluator(Ledger(log, len(pending) + count))
+        evaluator = Evaluator(Ledger(log, len(pending) + count)).of_runs
         search = run_search(evaluator, replace(goal, archive=log.archive), parts, rng, resumes=True)
         with suppress(EvaluationError):  # every design that there is has failed
             designs = np.vstack(
@@ -165,14 +172,10 @@ class Laboratory:
         return designs
 
     def _untried_baseline(self, pending: Floats) -> Floats:
-        baseline = self.given.problem.baseline
-        if (
-            baseline is None
-            or self.given.run.archive.find(baseline) is not None
-            or (pending == baseline).all(axis=1).any()
-        ):
-            return pending[:0]
-        return baseline[None]
+        """In each scenario."""
+        problem, taken = self.given.problem, np.vstack([self.given.run.archive.runs.designs, pending])
+        runs = pending[:0] if problem.baseline is None else problem.space.in_scenarios(problem.baseline)
+        return runs[[not (taken == run).all(axis=1).any() for run in runs]]
 
     def _predictions(self, forecast: Forecast, behind: dict[str, tuple[Floats, Floats]]) -> dict[str, list[float]]:
         """For the objectives, and the outputs that are limited or `behind` a formula, in digits worth having."""

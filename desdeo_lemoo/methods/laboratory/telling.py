@@ -199,7 +199,9 @@ def _distances(space: Space, design: Floats, others: Floats) -> Floats:
     """The largest difference in any variable, as a share of its range. Another choice is never near."""
     apart = np.abs(space.encode(others) - space.encode(design))
     distances = np.where(space.unordered & (apart > 0), np.inf, apart).max(axis=1, initial=0)
-    return np.where(space.locates(others) == space.locates(design[None]), distances, np.inf)
+    own = len(space.of_designs.names)
+    is_alike = (space.locates(others) == space.locates(design[None])) & (others == design)[:, own:].all(axis=1)
+    return np.where(is_alike, distances, np.inf)
 
 
 def _rounding(designs: Floats) -> Floats:

@@ -135,7 +135,7 @@ class PostHocMethod(BaseMethod):
             run.scale = replace(run.scale, units=replace(outputs, stated_units=units).units | outputs.units)
         if log.ruled_out and not is_whole:
             run.constraint_names = (*(run.constraint_names or ()), MARKED)
-            run.log = Log(empty_archive(run.archive.space, run.scale, run.constraint_names, None))
+            run.log = Log(empty_archive(run.archive.space, run.scale, run.constraint_names, None, "worst"))
             log.evaluations = [
                 replace(e, constraints=np.append(e.constraints, -1.0 if i in log.ruled_out else 0.0))
                 for i, e in enumerate(log.evaluations)
@@ -144,7 +144,7 @@ class PostHocMethod(BaseMethod):
         numbers = [run.log.open(result.design, Purpose.OWN, result).number for result in log.evaluations]
         self._places = dict(zip(numbers, log.places, strict=True))
         run.end_step()
-        rows = {i: row for i in sorted(log.ruled_out) if (row := run.log.rows.get(numbers[i])) is not None}
+        rows = {i: row for i in sorted(log.ruled_out) if (row := run.log.design_row(numbers[i])) is not None}
         if wrong := [i for i, row in rows.items() if run.archive.feasible(row)]:
             raise InputError(
                 f"The results disagree with the problem: {log.places[wrong[0]]} is marked as not feasible, but meets "
@@ -153,7 +153,9 @@ class PostHocMethod(BaseMethod):
 
     def explain(self, reference: Any) -> Answer:
         if not self.run.archive.any_succeeded:
-            raise InputError(" ".join(["None of the designs has results.", *self._log.report]))
+            raise InputError(
+                " ".join([f"None of the designs has results.{self.run.archive.when_complete}", *self._log.report])
+            )
         if self.problem.model is not None:
             answer = self._complete(
                 Plan(Task("explain"), partial(self._certified, reference), self.settings.most_per_answer)
@@ -195,7 +197,8 @@ class PostHocMethod(BaseMethod):
                     f"{self._places.get(archive.numbers[rows[0]], 'one design')}, {fault}. "
                     "Check the columns, their units and signs, or leave the problem out."
                 )
-        return among_given((yield from answering.explain(goal(), solution=best())), run, self.problem, means, point)
+        solution = None if archive.space.scatters else best()
+        return among_given((yield from answering.explain(goal(), solution=solution)), run, self.problem, means, point)
 
 
 def _from_arrays(source: Any) -> Results:

@@ -13,8 +13,8 @@ from desdeo_lemoo.core.scale import Scale
 from desdeo_lemoo.ecosystem.preferences import as_preference
 from desdeo_lemoo.ecosystem.protocol import BaseRequest, ReferencePointPreference, SimplePlotRequest, dimensions_data
 from desdeo_lemoo.evaluation.archive import Archive, Failures
-from desdeo_lemoo.explain.answer import Answer, estimation_note, named_values
-from desdeo_lemoo.explain.design import Design
+from desdeo_lemoo.explain.answer import Answer, estimation_note
+from desdeo_lemoo.explain.design import Design, named_values
 from desdeo_lemoo.explain.explanation import RuleSetExplanation
 from desdeo_lemoo.preferences.preference import Preference, Situation, StatedPreference
 from desdeo_lemoo.preferences.reference_point import ReferencePoint

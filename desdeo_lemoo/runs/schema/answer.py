@@ -8,6 +8,7 @@ from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.core.space import Space
 from desdeo_lemoo.evaluation.archive import Failures
 from desdeo_lemoo.explain.answer import Answer, Margin, Steering, Uncertainty
+from desdeo_lemoo.explain.builds.scenarios import ScenarioResults
 from desdeo_lemoo.explain.preference import LearntPreference, PreferenceNode
 from desdeo_lemoo.preferences.kinds import KINDS
 from desdeo_lemoo.preferences.preference import StatedPreference
@@ -67,6 +68,16 @@ class StoredUncertainty(Mirror, stores=Uncertainty):
     noise: Floats
 
 
+class StoredScenarios(Mirror, stores=ScenarioResults):
+    names: tuple[str, ...]
+    objectives: Floats
+    constraints: Floats
+    outputs: tuple[dict[str, Any], ...]
+    over: str
+    limiting: str
+    by: str | None
+
+
 class StoredAnswer(Mirror, stores=Answer):
     number: NonNegativeInt
     scale: StoredScale
@@ -94,6 +105,7 @@ class StoredAnswer(Mirror, stores=Answer):
     stated: StoredStatedPreference | None = None
     unmet: tuple[str, ...] = ()
     left: NonNegativeInt | None = None
+    scenarios: StoredScenarios | None = None
 
     def restore(self, space: Space | None = None) -> Answer:
         fields = self.inner(space)

@@ -1,6 +1,6 @@
 """The stored form of a design and of its explanation."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import NonNegativeInt
 
@@ -8,7 +8,8 @@ from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.core.space import Space
 from desdeo_lemoo.core.variables import Label
 from desdeo_lemoo.explain.advice.trade_offs import TradeOff
-from desdeo_lemoo.explain.design import Design
+from desdeo_lemoo.explain.builds.reliability import FailingLimit, Reliability
+from desdeo_lemoo.explain.design import Centre, Design
 from desdeo_lemoo.explain.explanation import RuleSetExplanation
 from desdeo_lemoo.explain.families import Family
 from desdeo_lemoo.explain.obstacles import BindingLimit, Obstacles
@@ -132,6 +133,35 @@ class StoredObstacles(Mirror, stores=Obstacles):
     at_barrier: bool
 
 
+class StoredFailingLimit(Mirror, stores=FailingLimit):
+    name: str
+    misses: NonNegativeInt
+    expected: float | None
+    causes: dict[str, float]
+
+
+class StoredReliability(Mirror, stores=Reliability):
+    required: float
+    scatter: dict[str, str]
+    lower_bound: float | None
+    samples: NonNegativeInt
+    share_good: float | None
+    expected: float | None
+    limits: tuple[StoredFailingLimit, ...]
+    loosen: dict[str, str]
+    tighten: dict[str, str]
+    means: dict[str, float]
+    cost: dict[str, float] | None
+    nominal_share: float | None
+    reserves: tuple[float, ...]
+    scenarios: NonNegativeInt
+
+
+class StoredCentre(Mirror, stores=Centre):
+    design: StoredDesign
+    values: dict[str, Any]
+
+
 class StoredExplanation(Mirror, stores=RuleSetExplanation):
     """The variables are stored once for the run."""
 
@@ -149,3 +179,6 @@ class StoredExplanation(Mirror, stores=RuleSetExplanation):
     obstacles: StoredObstacles | None = None
     noisy: bool = False
     allowance: float | None = None
+    reliability: StoredReliability | None = None
+    centre: StoredCentre | None = None
+    sits_on: tuple[str, ...] = ()

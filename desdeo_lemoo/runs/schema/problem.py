@@ -21,6 +21,8 @@ class StoredSpace(Record):
     """Each has its `kind`, and the arguments of that public class."""
     constraints: tuple[str, ...] = ()
     table: Floats | None = None
+    scenarios: Floats | None = None
+    probabilities: Floats | None = None
 
     @classmethod
     def store(cls, space: Space) -> "StoredSpace":

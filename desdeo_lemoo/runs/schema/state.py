@@ -29,6 +29,8 @@ class StoredSettings(Record):
     solutions: int | None = None
     tolerance: float | tuple[float, ...] | dict[str, float]
     certify: bool
+    reliability: float = 0.95
+    over_scenarios: str = "worst"
     n_jobs: int
     batch_size: int | None
     timeout: float | None
@@ -108,7 +110,7 @@ class StoredState(Record):
             run,
             settings=StoredSettings.store(run.settings),
             own_code=tuple(name for name in MAY_BE_CODE if not isinstance(getattr(run.settings, name), str | None)),
-            noisy=run.archive.declared_noisy,
+            noisy=run.log.archive.declared_noisy,
             step_turn=run.log.step_turn,
         )
 

@@ -51,6 +51,7 @@ def scale_from_archive(archive: Archive, scale: Scale, on_front: Rows = NO_ROWS)
     stated = scale.stated
     if stated.complete:
         return scale
+    archive = archive.with_estimates()
     worked = archive.rows[archive.succeeded(archive.rows)]
     seen, feasible = spread_out(archive), worked[archive.feasible(worked)]
     if len(feasible) == 0:  # nothing is known of the front yet

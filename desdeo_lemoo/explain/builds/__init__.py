@@ -1,0 +1,1 @@
+"""What becomes of a design when its units scatter, and in each scenario."""

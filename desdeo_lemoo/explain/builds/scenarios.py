@@ -1,0 +1,68 @@
+"""A design's results in each scenario, and the one that limits it."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from desdeo_lemoo.core.arrays import Floats
+from desdeo_lemoo.core.scale import Scale
+from desdeo_lemoo.core.scenarios import scenario_names
+from desdeo_lemoo.evaluation.scenarios import ScenarioArchive
+from desdeo_lemoo.explain.wording.document import Block, Table
+from desdeo_lemoo.explain.wording.numbers import number
+from desdeo_lemoo.preferences.goal import Goal
+
+BINDS = 0.25
+"""A constraint's least margin is nearly none if it is under this share of how much it differs between scenarios."""
+MOST_SHOWN = 12
+
+
+@dataclass(frozen=True, eq=False)
+class ScenarioResults:
+    """Each array has a row per scenario, in the user's units."""
+
+    names: tuple[str, ...]
+    objectives: Floats
+    constraints: Floats
+    """The margins, which hold at 0 or above."""
+    outputs: tuple[dict[str, Any], ...]
+    over: str
+    """Whether the answer's objectives are the "worst" or the "mean" of these."""
+    limiting: str
+    """The scenario in which a constraint binds, or else the one in which the design does worst."""
+    by: str | None
+    """That constraint."""
+
+    @classmethod
+    def of(cls, goal: Goal, row: int, constraint_names: tuple[str, ...], reserves: Floats) -> "ScenarioResults | None":
+        """None without scenarios, or if the design failed in one. `reserves` are the margins that scatter needs."""
+        archive = goal.archive
+        if not isinstance(archive, ScenarioArchive) or not archive.succeeded(row):
+            return None
+        sweeps = [archive.in_each_scenario(each) for each in archive.replicates(row) if archive.succeeded(each)]
+        values = np.mean([[run.values for run in sweep] for sweep in sweeps], axis=0)
+        objectives, margins = np.split(values, [archive.objective_count], axis=1)
+        margins = margins + archive.runs.tolerances
+        spread = np.ptp(margins, axis=0)
+        room = np.where(spread > 0, (margins.min(axis=0) - reserves) / (spread + 1e-300), np.inf)
+        limiting, by = goal.fitness(goal.scale.normalise(objectives)).argmax(), None
+        if (room < BINDS).any():
+            limiting, by = margins[:, room.argmin()].argmin(), constraint_names[room.argmin()]
+        names, over = scenario_names(archive.runs.space), "mean" if archive.runs.worst_signs is None else "worst"
+        return cls(names, objectives, margins, tuple(run.outputs for run in sweeps[0]), over, names[limiting], by)
+
+    def summary(self) -> str:
+        why = "where it does worst" if self.by is None else f"where {self.by} is tightest"
+        return (
+            f"It was run in all {len(self.names)} scenarios. The objectives are the {self.over} of them, and the "
+            f"constraints the worst. The scenario that limits it is {self.limiting}, {why}."
+        )
+
+    def blocks(self, scale: Scale) -> list[Block]:
+        rows = [
+            [name, *(number(value, size / 1e4) for value, size in zip(values, scale.range, strict=True))]
+            for name, values in zip(self.names, self.objectives, strict=True)
+        ]
+        table = Table(["Scenario", *map(scale.title, scale.names)], rows)
+        return [self.summary(), *([table] if len(rows) <= MOST_SHOWN else [])]

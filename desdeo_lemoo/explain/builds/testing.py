@@ -1,0 +1,92 @@
+"""Build fresh units of a design, and count those that work. Nothing here rests on a model."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+from scipy.special import bdtr
+
+from desdeo_lemoo.core.arrays import Floats, Mask
+from desdeo_lemoo.core.scale import Scale
+from desdeo_lemoo.core.scatter import Scatter
+from desdeo_lemoo.evaluation.evaluator import Evaluating
+from desdeo_lemoo.evaluation.ledger import Request
+from desdeo_lemoo.evaluation.trials import Purpose
+from desdeo_lemoo.explain.builds.reliability import REFUTED, FailingLimit, Reliability
+from desdeo_lemoo.explain.regions.binomial import BinomialTest
+from desdeo_lemoo.explain.regions.claims import Examiner
+from desdeo_lemoo.preferences.limits import Limit
+
+FAILED = "the run itself fails"
+
+
+def planned_test(samples: int, level: float, required: float, ends_early: bool) -> BinomialTest | None:
+    """If it `ends_early`, that is at the miss which refutes the required share."""
+    test = BinomialTest.planned(samples, level, ends_early=False, most=required)
+    if test is None:
+        return None
+    refuting = int((bdtr(np.arange(test.samples), test.samples, required) < REFUTED).sum())
+    return replace(test, ends_at=max(test.samples - refuting, test.misses_allowed) + 1 if ends_early else test.samples)
+
+
+class UnitTest:
+    """`names` are those of the constraints. The `limits` are on objectives that `scale` has normalised."""
+
+    def __init__(self, examiner: Examiner, names: tuple[str, ...], limits: tuple[Limit, ...], scale: Scale) -> None:
+        self.examiner, self.evaluator, self.archive = examiner, examiner.evaluator, examiner.evaluator.archive
+        self.names, self._limits, self._scale = (*names, *(limit.text for limit in limits), FAILED), limits, scale
+
+    def run(
+        self, untested: Reliability, design: Floats, scatters: Mapping[int, Scatter], test: BinomialTest
+    ) -> Evaluating[Reliability]:
+        """The units are all drawn first, and count in that order. One that breaks a known constraint needs no run."""
+        evaluator, space = self.evaluator, self.archive.space
+        units = space.units(design, scatters, self.examiner.rng.random((test.samples, len(scatters))))
+        units = space.as_measured(units, design, scatters)
+        known = space.known_margins(units)
+        broken = np.array([~(known.get(name, np.zeros(len(units))) >= 0) for name in self.names]).T
+        broken[:, -1] = ~np.isfinite(units).all(axis=1)
+        requests: list[Request | None] = []
+        while len(requests) < len(units) and not self.examiner.should_stop():
+            if test.is_over(~self._results(requests, broken)[0].any(axis=1)):
+                break
+            wanted = range(len(requests), min(len(requests) + self.examiner.batch, len(units)))
+            for i in wanted:
+                requests += [None] if broken[i].any() else evaluator.submit(units[[i]], Purpose.TEST, as_built=True)
+            if len(requests) < wanted.stop:
+                break
+            yield from evaluator.until_a_worker_is_free()
+        yield from evaluator.wait(list(filter(None, requests)))
+        missed, objectives = self._results(requests, broken)
+        if len(missed) == 0:
+            return untested
+        bound, good = self.examiner.allowance.judge(test, ~missed.any(axis=1)), test.counted(~missed.any(axis=1))
+        counts = missed[: len(good)].sum(axis=0).tolist()
+        names = self._scale.names if objectives else ()
+        return replace(
+            untested,
+            lower_bound=bound,
+            samples=len(good),
+            share_good=float(good.mean()),
+            limits=tuple(FailingLimit(name, n, None, {}) for name, n in zip(self.names, counts, strict=True) if n),
+            means={name: float(np.mean([values[i] for values in objectives])) for i, name in enumerate(names)},
+        )
+
+    def _results(self, requests: list[Request | None], broken: Mask) -> tuple[Mask, list[Floats]]:
+        """The limits that each unit misses, up to the first without a result. One made differently is left out."""
+        missed, objectives = [], []
+        for request, misses in zip(requests, broken.copy(), strict=False):
+            if request is not None:
+                if self.evaluator.ledger.is_pending(request) or not any(run.number for run in request.parts):
+                    break
+                if len(rows := self.evaluator.rows_of([request], as_asked=True)) == 0:
+                    continue
+                result = self.archive.evaluation(rows[0])
+                misses[-1] = result.failure is not None
+                if result.failure is None:
+                    objectives.append(result.objectives)
+                    values = self._scale.normalise(result.objectives[None])
+                    own = [limit.margin(values)[0] for limit in self._limits]
+                    misses[:-1] = np.append(result.constraints + self.archive.tolerances, own) < 0
+            missed.append(misses)
+        return np.reshape(missed, (-1, len(self.names))).astype(bool), objectives

@@ -1,0 +1,1 @@
+"""Designs that work as they are built, and in every scenario."""
