@@ -10,10 +10,12 @@ from pydantic import TypeAdapter
 
 from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.core.scale import Scale
+from desdeo_lemoo.core.space import Space
 from desdeo_lemoo.evaluation.archive import Archive, Failures
 from desdeo_lemoo.explain.advice.trade_offs import TradeOff, best_trade_off
+from desdeo_lemoo.explain.builds.reliability import Reliability
 from desdeo_lemoo.explain.builds.scenarios import ScenarioResults
-from desdeo_lemoo.explain.design import Centre, Design, named_values, objective_table
+from desdeo_lemoo.explain.design import NOT_TESTED, Centre, Design, named_values, objective_table
 from desdeo_lemoo.explain.explanation import RuleSetExplanation
 from desdeo_lemoo.explain.preference import LearntPreference
 from desdeo_lemoo.explain.wording.document import Block, Printable, Table, joined
@@ -205,6 +207,11 @@ class Answer(Printable):
             text += f" Steps left: {self.steering.steps_left}."
         return text + self._outlook() + _ENDINGS.get(self.ended_by, "")
 
+    def verdict(self) -> list[str]:
+        """The headline, and what is known of the design's built units."""
+        reliability = self.explanation.reliability
+        return [self.headline(), *([] if reliability is None else [reliability.summary()])]
+
     def remarks(self) -> list[str]:
         """Sentences on how the numbers came about."""
         remarks = [estimation_note(self.scale)] if self.scale.estimated else []
@@ -240,7 +247,7 @@ class Answer(Printable):
             columns["Waypoint"] = self.steering.waypoint
         columns |= {"Ideal": self.scale.ideal, "Nadir": self.scale.nadir}
         remarks = " ".join([*self._against_baseline(), *self.remarks()])
-        return [self.headline(), objective_table(self.scale, columns), *self._margin_blocks(), *filter(None, [remarks])]
+        return [*self.verdict(), objective_table(self.scale, columns), *self._margin_blocks(), *filter(None, [remarks])]
 
     def _outlook(self) -> str:
         if self.found_at is None:
@@ -283,15 +290,28 @@ class Answer(Printable):
     def blocks(self) -> list[Block]:
         learnt = [] if self.preference is None else self.preference.blocks()
         built = [*self.build_blocks(), *filter(None, [self.explanation.edge_warning()])]
-        return [*self.summary_blocks(), *built, *self.explanation.blocks(), *learnt]
+        return [*self.summary_blocks(), *built, *self.explanation.finding_blocks(), *learnt]
 
     def build_blocks(self) -> list[Block]:
         """How the design does in each scenario, and as it is built."""
         reliability = self.explanation.reliability
         return [
             *(() if self.scenarios is None else self.scenarios.blocks(self.scale)),
-            *(() if reliability is None else reliability.blocks(self.scale.units)),
+            *(() if reliability is None else reliability.details(self.scale.units)),
         ]
+
+
+def reliability_at(design: Design, answer: Answer | None) -> Reliability | None:
+    """An answer's claim is for its own design only, and for as long as the answer stands."""
+    if answer is None or OUT_OF_DATE in answer.notes or not np.array_equal(design.variables, answer.design.variables):
+        return None
+    return answer.explanation.reliability
+
+
+def about_units(space: Space, design: Design, answer: Answer | None) -> str:
+    """What is known of a design's built units, beside this answer. It is empty if nothing scatters."""
+    reliability = reliability_at(design, answer)
+    return NOT_TESTED * bool(space.scatters) if reliability is None else reliability.summary()
 
 
 def trade_offs(answer: Answer, archive: Archive) -> list[TradeOff]:

@@ -20,6 +20,8 @@ from desdeo_lemoo.explain.wording.numbers import exact, number, rounded
 FEW_DECIMALS = 6
 DERIVED_DIGITS = 13
 """These drop the noise of the arithmetic from a variable that follows from an equality."""
+NOT_TESTED = "Its results are for exact values. How many of its built units would work is NOT TESTED."
+"""Where variables scatter, of any design but an answer's own."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -168,6 +170,8 @@ class WhatIf(Printable):
         elif self.best is not None:
             verdict += f" It is {'inside' if self.in_region else 'outside'} the region"
             verdict += f", and {'within' if self.good else 'beyond'} the tolerance." if self.feasible else "."
+        is_other = self.best is None or not np.array_equal(self.variables, self.best.variables)
+        verdict += f" {NOT_TESTED}" * bool(self.space.scatters and self.feasible and is_other)
         return [verdict, objective_table(self.scale, self._objective_columns())]
 
     def _objective_columns(self) -> dict[str, Floats]:

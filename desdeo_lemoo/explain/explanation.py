@@ -19,7 +19,14 @@ from desdeo_lemoo.explain.families import Family
 from desdeo_lemoo.explain.obstacles import Obstacles
 from desdeo_lemoo.explain.ranges import FROM_POPULATION, Ranges
 from desdeo_lemoo.explain.regions.region import Region
-from desdeo_lemoo.explain.regions.text import MOST_SHOWN, claim, meaning_of_good, region_blocks
+from desdeo_lemoo.explain.regions.text import (
+    MOST_SHOWN,
+    SINGLE_VALUES,
+    WITHOUT_SCATTER,
+    claim,
+    meaning_of_good,
+    region_blocks,
+)
 from desdeo_lemoo.explain.rules import Rule
 from desdeo_lemoo.explain.sensitivity import Sensitivity
 from desdeo_lemoo.explain.wording.document import Block, Items, Printable, Table, joined
@@ -86,7 +93,7 @@ class RuleSetExplanation(Printable):
 
     def details(self) -> Printable:
         """Everything that was found, with every variable, to print or to show in a notebook."""
-        parts = [self.obstacles, self.sensitivity, *self.hints]
+        parts = [self.reliability, self.obstacles, self.sensitivity, *self.hints]
         blocks = [*self.region_blocks(whole=True), *self.rule_blocks(whole=True)]
         blocks += [block for family in self.families for block in family.design_blocks()]
         return _Blocks(blocks + [block for part in parts if part is not None for block in part.blocks()])
@@ -95,14 +102,19 @@ class RuleSetExplanation(Printable):
         return str(self)
 
     def blocks(self) -> list[Block]:
+        return [*([] if self.reliability is None else [self.reliability.summary()]), *self.finding_blocks()]
+
+    def finding_blocks(self) -> list[Block]:
         reasons = " ".join(part.summary() for part in (self.obstacles, self.sensitivity) if part is not None).strip()
         hints = [f"{hint.summary()}." for hint in self.hints[:MOST_HINTS_SHOWN]]
-        advice: list[Block] = ["What to try next, from evaluated designs (trade_off gives each one):", Items(hints)]
+        source = "evaluated designs" + " whose units are not tested" * bool(self.space.scatters)
+        advice: list[Block] = [f"What to try next, from {source} (trade_off gives each one):", Items(hints)]
         return [*self.region_blocks(), *self.rule_blocks(), *([reasons] if reasons else []), *(advice if hints else [])]
 
     def region_claim(self, tester: str | None = None) -> str:
         rule = next((rule for rule in self.rules[:1] if rule.evidence != "archive"), None)
-        return f"{meaning_of_good(self.region, self.objective_names, self.noisy)} {claim(self.region, rule, tester)}"
+        text = f"{meaning_of_good(self.region, self.objective_names, self.noisy)} {claim(self.region, rule, tester)}"
+        return text if self.reliability is None else f"{text.removesuffix(f' {SINGLE_VALUES}')} {WITHOUT_SCATTER}"
 
     def edge_warning(self, centre_at: str = " (answer.centre)") -> str:
         """For a design that sits on a constraint. `centre_at` is where the reader finds the centre."""
@@ -110,7 +122,7 @@ class RuleSetExplanation(Printable):
             return ""
         more = len(self.sits_on) - MOST_EDGES_NAMED
         names = joined([*self.sits_on[:MOST_EDGES_NAMED], *[f"{more} more"] * (more > 0)])
-        warning = f"It sits on {names}, so many units that scatter would fail"
+        warning = f"It sits on {names}, so a little scatter can make many units fail"
         if self.centre is None or (self.centre.variables == self.solution).all():
             return f"{warning}."
         return f"{warning}; design {self.centre.design.number}{centre_at} lies in the middle of the ranges."

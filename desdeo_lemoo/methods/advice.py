@@ -39,12 +39,23 @@ UNITS = fewest_samples(ERROR_ALLOWANCE)
 
 
 def offered_test(run: Run, most: int = MAX_BUDGET) -> int | None:
-    """The evaluations to offer for testing the latest answer's ranges, unless they have a certificate."""
-    if not run.answers or not run.answers[-1].feasible or run.answers[-1].explanation.region.certified:
-        return None
+    """The evaluations to offer for testing what is `untested` in the latest answer."""
+    return offered_units(run, most, budget.USUAL_CERTIFICATE * len(untested(run)))
+
+
+def offered_units(run: Run, most: int, designs: int = UNITS) -> int | None:
+    """The evaluations for so many designs, or as many as are left; None if those are too few for a test."""
     size = run.archive.runs_per_design
-    count = run.affordable(min(budget.USUAL_CERTIFICATE * size, most))
+    count = run.affordable(min(designs * size, most))
     return None if count < budget.LEAST_TEST * size else count
+
+
+def untested(run: Run) -> list[str]:
+    """The latest answer's "built units" if they have had no test, and its "ranges" unless they are certified."""
+    if not run.answers or not run.answers[-1].feasible:
+        return []
+    reliability, region = run.answers[-1].explanation.reliability, run.answers[-1].explanation.region
+    return ["built units"] * (reliability is not None and not reliability.samples) + ["ranges"] * (not region.certified)
 
 
 class AdvisingMethod(BaseMethod[Request, Response]):

@@ -72,6 +72,9 @@ class LEMOOMethod(
             and self.spent < (self.settings.total_budget or 0)
         ):
             return False  # it came when a smaller total budget was spent
+        claim = self.run.answers[-1].explanation.reliability if last is not None else None
+        if claim is not None and claim.required != self.settings.reliability:
+            return False
         if last is None or reference is None:
             return last is not None
         return last.kind == ReferencePoint.kind and np.array_equal(last.rows[0], self.scale.point(reference))

@@ -100,7 +100,9 @@ class PersistentMethod:
     @property
     def chosen(self) -> FinalSolution | None:
         """The design that was chosen last, also when the search has gone on since."""
-        return FinalSolution(self.run.decision.design, self.scale, self.run.archive) if self.run.decision else None
+        if (decision := self.run.decision) is None:
+            return None
+        return FinalSolution(decision.design, self.scale, self.run.archive, self.run.numbered(decision.answer or 0))
 
     @property
     def spent(self) -> int:

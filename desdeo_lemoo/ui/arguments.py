@@ -39,6 +39,16 @@ Earlier = Annotated[
 Trust = Annotated[bool, typer.Option("--trust", help="Let a .toml or .json problem run programs or fetch URLs.")]
 SameResults = Annotated[bool, typer.Option("--same-results", help="Resume though the problem's file has changed.")]
 TotalBudget = Annotated[int | None, typer.Option(help="The most evaluations of the whole run.")]
+Reliability = Annotated[
+    float | None, typer.Option(help="With scatter: the share of built units that must work; 0.95 by default.")
+]
+OverScenarios = Annotated[
+    str | None,
+    typer.Option(
+        help="With scenarios: whether each objective is the worst of them, the default, or the mean.",
+        metavar="worst|mean",
+    ),
+]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the answer as JSON.")]
 Decimal = Annotated[str | None, typer.Option(help="The decimal mark, if the file does not show it: . or ,")]
 

@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -18,8 +18,10 @@ from desdeo_lemoo.ui.arguments import (
     Ideal,
     Jobs,
     Nadir,
+    OverScenarios,
     Paper,
     ProblemName,
+    Reliability,
     Resume,
     SameResults,
     Save,
@@ -49,6 +51,8 @@ def solve(
     seed: Seed = None,
     budget: Budget = None,
     tolerance: Tolerance = None,
+    reliability: Reliability = None,
+    over_scenarios: OverScenarios = None,
     ideal: Ideal = None,
     nadir: Nadir = None,
     jobs: Jobs = None,
@@ -68,8 +72,9 @@ def solve(
     from desdeo_lemoo.ui.terminal import Options, chatter_to_stderr, opened, progress_bar
 
     settings = given_settings(
-        budget=budget, total_budget=total_budget, tolerance=tolerance, n_jobs=jobs, timeout=timeout
-    )
+        budget=budget, total_budget=total_budget, tolerance=tolerance, n_jobs=jobs, timeout=timeout,
+        reliability=reliability, over_scenarios=over_scenarios,
+    )  # fmt: skip
     options = Options(problem, paper, ideal, nadir, seed, save, resume, trust, settings, same_results, origin, earlier)
     if reference is None and not as_json:
         with opened(LEMOOMethod, options) as method:
@@ -91,6 +96,8 @@ def rank(
     seed: Seed = None,
     budget: Budget = None,
     tolerance: Tolerance = None,
+    reliability: Reliability = None,
+    over_scenarios: OverScenarios = None,
     ideal: Ideal = None,
     nadir: Nadir = None,
     jobs: Jobs = None,
@@ -110,13 +117,51 @@ def rank(
     from desdeo_lemoo.ui.terminal import Options, opened
 
     settings = given_settings(
-        budget=budget, total_budget=total_budget, tolerance=tolerance, n_jobs=jobs, timeout=timeout
-    )
+        budget=budget, total_budget=total_budget, tolerance=tolerance, n_jobs=jobs, timeout=timeout,
+        reliability=reliability, over_scenarios=over_scenarios,
+    )  # fmt: skip
     with opened(
         RankingMethod,
         Options(problem, paper, ideal, nadir, seed, save, resume, trust, settings, same_results, origin, earlier),
     ) as method:
         ranking_dialogue(method)
+
+
+@app.command()
+def assess(
+    problem: ProblemName,
+    run: queue_commands.RunFile,
+    scatter: Annotated[
+        str | None, typer.Option(help="Other tolerances, as in R1=+-5%,gap=0.02, or one for all, as in +-5%.")
+    ] = None,
+    design: Annotated[
+        str | None, typer.Option(help="Another design, changes to the answer's as in R1=24000, or centre.")
+    ] = None,
+    evaluations: Annotated[
+        int | None, typer.Option(help="By default 59 for each scenario. With 0, the models answer alone.")
+    ] = None,
+    as_json: AsJson = False,
+    jobs: Jobs = None,
+    same_results: SameResults = False,
+    trust: Trust = False,
+) -> None:
+    """Test how many built units of a saved run's design work, perhaps with other tolerances."""
+    from pydantic import TypeAdapter
+
+    from desdeo_lemoo.methods.lemoo import LEMOOMethod
+    from desdeo_lemoo.methods.ranking import RankingMethod
+    from desdeo_lemoo.runs import storage
+    from desdeo_lemoo.ui.dialogue import assessed
+    from desdeo_lemoo.ui.terminal import Options, chatter_to_stderr, opened, progress_bar
+
+    stored = storage.read(run).run
+    if not stored.answers or (stored.task and stored.task.kind != "assess"):  # a new step would give that one up
+        raise InputError(f"{run} has no answer yet, or a step that is unfinished. Go on with that first.")
+    kind: Any = LEMOOMethod if stored.settings.preset in LEMOOMethod.presets else RankingMethod
+    options = Options(problem, resume=run, trust=trust, settings=given_settings(n_jobs=jobs), same_results=same_results)
+    with chatter_to_stderr(), opened(kind, options, quiet=True) as method, progress_bar(method):
+        found = assessed(method, scatter, design, evaluations)
+    print(TypeAdapter(type(found)).dump_json(found).decode() if as_json else found)
 
 
 app.command()(queue_commands.ask)
@@ -168,6 +213,8 @@ def serve(
     seed: Seed = None,
     budget: Budget = None,
     tolerance: Tolerance = None,
+    reliability: Reliability = None,
+    over_scenarios: OverScenarios = None,
     ideal: Ideal = None,
     nadir: Nadir = None,
     jobs: Jobs = None,
@@ -185,8 +232,9 @@ def serve(
     from desdeo_lemoo.ui.terminal import Options
 
     settings = given_settings(
-        budget=budget, total_budget=total_budget, tolerance=tolerance, n_jobs=jobs, timeout=timeout
-    )
+        budget=budget, total_budget=total_budget, tolerance=tolerance, n_jobs=jobs, timeout=timeout,
+        reliability=reliability, over_scenarios=over_scenarios,
+    )  # fmt: skip
     serve_page(
         Options(problem, False, ideal, nadir, seed, save, resume, trust, settings, same_results, origin, earlier),
         port,

@@ -93,7 +93,7 @@ class _Keeper:
                 parent_id = states.add(context, request, parent_id, results, self._digest, stored)
             if run.decision is not None and choice not in (None, self._choice):
                 design = run.decision.design
-                found = [fault.text for fault in faults(design, run.numbered(run.decision.answer or 0))]
+                found = [fault.text for fault in faults(run.archive.space, design, run.numbered(run.decision.answer or 0))]
                 message = ". ".join([f"Design {design.number} was chosen in LEMOO", *found]) + "."
                 states.add_choice(context, parent_id, solver_result(problem, run.archive, design, not found, message))
         self._answer, self._choice = answer, choice

@@ -8,9 +8,10 @@ from typing import Any
 from desdeo_lemoo.core.errors import InputError
 from desdeo_lemoo.explain.advice.comparison import compare
 from desdeo_lemoo.explain.answer import estimation_note
+from desdeo_lemoo.explain.builds.reliability import Reliability
 from desdeo_lemoo.explain.design import objective_table, variable_table
-from desdeo_lemoo.explain.wording.document import Items, as_text
-from desdeo_lemoo.methods.advice import AdvisingMethod, offered_test
+from desdeo_lemoo.explain.wording.document import Items, as_text, joined
+from desdeo_lemoo.methods.advice import AdvisingMethod, offered_test, untested
 from desdeo_lemoo.methods.lemoo import LEMOOMethod
 from desdeo_lemoo.methods.ranking import RankingMethod
 from desdeo_lemoo.ui.arguments import typed_values
@@ -20,7 +21,9 @@ _COMMANDS = [
     "try X1,X2,... evaluates a design of your own, and try NAME=VALUE changes the current one",
     "improve N says what it costs to improve objective number N",
     "reach N VALUE finds the smallest change that takes objective N to VALUE",
-    "certify N spends up to N more evaluations on testing the ranges",
+    "certify N spends up to N more evaluations on testing the ranges, and any untested units",
+    "assess +-5% or assess NAME=+-5% tests built units of the current design with those tolerances",
+    "centre shows the design in the middle of the ranges",
     "compare shows what changed since the answer before",
     "done ends with the current design",
 ]
@@ -78,7 +81,7 @@ def _converse(method: AdvisingMethod, how: str, prompt: str, read: Callable[[str
         final = earlier or method.iterate({"satisfied": True})
         message = final.content["message"] + " You chose it earlier." * (earlier is not None)
         tables = (
-            variable_table(method.problem.space, {"Value": final.variables}),
+            variable_table(method.run.archive.space, {"Value": final.variables}),
             objective_table(method.scale, {"Value": final.objectives}),
         )
         print(f"\n{as_text([message, *tables])}")
@@ -86,14 +89,39 @@ def _converse(method: AdvisingMethod, how: str, prompt: str, read: Callable[[str
 
 def _offer_test(method: AdvisingMethod) -> None:
     count = offered_test(method.run)
-    if count is None or method.problem.model is None or method.run.answer().explanation.region.lower_bound:
+    if count is None or method.problem.model is None:
+        return
+    has_bound = method.run.answer().explanation.region.lower_bound
+    if not (what := [part for part in untested(method.run) if part != "ranges" or not has_bound]):
         return
     with suppress(EOFError):
-        question = f"\nIts ranges are not tested. Spend up to {count} evaluations on a test? [y/N] "
+        question = f"\nIts {joined(what)} are not tested. Spend up to {count} evaluations on a test? [y/N] "
         if input(question).strip().lower() in ("y", "yes"):
             with progress_bar(method):
                 tested = method.certify(count)
             print(f"\n{tested}")
+
+
+def assessed(
+    method: AdvisingMethod, scatter: str | None, design: str | None = None, evaluations: int | None = None
+) -> Reliability:
+    """`method.assess`, for what was typed."""
+    given = typed_values(scatter) if scatter and "=" in scatter else scatter
+    if isinstance(given, list):
+        raise InputError(f"Name the variable of each tolerance, as in R1=+-5%,R2=+-1%, unlike {scatter!r}.")
+    return method.assess(given, design and _design(method, design), evaluations)
+
+
+def _design(method: AdvisingMethod, text: str) -> Any:
+    """Values by name change the current design."""
+    answers, values = method.run.answers, typed_values(text)
+    if text.strip().lower() in ("centre", "center"):
+        if not answers or answers[-1].centre is None:
+            raise InputError("There is no centre, since no good design has been evaluated within the ranges.")
+        return answers[-1].centre.variables
+    if isinstance(values, dict) and answers:
+        return method.run.archive.space.values(answers[-1].variables) | values
+    return values
 
 
 def _reply(method: AdvisingMethod, line: str, read: Callable[[str], Any]) -> object:
@@ -103,10 +131,12 @@ def _reply(method: AdvisingMethod, line: str, read: Callable[[str], Any]) -> obj
     command, _, rest = line.partition(" ")
     match command.lower():
         case "try":
-            values = typed_values(rest)
-            if isinstance(values, dict) and method.run.answers:
-                return method.evaluate({**method.problem.space.values(method.run.answers[-1].variables), **values})
-            return method.evaluate(values)
+            return method.evaluate(_design(method, rest))
+        case "assess":
+            return assessed(method, rest.strip() or None)
+        case "centre" | "center":
+            centre = _design(method, command)
+            return as_text([variable_table(method.run.archive.space, {"Centre": centre})])
         case "certify":
             if not rest.strip().isdecimal():
                 raise InputError("Say how many evaluations the test may take, as in: certify 60")

@@ -9,10 +9,12 @@ from typing import Literal
 import numpy as np
 from jinja2 import Environment, Template
 
-from desdeo_lemoo.explain.answer import Answer
+from desdeo_lemoo.core.space import Space
+from desdeo_lemoo.explain.answer import Answer, reliability_at
+from desdeo_lemoo.explain.builds.reliability import reserves_of
 from desdeo_lemoo.explain.design import Design, printed_values, variable_table, variable_titles
 from desdeo_lemoo.explain.regions.describe import free_shares
-from desdeo_lemoo.explain.regions.text import BY_THE_MODELS, has_causes, range_notes, range_text
+from desdeo_lemoo.explain.regions.text import BY_THE_MODELS, has_causes, has_single_values, range_notes, range_text
 from desdeo_lemoo.explain.wording.document import Block, Table, as_html
 from desdeo_lemoo.explain.wording.numbers import percent
 from desdeo_lemoo.methods.answers.revision import OUT_OF_DATE
@@ -32,6 +34,9 @@ class Badge:
     kind: Literal["good", "warn", "bad", "plain", "predicted"]
 
 
+NO_UNITS = Badge("Built units not tested", "warn")
+
+
 def asset(name: str) -> str:
     return files("desdeo_lemoo.ui").joinpath(f"assets/{name}").read_text(encoding="utf-8")
 
@@ -41,23 +46,44 @@ def template(name: str) -> Template:
     return Environment(autoescape=True).from_string(asset(name))
 
 
-def faults(design: Design, beside: Answer | None) -> list[Badge]:
-    """What an evaluated design breaks. Nothing about a design with a fault may be green."""
+def faults(space: Space, design: Design, beside: Answer | None) -> list[Badge]:
+    """What an evaluated design breaks, or may break as it is built. Nothing about such a design may be green."""
     missed = () if beside is None else beside.limits_missed(design.objectives)
     texts = ["Not feasible"] * (not design.feasible) + [f"Misses the hard limit {limit}" for limit in missed]
-    return [Badge(text, "bad") for text in texts]
+    if texts or not space.scatters:
+        return [Badge(text, "bad") for text in texts]
+    if (claim := reliability_at(design, beside)) is not None and claim.falls_short:
+        return [Badge("Not reliable enough", "bad")]
+    if claim is None and beside and (design.constraints < reserves_of(beside.explanation.reliability, design)).any():
+        return [Badge("Less margin than the scatter needs", "bad")]
+    return [] if claim is not None and claim.samples else [NO_UNITS]
+
+
+def proven(design: Design, beside: Answer | None) -> list[Badge]:
+    """The claim of an answer's own design. It is green only if it is all that was asked for."""
+    if (claim := reliability_at(design, beside)) is None or claim.lower_bound is None or claim.falls_short:
+        return []
+    text = f"At least {percent(claim.lower_bound, int(claim.is_shown))} of units work"
+    return [Badge(text, "good") if claim.is_shown else Badge(f"{text}; {percent(claim.required)} not shown", "warn")]
 
 
 def badges(answer: Answer) -> list[Badge]:
-    region, found = answer.explanation.region, faults(answer.design, answer)
+    region, found = answer.explanation.region, faults(answer.explanation.space, answer.design, answer)
     if OUT_OF_DATE in answer.notes:
         return [Badge("Out of date", "bad")]
     if not answer.feasible:
         return found
+    found = found or proven(answer.design, answer)
     if region.certified:
-        return [*found, Badge("Ranges certified", "plain" if found else "good")]
+        is_green = all(badge.kind == "good" for badge in found) and not has_single_values(region)
+        return [*found, Badge("Ranges certified", "good" if is_green else "plain")]
     shown = "not tested" if region.lower_bound is None else f"at least {percent(region.lower_bound, 0)} good"
     return [*found, Badge(f"Ranges {shown}", "warn")]
+
+
+def scatter_text(space: Space, column: int) -> str:
+    scatter = space.scatters.get(column)
+    return "" if scatter is None else str(scatter).replace("+-", "±") if scatter.is_uniform else f"σ = {scatter}"  # noqa: RUF001
 
 
 def retitled(table: Table, titles: Mapping[str, str | None]) -> Table:
@@ -77,6 +103,11 @@ def found_html(answer: Answer, with_recipe: bool = False) -> str:
     if answer.preference is not None:
         blocks += answer.preference.blocks()
     return readable_html(blocks)
+
+
+def built_html(answer: Answer, centre_at: str) -> str:
+    """Empty unless there is scatter, a scenario, or a constraint that the design sits on."""
+    return readable_html([*answer.build_blocks(), *filter(None, [answer.explanation.edge_warning(centre_at)])])
 
 
 def ranges_html(answer: Answer, first: int | None = FIRST_VARIABLES, can_test: bool = True) -> str:

@@ -139,6 +139,13 @@ def _read(path: Path) -> _ProblemTable:
         for key, value in inner.items() if isinstance(inner, dict) else ():
             if key in _ProblemTable.model_fields and _is_misplaced(content, name, key, value):
                 raise InputError(f"In {path}, {key!r} is inside [{name}]. Move it above the first line in brackets.")
+    scenarios = content.get("scenarios")
+    if isinstance(scenarios, list) and scenarios and all(isinstance(each, dict) for each in scenarios):
+        for key, value in scenarios[-1].items():  # a parameter may have a key's name, but is in every scenario
+            if key in _ProblemTable.model_fields and (key not in scenarios[0] or isinstance(value, list | dict)):
+                raise InputError(
+                    f"In {path}, {key!r} is inside [[scenarios]]. Move it above the first line in brackets."
+                )
     try:
         return _ProblemTable.model_validate(content)
     except ValidationError as error:

@@ -15,7 +15,9 @@ from desdeo_lemoo.ui.arguments import (
     From,
     Ideal,
     Nadir,
+    OverScenarios,
     ProblemName,
+    Reliability,
     SameResults,
     Seed,
     Tolerance,
@@ -45,6 +47,8 @@ def ask(
     budget: Budget = None,
     total_budget: TotalBudget = None,
     tolerance: Tolerance = None,
+    reliability: Reliability = None,
+    over_scenarios: OverScenarios = None,
     ideal: Ideal = None,
     nadir: Nadir = None,
     same_results: SameResults = False,
@@ -59,7 +63,13 @@ def ask(
 
     if reference is None and not run.exists():
         raise InputError(f"{run} does not exist yet. To begin it, give a --reference.")
-    settings = given_settings(budget=budget, total_budget=total_budget, tolerance=tolerance)
+    settings = given_settings(
+        budget=budget,
+        total_budget=total_budget,
+        tolerance=tolerance,
+        reliability=reliability,
+        over_scenarios=over_scenarios,
+    )
     save, resume = (None, run) if run.exists() else (run, None)
     options = terminal.Options(
         problem, False, ideal, nadir, seed, save, resume, _is_harmless(problem), settings, same_results, origin, earlier

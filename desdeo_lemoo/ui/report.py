@@ -9,6 +9,7 @@ from typing import Any
 from plotly.offline import get_plotlyjs
 
 from desdeo_lemoo.core.errors import InputError
+from desdeo_lemoo.core.scenarios import scenario_names
 from desdeo_lemoo.core.variables import Choice, Integer, Levels, Variable
 from desdeo_lemoo.explain.design import Design, objective_table, printed_values
 from desdeo_lemoo.explain.wording.document import Block, Table, as_html, joined
@@ -16,7 +17,17 @@ from desdeo_lemoo.explain.wording.numbers import exact
 from desdeo_lemoo.methods.answers.revision import OUT_OF_DATE
 from desdeo_lemoo.runs.run import Run
 from desdeo_lemoo.system.files import replacing
-from desdeo_lemoo.ui.overview import asset, badges, faults, found_html, ranges_html, template, worded_sections
+from desdeo_lemoo.ui.overview import (
+    asset,
+    badges,
+    built_html,
+    faults,
+    found_html,
+    ranges_html,
+    scatter_text,
+    template,
+    worded_sections,
+)
 from desdeo_lemoo.ui.recommendation import recommendation
 from desdeo_lemoo.ui.sections import readable_html
 
@@ -36,14 +47,15 @@ def report_html(run: Run, title: str | None = None) -> str:
         answer=answer,
         design=design,
         run=run,
-        evaluations=len(run.archive) - len(run.archive.withdrawn),
-        badges=badges(answer) if design.row == answer.design.row else faults(design, answer),
+        evaluations=len(run.archive.runs) - len(run.archive.runs.withdrawn),
+        badges=badges(answer) if design.row == answer.design.row else faults(run.archive.space, design, answer),
         first_page={
             title: readable_html(blocks, "The appendix has")
             for title, blocks in recommendation(run, answer, design).items()
         },
         problem=as_html(_problem(run, design)),
         found=found_html(answer),
+        built=built_html(answer, ", under Alternatives,"),
         ranges=ranges_html(answer, first=None, can_test=False),
         asked=as_html(_what_was_asked(run)),
         sections=[part for part in worded_sections(run, answer) if part.name not in _IN_OVERVIEW],
@@ -65,13 +77,14 @@ def write_report(method: Any, path: str | os.PathLike[str], *, title: str | None
 
 def _problem(run: Run, design: Design) -> list[Block]:
     space, rows = run.archive.space, []
-    for name, variable, value in zip(
-        space.names, space.variables, printed_values(space, design.variables), strict=True
-    ):
-        rows.append([name, variable.unit or "", _bounds(variable), value or "unused"])
+    for j, (variable, value) in enumerate(zip(space.variables, printed_values(space, design.variables), strict=True)):
+        bounds = "; scatter ".join(filter(None, [_bounds(variable), scatter_text(space, j)]))
+        rows.append([space.names[j], variable.unit or "", bounds, value or "unused"])
     names = dict.fromkeys((*run.archive.constraint_names(run.constraint_names), *(c.text for c in space.constraints)))
     table = Table(["Variable", "Unit", "Bounds", f"Design {design.number}, with all digits"], rows)
-    return [table, f"The constraints are: {'; '.join(names)}." if names else "There are no constraints."]
+    text = f"The constraints are: {'; '.join(names)}." if names else "There are no constraints."
+    scenarios = "; ".join(scenario_names(run.archive.runs.space))
+    return [table, text + f" The scenarios are: {scenarios}." * bool(scenarios)]
 
 
 def _bounds(variable: Variable) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 
 from desdeo_lemoo.explain.advice.hard_limits import limit_sentences
 from desdeo_lemoo.explain.answer import Answer
-from desdeo_lemoo.explain.design import objective_table, variable_table
+from desdeo_lemoo.explain.design import Design, objective_table, variable_table
 from desdeo_lemoo.explain.wording.document import Block, Items, Table, as_html
 from desdeo_lemoo.methods.answers.following import goal_of
 from desdeo_lemoo.runs.run import Run
@@ -15,6 +15,9 @@ from desdeo_lemoo.ui import plots
 
 ROUNDED = "A value with ≈ is rounded, which may break a tight constraint. {} all its digits."
 IN_FILES = "The CSV files have"
+OTHERS_UNTESTED = (
+    "What is said of built units holds only for the answer's own design. Those of the others are not tested."
+)
 _LONG_NUMBER = re.compile(r"(?<![\w.])-?(?=(?:0\.0*)?[1-9][\d.]{10})(\d+)\.\d+(?:e[-+]\d+)?(?!\w)")
 
 
@@ -70,20 +73,31 @@ def sections(run: Run, answer: Answer) -> list[Section]:
     if explanation.sensitivity is not None and explanation.sensitivity.is_known:
         parts.append(section("sensitivity", "What matters", explanation.sensitivity.blocks()))
     if explanation.hints:
-        parts.append(section("hints", "What to try next", [Items([hint.sentence() for hint in explanation.hints])]))
+        hints = Items([hint.sentence() for hint in explanation.hints])
+        parts.append(
+            section("hints", "What to try next", [hints, *[OTHERS_UNTESTED] * bool(explanation.space.scatters)])
+        )
     if answer.preference is not None:
         parts.append(section("preference", "What your rankings say", answer.preference.blocks(), plots.preference_tree))
-    if answer.alternatives:
+    if answer.alternatives or offered_centre(answer):
         parts.append(section("alternatives", "Alternatives", _alternatives(answer)))
     if answer.preference is None and any(generation.best_fitness is not None for generation in answer.history):
         parts.append(section("search", "How the search went", [], plots.convergence))
     return parts
 
 
+def offered_centre(answer: Answer) -> list[Design]:
+    """Where scatter is stated, the design itself has the room that it needs."""
+    centre = answer.centre if answer.explanation.reliability is None else None
+    return [centre.design] if centre and (centre.variables != answer.variables).any() else []
+
+
 def _alternatives(answer: Answer) -> list[Block]:
     space = answer.explanation.space
     offered = {"This design": answer.design} | {f"Design {other.number}": other for other in answer.alternatives}
+    offered |= {f"Design {centre.number}, the centre": centre for centre in offered_centre(answer)}
     return [
+        *[OTHERS_UNTESTED] * bool(space.scatters),
         objective_table(answer.scale, {title: design.objectives for title, design in offered.items()}),
         variable_table(space, {title: design.variables for title, design in offered.items()}),
     ]

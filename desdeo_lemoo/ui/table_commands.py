@@ -13,7 +13,9 @@ from desdeo_lemoo.ui.arguments import (
     Decimal,
     Ideal,
     Nadir,
+    OverScenarios,
     ProblemName,
+    Reliability,
     Seed,
     Tolerance,
     Trust,
@@ -41,12 +43,15 @@ def suggest(
     fix: Annotated[list[str] | None, typer.Option(help="Hold a variable for this batch, as in T=70.")] = None,
     out: Annotated[Path | None, typer.Option(help="A new .csv or .xlsx file to write them to.")] = None,
     seed: Seed = None,
+    reliability: Reliability = None,
+    over_scenarios: OverScenarios = None,
     ideal: Ideal = None,
     nadir: Nadir = None,
     decimal: Decimal = None,
     trust: Trust = False,
 ) -> None:
     """Suggest a laboratory's next experiments from those so far, and show the best of these."""
+    from desdeo_lemoo.core.settings import Settings
     from desdeo_lemoo.explain.wording.document import as_text
     from desdeo_lemoo.methods.exports import with_units
     from desdeo_lemoo.methods.laboratory.suggesting import Laboratory
@@ -59,7 +64,8 @@ def suggest(
     with chatter_to_stderr():
         known = load_problem(problem, trust=trust or problem.lower().endswith(".toml"))  # its command is never run
         point, best, worst = map(typed_values, (reference, ideal, nadir))
-        laboratory = Laboratory.reading(known, tables, point or [], best, worst, seed, decimal)
+        settings = Settings(**given_settings(reliability=reliability, over_scenarios=over_scenarios))
+        laboratory = Laboratory.reading(known, tables, point or [], best, worst, seed, decimal, settings)
         designs, added = laboratory.suggestions(count, _fixed(fix or []))
         answer = laboratory.best_so_far()
     if out is not None:
@@ -86,6 +92,8 @@ def explain(
     seed: Seed = 0,
     budget: Budget = None,
     tolerance: Tolerance = None,
+    reliability: Reliability = None,
+    over_scenarios: OverScenarios = None,
     ideal: Ideal = None,
     nadir: Nadir = None,
     trust: Trust = False,
@@ -110,7 +118,11 @@ def explain(
             ideal=typed_values(ideal),
             nadir=typed_values(nadir),
             decimal=decimal,
-            settings=Settings(**given_settings(budget=budget, tolerance=tolerance)),
+            settings=Settings(
+                **given_settings(
+                    budget=budget, tolerance=tolerance, reliability=reliability, over_scenarios=over_scenarios
+                )
+            ),
             seed=seed or 0,
         )
     print(answer.to_json() if as_json else answer)

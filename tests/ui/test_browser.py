@@ -149,7 +149,7 @@ def test_a_decision_from_aspirations_to_the_report(page, tmp_path):
         expect(page.locator("#variable-0-error")).to_have_text("This must be from 0.1 to 10.")
         expect(page.locator("#design-badges")).to_be_empty()
         page.get_by_label("metal").select_option(label="brass")
-        page.get_by_label("bolt (mm)").select_option(label="4")
+        page.get_by_label("bolt (mm)", exact=True).select_option(label="4")
         page.locator("#variable-0").fill("0.25")
         expect(page.locator("#design-badges")).to_contain_text("Predicted")
         expect(page.locator("#spent")).to_have_text(spent)

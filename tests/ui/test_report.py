@@ -36,7 +36,7 @@ def test_the_first_page_has_the_gain_and_the_risks_in_plain_words():
     assert first.startswith("<Beam>") and version("desdeo-lemoo") in first
     assert abs(datetime.date.fromisoformat(re.search(r"on (\S+)", first)[1]) - datetime.date.today()).days <= 1
     assert "The recommended design" in first and "better by 20 (50%)" in first and "WORSE by 2 (50%)" in first
-    assert "only just meets the constraint stress <= 100" in first and "The ranges are not certified" in first
+    assert "It sits on stress <= 100" in first and "The ranges are not certified" in first
     assert not re.search(r"payoff|Darwinian|nadir|fitness|region|solution|reference|\bruns?\b|\(\)", first)
     assert "width mm 1 to 5" in appendix and "payoff table" in appendix
 

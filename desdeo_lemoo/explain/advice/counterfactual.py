@@ -9,7 +9,7 @@ from desdeo_lemoo.core.arrays import Floats, Rows
 from desdeo_lemoo.core.scale import Scale
 from desdeo_lemoo.core.space import Space
 from desdeo_lemoo.evaluation.evaluator import Evaluating, Evaluator
-from desdeo_lemoo.explain.design import Design, objective_table, variable_table
+from desdeo_lemoo.explain.design import NOT_TESTED, Design, objective_table, variable_table
 from desdeo_lemoo.explain.wording.document import Block, Printable
 from desdeo_lemoo.explain.wording.numbers import number
 from desdeo_lemoo.preferences.fitness import WeightedSum
@@ -43,6 +43,7 @@ class Counterfactual(Printable):
             f"The smallest change found that gives {aim}, verified by evaluation:",
             variable_table(self.space, {"Now": old.variables, "Changed": new.variables}),
             objective_table(self.scale, {"Now": old.objectives, "Changed": new.objectives}),
+            *[NOT_TESTED] * bool(self.space.scatters),
         ]
 
 

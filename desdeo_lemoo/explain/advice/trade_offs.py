@@ -9,7 +9,7 @@ from desdeo_lemoo.core.pareto import nondominated
 from desdeo_lemoo.core.scale import Scale
 from desdeo_lemoo.evaluation.archive import Archive
 from desdeo_lemoo.explain.builds.reliability import Reliability, reserves_of
-from desdeo_lemoo.explain.design import Design, has_few_digits, printed_value, variable_table, with_unit
+from desdeo_lemoo.explain.design import NOT_TESTED, Design, has_few_digits, printed_value, variable_table, with_unit
 from desdeo_lemoo.explain.regions.region import SharedSpace
 from desdeo_lemoo.explain.wording.document import Block, Printable, joined
 from desdeo_lemoo.explain.wording.numbers import number, rough
@@ -65,7 +65,8 @@ class TradeOff(Printable):
 
     def summary(self) -> str:
         if self.reference is None:
-            return f"No feasible design was found that improves {self.objective}{' within your limits' * self.limited}"
+            which = "design with enough margin for the scatter" if self.space.scatters else "feasible design"
+            return f"No {which} was found that improves {self.objective}{' within your limits' * self.limited}"
         error = f" (± {number(self.uncertainty, self.uncertainty)})" if self.uncertainty else ""
         losses = joined([f"{rough(loss)} in {name}" for name, loss in self.losses.items()])
         free = "no loss was measured" if self.uncertainty else "you lose next to nothing"
@@ -80,7 +81,8 @@ class TradeOff(Printable):
         if self.reference is None:
             return [self.sentence()]
         advice = f"Try the reference point {', '.join(map(number, self.reference))}, or this evaluated design:"
-        return [f"{self.sentence()} {advice}", variable_table(self.space, {"Value": self.variables})]
+        table = variable_table(self.space, {"Value": self.variables})
+        return [f"{self.sentence()} {advice}", table, *[NOT_TESTED] * bool(self.space.scatters)]
 
     def _move(self, name: str, change: float) -> str:
         column = self.space.names.index(name)

@@ -3,12 +3,13 @@
 from dataclasses import dataclass, field
 
 import numpy as np
+from pydantic import computed_field
 from scipy.special import bdtr
 
 from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.explain.design import Design
 from desdeo_lemoo.explain.wording.document import Block, Printable, Table, joined
-from desdeo_lemoo.explain.wording.numbers import percent
+from desdeo_lemoo.explain.wording.numbers import number, percent
 
 REFUTED = 0.02
 """A test that a reliable design would do this badly in so seldom shows that the design is not reliable."""
@@ -60,6 +61,7 @@ class Reliability(Printable):
     """The margin that the scatter needs in each constraint. Hints and alternatives keep it too."""
     scenarios: int = 1
 
+    @computed_field  # type: ignore[prop-decorator]
     @property
     def is_shown(self) -> bool:
         """Whether the test shows the required share."""
@@ -70,6 +72,7 @@ class Reliability(Printable):
         good = round((self.share_good or 0) * self.samples)
         return self.samples > 0 and bool(bdtr(good, self.samples, self.required) < REFUTED)
 
+    @computed_field  # type: ignore[prop-decorator]
     @property
     def falls_short(self) -> bool:
         """By its test, or by the models unless the test says otherwise."""
@@ -90,47 +93,54 @@ class Reliability(Printable):
             text += f" ({good} of {self.samples} fresh units did; 95% confidence)."
             text += f" The models expect {expected}." * bool(expected and not self.is_shown)
             text += f" The test does not show the {asked} asked for." * (not self.is_shown and not self.falls_short)
-        return f"It FALLS SHORT of the {asked} asked for. {text}" if self.falls_short else text
+        subject = "It" if self.is_refuted else "By the models, it"
+        return f"{subject} FALLS SHORT of the {asked} asked for. {text}" if self.falls_short else text
 
-    def blocks(self, units: dict[str, str] | None = None) -> list[Block]:
-        """`units` are those of the objectives."""
-        blocks: list[Block] = [f"{self.summary()} The scatter is {_by_size(self.scatter, 'and')}."]
+    def blocks(self) -> list[Block]:
+        return [self.summary(), *self.details({})]
+
+    def details(self, units: dict[str, str]) -> list[Block]:
+        """What follows the summary. `units` are those of the objectives."""
+        blocks: list[Block] = [self.meaning()]
         if self.limits:
-            header = ["Limit missed", "Tested units", "By the models", "Caused by the scatter of"]
+            tested = ["Misses in the test"] * bool(self.samples)
+            header = ["Limit", *tested, "Misses by the models", "Caused by the scatter of"]
             blocks.append(Table(header, [self._row(limit) for limit in self.limits]))
-        return [*blocks, *filter(None, [" ".join([*self._advice(), *self._cost(units or {})])])]
+        return [*blocks, *filter(None, [self.advice(), self.price(units)])]
+
+    def meaning(self) -> str:
+        return (
+            "A unit works if it meets the constraints and hard limits. "
+            f"The scatter is {_by_size(self.scatter, 'and')}. Each is drawn on its own, and nothing else varies."
+        )
 
     def _row(self, limit: FailingLimit) -> list[str]:
         return [
             limit.name,
-            f"{limit.misses} of {self.samples}" if self.samples else "",
+            *[f"{limit.misses} of {self.samples}"] * bool(self.samples),
             "" if limit.expected is None else f"{100 * limit.expected:.2g}%".replace("1e+02", "100"),
             ", ".join(f"{name} ({share:.0%})" for name, share in limit.causes.items()),
         ]
 
-    def _advice(self) -> list[str]:
+    def advice(self) -> str:
         if self.loosen:
-            return [f"By the models, you could loosen one tolerance, to {_by_size(self.loosen, 'or')}."]
+            options = _by_size(self.loosen, "or")
+            return f"By the models, ONE tolerance could be loosened, while the others stay: {options}. Test it first."
         if self.tighten.keys() == {ALL}:
-            return [f"By the models, no single tolerance is enough, but {self.tighten[ALL]} of every one would be."]
+            return (
+                f"By the models, no single tolerance is enough: tighten every one to {self.tighten[ALL]} of its size."
+            )
         if self.tighten:
-            return [f"By the models, it would be enough to tighten one tolerance, to {_by_size(self.tighten, 'or')}."]
-        return []
+            return f"By the models, it would be enough to tighten one tolerance, to {_by_size(self.tighten, 'or')}."
+        return ""
 
-    def _cost(self, units: dict[str, str]) -> list[str]:
-        if self.cost is None:
-            return []
+    def price(self, units: dict[str, str]) -> str:
         if not self.cost:
-            return ["It loses nothing against the best design that was run without scatter."]
-        losses = joined(
-            [f"{loss:.2g} {units.get(name, '')}".rstrip() + f" in {name}" for name, loss in self.cost.items()]
-        )
-        there = (
-            ""
-            if self.nominal_share is None
-            else f", of whose units the models expect {_about(self.nominal_share)} to work"
-        )
-        return [f"The margin costs {losses} against the best design without scatter{there}."]
+            return "" if self.cost is None else "It loses nothing against the best design found for exact values."
+        losses = [f"{number(v, v / 2)} {units.get(name, '')}".rstrip() + f" in {name}" for name, v in self.cost.items()]
+        text = f"Its margin costs {joined(losses)} against the best design found for exact values"
+        share = self.nominal_share
+        return f"{text}." if share is None else f"{text}, whose reliability is {_about(share)} by the models."
 
 
 def reserves_of(reliability: Reliability | None, design: Design) -> Floats:

@@ -15,6 +15,8 @@ from desdeo_lemoo.preferences.goal import Goal
 
 BINDS = 0.25
 """A constraint's least margin is nearly none if it is under this share of how much it differs between scenarios."""
+LEAST_SPREAD = 0.05
+"""Of how much it differs between designs."""
 MOST_SHOWN = 12
 
 
@@ -44,25 +46,30 @@ class ScenarioResults:
         values = np.mean([[run.values for run in sweep] for sweep in sweeps], axis=0)
         objectives, margins = np.split(values, [archive.objective_count], axis=1)
         margins = margins + archive.runs.tolerances
-        spread = np.ptp(margins, axis=0)
-        room = np.where(spread > 0, (margins.min(axis=0) - reserves) / (spread + 1e-300), np.inf)
+        spread, usual = np.ptp(margins, axis=0), archive.constraints[archive.succeeded(archive.rows)].std(axis=0)
+        size = np.maximum(spread, LEAST_SPREAD * usual) + 1e-300
+        room = np.where(spread > 0, (margins.min(axis=0) - reserves) / size, np.inf)
         limiting, by = goal.fitness(goal.scale.normalise(objectives)).argmax(), None
         if (room < BINDS).any():
             limiting, by = margins[:, room.argmin()].argmin(), constraint_names[room.argmin()]
         names, over = scenario_names(archive.runs.space), "mean" if archive.runs.worst_signs is None else "worst"
         return cls(names, objectives, margins, tuple(run.outputs for run in sweeps[0]), over, names[limiting], by)
 
-    def summary(self) -> str:
+    def limit(self) -> str:
         why = "where it does worst" if self.by is None else f"where {self.by} is tightest"
+        return f"The scenario that limits it is {self.limiting}, {why}."
+
+    def summary(self) -> str:
         return (
-            f"It was run in all {len(self.names)} scenarios. The objectives are the {self.over} of them, and the "
-            f"constraints the worst. The scenario that limits it is {self.limiting}, {why}."
+            f"It was run in all {len(self.names)} scenarios. Each objective shown is the {self.over} of them, and each "
+            f"margin the worst. {self.limit()}"
         )
 
     def blocks(self, scale: Scale) -> list[Block]:
         rows = [
-            [name, *(number(value, size / 1e4) for value, size in zip(values, scale.range, strict=True))]
-            for name, values in zip(self.names, self.objectives, strict=True)
+            [name, *map(number, values, scale.range / 1e4), *["NO"] * int((margins < 0).any())]
+            for name, values, margins in zip(self.names, self.objectives, self.constraints, strict=True)
         ]
-        table = Table(["Scenario", *map(scale.title, scale.names)], rows)
+        header = ["Scenario", *map(scale.title, scale.names), *["Feasible"] * int((self.constraints < 0).any())]
+        table = Table(header, [[*row, "yes"][: len(header)] for row in rows])
         return [self.summary(), *([table] if len(rows) <= MOST_SHOWN else [])]

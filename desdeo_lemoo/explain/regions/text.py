@@ -16,6 +16,7 @@ MOST_SHOWN = 10
 """Variables that a printed answer has room for."""
 BY_THE_MODELS = "What stops each side is by the models."
 SINGLE_VALUES = "Many of these ranges are one exact value, so the rule says nothing of parts that scatter."
+WITHOUT_SCATTER = "The ranges leave the scatter out, so another design within them may be less reliable."
 
 # The reasons for a missing certificate that more evaluations would remove.
 TEST_TOO_SMALL = f"that takes a test of {fewest_samples(ERROR_ALLOWANCE)} runs or more"

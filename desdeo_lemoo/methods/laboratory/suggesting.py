@@ -63,6 +63,7 @@ def suggest(
     nadir: Values | None = None,
     seed: int | None = None,
     decimal: str | None = None,
+    settings: Settings | None = None,
 ) -> pd.DataFrame:
     """`count` new designs to try next, in the table's own columns, each with its predicted outputs and a reason.
 
@@ -70,8 +71,9 @@ def suggest(
     are under way, and are not suggested again. Nothing is evaluated or stored, and the same arguments give the same
     designs. `explain_results(table, reference, problem=problem)` gives the best design so far.
     `fixed`, such as `{"T": 70}`, holds variables for this batch. Rows with other values still inform the models.
+    `settings` give the `reliability` and `over_scenarios`.
     """
-    laboratory = Laboratory.reading(problem, table, reference, ideal, nadir, seed, decimal)
+    laboratory = Laboratory.reading(problem, table, reference, ideal, nadir, seed, decimal, settings)
     return laboratory.sheet(*laboratory.suggestions(count, fixed))
 
 
@@ -93,8 +95,9 @@ class Laboratory:
         nadir: Values | None,
         seed: int | None,
         decimal: str | None,
+        settings: Settings | None,
     ) -> "Laboratory":
-        given = PostHocMethod(as_problem(problem).changed(model=None), ideal, nadir, seed=seed or 0)
+        given = PostHocMethod(as_problem(problem).changed(model=None), ideal, nadir, settings=settings, seed=seed or 0)
         point = given.declared(reference).point(reference)
         if (tables := [] if table is None else as_tables(table)) is None:
             raise InputError(f"A table is a DataFrame or the path of a file, not a {type(table).__name__}.")

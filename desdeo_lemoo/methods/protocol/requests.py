@@ -13,7 +13,7 @@ from desdeo_lemoo.core.scale import Scale
 from desdeo_lemoo.ecosystem.preferences import as_preference
 from desdeo_lemoo.ecosystem.protocol import BaseRequest, ReferencePointPreference, SimplePlotRequest, dimensions_data
 from desdeo_lemoo.evaluation.archive import Archive, Failures
-from desdeo_lemoo.explain.answer import Answer, estimation_note
+from desdeo_lemoo.explain.answer import Answer, about_units, estimation_note
 from desdeo_lemoo.explain.design import Design, named_values
 from desdeo_lemoo.explain.explanation import RuleSetExplanation
 from desdeo_lemoo.preferences.preference import Preference, Situation, StatedPreference
@@ -225,18 +225,19 @@ class SolutionResponse(ShowsAnswer, ReferencePointRequest):
         situation = Situation(answer.scale, objectives_of(answer.solutions, answer.scale), reference, answer.stated)
         super().__init__(situation, answer.failures, expected, answer.solutions)
         prompt = "Give a new reference point." if expected is ReferencePoint else expected.prompt
-        message = " ".join([answer.headline(), *answer.remarks(), f"{prompt[:-1]}, or set 'satisfied' to finish."])
+        message = " ".join([*answer.verdict(), *answer.remarks(), f"{prompt[:-1]}, or set 'satisfied' to finish."])
         self.content.update(answer_content(answer), message=message)
 
 
 class FinalSolution(Unpacking, BaseRequest):
     """The design that the decision maker chose."""
 
-    def __init__(self, design: Design, scale: Scale, archive: Archive) -> None:
+    def __init__(self, design: Design, scale: Scale, archive: Archive, beside: Answer | None = None) -> None:
         self.scale, self.shown = scale, (design,)
         self.values = named_values(design, archive.space, scale, archive.mean_outputs(design.row))
         self.variables, self.objectives = design.variables.copy(), design.objectives.copy()
         self.feasible = design.feasible
         message = "The final design." if design.feasible else "The final design. It is NOT FEASIBLE."
+        message = f"{message} {about_units(archive.space, design, beside)}".strip()
         content = {"message": message, "solution": self.variables, "objective_vector": self.objectives}
         super().__init__("print", "no_interaction", content)

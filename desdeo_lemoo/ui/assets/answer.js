@@ -6,6 +6,7 @@ import { addressed, emit, latestOnly, on, run } from "./run.js";
 
 const TABS = [...$("tabs").children];
 const ON_OTHER_TABS = ["found", "region", "hints", "preference", "alternatives"];
+const PARTS = ["found", "built", "ranges"];
 const FIRST_HINTS = 3;
 let tab = "summary";
 let takesFocus = false;
@@ -38,9 +39,8 @@ const askAnswer = latestOnly((answer) => {
   $("badges").replaceChildren(...[own, ...answer.badges, ...(choice ? [{ text: choice, kind: "plain" }] : [])].map(badge));
   Object.assign($("choose"), { hidden: isChosen, onclick: () => choose(design.number, faults) });
   $("history").replaceChildren(...(answers.length > 1 ? answers.map(historyButton) : []));
-  if (isOther || before.ranges !== answer.ranges || before.found !== answer.found) {
-    fill($("found"), answer.found);
-    fill($("ranges"), answer.ranges);
+  if (isOther || PARTS.some((part) => before[part] !== answer[part])) {
+    for (const part of PARTS) fill($(part), answer[part]);
     for (const plot of $("panel-why").querySelectorAll(".js-plotly-plot")) Plotly.purge(plot);
     $("panel-why").replaceChildren();
     askWhy();

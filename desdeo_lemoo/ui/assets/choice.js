@@ -5,7 +5,7 @@ import { act, emit, latestOnly, on, run } from "./run.js";
 
 let takesFocus = false;
 
-/** `faults` are the badges of the constraints and hard limits that the design breaks. */
+/** `faults` are the badges of what the design breaks, or may break as it is built. */
 export function choose(number, faults) {
   const send = () => act("choose", { answer: run.answer?.number, number }, () => ((takesFocus = true), ask("choice")));
   if (!faults.length) return send();
@@ -22,12 +22,13 @@ const ask = latestOnly((view) => {
 });
 
 function offerTests() {
-  const { answers, chosen, chosen_design: final, test_evaluations: evaluations } = run.state;
+  const { answers, chosen, chosen_design: final, test_evaluations: evaluations, untested } = run.state;
   const latest = answers.at(-1);
   $("choice-test").hidden = !evaluations || chosen !== latest.number || `${final.variables}` !== `${latest.variables}`;
   $("certify").hidden = !evaluations || run.answer?.number !== latest.number || !$("choice-test").hidden;
+  $("choice-untested").textContent = `Its ${untested.join(" and ")} are not certified, and evaluations are left to test them.`;
   for (const node of [$("certify"), $("certify-choice")]) {
-    node.textContent = `Test the ranges with up to ${evaluations} more evaluations`;
+    node.textContent = `Test the ${untested.join(" and ")} with up to ${evaluations} more evaluations`;
     node.onclick = () => act("certify", { evaluations }, () => $("ranges-title").focus());
   }
 }

@@ -60,6 +60,7 @@ function show(reply) {
   $("evaluate").hidden = Boolean(run.state.batch) || (Boolean(number) && !reply.design.uncertainty);
   $("evaluate").textContent = number ? "Evaluate it again" : "Evaluate this design";
   mark({ opened: reply.design });
+  emit("opened", reply.variables);
 }
 
 function fail(error) {
@@ -90,7 +91,7 @@ on("open", (design) => {
   $("tabs").querySelector("[data-tab=design]").focus();
 });
 $("reset").onclick = () => put(answerDesign());
-$("choose-opened").onclick = () => choose(view.design.number, view.badges.filter(({ kind }) => kind === "bad"));
+$("choose-opened").onclick = () => choose(view.design.number, view.faults);
 $("design-form").onsubmit = (event) => {
   event.preventDefault();
   const design = valuesOf(fields);

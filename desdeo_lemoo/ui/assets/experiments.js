@@ -1,7 +1,7 @@
 // A laboratory's table of all experiments, whose results are typed, uploaded, corrected and withdrawn here.
 
 import { aspirationRequest } from "./aspirations.js";
-import { $, badge, button, counted, element, outputTitle, table, titled } from "./controls.js";
+import { $, badge, button, counted, element, outputTitle, table } from "./controls.js";
 import { act, draft, emit, latestOnly, on, run } from "./run.js";
 
 const MOST_FILE_BYTES = 70_000; // in base 64, this fits the server's limit on a request
@@ -13,7 +13,7 @@ let isLoaded = false;
 
 const unsent = (number) => typed.get()?.[number] ?? {};
 const cellsOf = ({ number, cells }) => cells.map((cell, j) => unsent(number)[j] ?? cell);
-const hasResult = (cells) => cells.slice(run.state.variables.length).some((cell) => cell.trim());
+const hasResult = (cells) => cells.slice(run.state.batch.inputs.length).some((cell) => cell.trim());
 const boxOf = (number, j) => $(`cell-${number}-${j}`);
 
 function note(number, j, text) {
@@ -39,7 +39,7 @@ function row(experiment, titles) {
   const { number, state, cells } = experiment;
   const box = (title, j) => {
     const oninput = ({ target }) => (note(number, j, target.value === cells[j] ? undefined : target.value), markUnsent());
-    const className = j < run.state.variables.length ? "made" : "result";
+    const className = j < run.state.batch.inputs.length ? "made" : "result";
     return element("input", { type: "text", id: `cell-${number}-${j}`, className, autocomplete: "off", ariaLabel: `${title} of experiment ${number}`, oninput });
   };
   const [verb, action] = state === "withdrawn" ? ["Restore", () => send([experiment])] : ["Withdraw", () => change({ withdraw: [number] })];
@@ -48,11 +48,11 @@ function row(experiment, titles) {
 }
 
 const ask = latestOnly((reply) => {
-  const { batch, variables } = run.state;
+  const { batch } = run.state;
   const known = experiments.at(-1)?.number ?? 0;
   const waiting = (experiments = reply).filter(({ state }) => state === "waiting");
   const results = experiments.filter(({ state }) => state === "done").length;
-  const titles = batch.columns.map((name, j) => (j < variables.length ? titled(variables[j]) : outputTitle(run.state, name)));
+  const titles = batch.columns.map((name, j) => batch.inputs[j] ?? outputTitle(run.state, name));
   const { id, selectionStart, selectionEnd } = document.activeElement;
   $("experiments-table").replaceChildren(table(["No.", ...titles, "State"], experiments.map((each) => row(each, titles))));
   markUnsent();
@@ -66,7 +66,7 @@ const ask = latestOnly((reply) => {
   const others = ["failed", "waiting"].map((state) => [experiments.filter((each) => each.state === state).length, state]).filter(([count]) => count);
   $("spent").textContent = [`${counted(results, "experiment")} done`, ...others.map((pair) => pair.join(" "))].join(", ");
   const first = waiting.find(({ number }) => number > known);
-  if (first && isLoaded) emit("show", "experiments"), boxOf(first.number, variables.length).focus();
+  if (first && isLoaded) emit("show", "experiments"), boxOf(first.number, batch.inputs.length).focus();
   isLoaded = true;
 });
 

@@ -5,6 +5,7 @@ import "./chart.js";
 import "./choice.js";
 import "./design.js";
 import "./experiments.js";
+import "./tolerances.js";
 import { aspirationRequest } from "./aspirations.js";
 import { $, counted, hint, numberField, valuesOf } from "./controls.js";
 import { rankingAction, rankingRequest } from "./ranking.js";

@@ -30,10 +30,7 @@ function update() {
     : "Give the best design place 1. Equal places are ties, and designs without a place come last. A longer bar is better.";
 }
 
-async function faultsOf({ variables }) {
-  const { badges } = await call("preview/design", { design: variables, answer: run.answer?.number });
-  return badges.filter(({ kind }) => kind === "bad");
-}
+const faultsOf = async ({ variables }) => (await call("preview/design", { design: variables, answer: run.answer?.number })).faults;
 
 function card(design, i, all) {
   const title = `Design ${design.number}`;

@@ -11,7 +11,8 @@ from desdeo_lemoo.core.errors import InputError
 from desdeo_lemoo.core.settings import AUTO_BUDGET
 from desdeo_lemoo.explain.answer import Answer
 from desdeo_lemoo.explain.design import Design
-from desdeo_lemoo.explain.wording.document import as_html
+from desdeo_lemoo.explain.wording.document import as_html, joined
+from desdeo_lemoo.methods.advice import untested
 from desdeo_lemoo.methods.base import BaseMethod
 from desdeo_lemoo.methods.exports import answers_table, designs_table, with_units
 from desdeo_lemoo.methods.lemoo import LEMOOMethod
@@ -178,11 +179,12 @@ def _add_searches(router: APIRouter, current: Any) -> None:
 
     @router.post("/certify", status_code=202)
     def certify(body: schemas.Test, workspace: Workspace = current) -> None:
-        """Start a further test of the latest answer's region."""
+        """Start a further test of the latest answer's ranges, and first of its built units if they have had none."""
         if workspace.snapshot.is_laboratory:
             raise InputError("A laboratory's ranges cannot be tested from here.")
         _check_budget(body.evaluations, workspace)
-        workspace.change(body.version, Change("Testing the ranges", None, lambda m: m.certify(body.evaluations)))
+        what = joined(untested(workspace.snapshot.run)) or "ranges"
+        workspace.change(body.version, Change(f"Testing the {what}", None, lambda m: m.certify(body.evaluations)))
 
     @router.post("/resume", status_code=202)
     def resume(body: schemas.Change, workspace: Workspace = current) -> None:
@@ -217,6 +219,23 @@ def _add_changes(router: APIRouter, current: Any) -> None:
 
         workspace.change(body.version, Change("Evaluating your design", None, work))
 
+    @router.post("/assess", status_code=202)
+    def assess(body: schemas.Assess, workspace: Workspace = current) -> None:
+        """Start a test of a design's built units, perhaps with other tolerances. The state's `assessment` gets it."""
+        run = workspace.snapshot.run
+        design = run.archive.space.design(np.array(body.design))
+        if not run.archive.space.scatters_with(body.scatter):
+            raise InputError("Nothing scatters. Give at least one variable a tolerance, such as +-1%.")
+        if run.task is not None and run.task.kind != "assess":  # a new step would give it up
+            raise InputError("Finish the step or the batch that is under way first.")
+        _check_budget(body.evaluations, workspace)
+
+        def work(method: LEMOOMethod) -> None:
+            found = method.assess(body.scatter, design, body.evaluations)
+            workspace.assessment = schemas.Assessment(design=design.tolist(), html=as_html(found.blocks()))
+
+        workspace.change(body.version, Change("Assessing the built units", None, work))
+
     @router.post("/choose", status_code=202)
     def choose(body: schemas.Choice, workspace: Workspace = current) -> None:
         """Take an answer's design as the final one, or another evaluated design beside it. The run can still go on."""
@@ -225,7 +244,7 @@ def _add_changes(router: APIRouter, current: Any) -> None:
             workspace.change(body.version, _choice_of_candidate(run, body.number))
             return
         answer = _numbered(run, body.answer)
-        row = answer.design.row if body.number is None else run.log.rows.get(body.number)
+        row = answer.design.row if body.number is None else run.log.design_row(body.number)
         if row is None or not run.archive.succeeded(row):
             raise InputError(f"Design {body.number or answer.design.number} has no results, so it cannot be chosen.")
         is_other = answer.design.row not in run.archive.replicates(row)

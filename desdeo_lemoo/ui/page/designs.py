@@ -5,11 +5,11 @@ import math
 import numpy as np
 
 from desdeo_lemoo.core.arrays import Floats
-from desdeo_lemoo.explain.answer import Answer
+from desdeo_lemoo.explain.answer import Answer, about_units
 from desdeo_lemoo.explain.design import DERIVED_DIGITS, Design, objective_table, variable_table
 from desdeo_lemoo.explain.wording.document import Block, Table, as_html
 from desdeo_lemoo.explain.wording.numbers import number, rough
-from desdeo_lemoo.ui.overview import Badge, faults
+from desdeo_lemoo.ui.overview import NO_UNITS, Badge, faults, proven
 from desdeo_lemoo.ui.page import schemas
 from desdeo_lemoo.ui.page.snapshot import Snapshot
 from desdeo_lemoo.ui.sections import readable_html
@@ -24,18 +24,22 @@ def design_view(snapshot: Snapshot, numbers: list[float], beside: Answer | None)
         for j in space.derived:
             design[j] = float(f"{space.decode(space.encode(design))[j]:.{DERIVED_DIGITS}g}")
         row = archive.find(space.design(design))
-    point, blocks = snapshot.point(design), list[Block]()
+    point, blocks, found = snapshot.point(design), list[Block](), list[Badge]()
     if point is None:
         badges = [Badge("Not evaluated", "plain") if row is None else Badge("Failed", "bad")]
         blocks.append("Too few designs have results to predict from." if row is None else archive.failures[row])
     else:
-        badges = _verdicts(snapshot, point, beside)
+        if point.number is not None:
+            found = faults(space, Design.at(archive, _row(snapshot, point)), beside)
+        badges = _verdicts(snapshot, point, beside, found)
         blocks += [_objectives(snapshot, point, beside), *_margins(snapshot, design, point)]
     if beside is not None and beside.feasible:
         region = beside.explanation.region
         is_inside, tested = bool(region.contains(design)), "untested " * (region.lower_bound is None)
         badges.append(Badge(f"{'Inside' if is_inside else 'Outside'} the {tested}ranges", "plain"))
-    return schemas.DesignView(variables=design.tolist(), design=point, badges=badges, html=as_html(blocks))
+    return schemas.DesignView(
+        variables=design.tolist(), design=point, badges=badges, faults=found, html=as_html(blocks)
+    )
 
 
 def choice_view(snapshot: Snapshot) -> schemas.DesignView | None:
@@ -43,22 +47,33 @@ def choice_view(snapshot: Snapshot) -> schemas.DesignView | None:
     if run.decision is None or scale is None:
         return None
     design, beside = run.decision.design, run.numbered(run.decision.answer or 0)
-    point, found = snapshot.evaluated(design), faults(design, beside)
+    point, found = snapshot.evaluated(design), faults(run.archive.space, design, beside)
     blocks = [
+        *filter(None, [about_units(run.archive.space, design, beside)]),
         variable_table(run.archive.space, {"Value": design.variables}),
         objective_table(scale, {"Value": design.objectives}),
         *_margins(snapshot, design.variables, point),
     ]
     if beside is not None and beside.design.row != design.row:
         blocks.append(f"It is not the design of answer {beside.number}, whose ranges and reasons are about its own.")
-    badges = [Badge(f"Design {design.number}", "plain" if found else "good"), *found]
-    return schemas.DesignView(variables=point.variables, design=point, badges=badges, html=readable_html(blocks))
+    shown = found or proven(design, beside)
+    badges = [Badge(f"Design {design.number}", "plain" if shown else "good"), *shown]
+    return schemas.DesignView(
+        variables=point.variables, design=point, badges=badges, faults=found, html=readable_html(blocks)
+    )
 
 
-def _verdicts(snapshot: Snapshot, point: schemas.Point, beside: Answer | None) -> list[Badge]:
+def _row(snapshot: Snapshot, point: schemas.Point) -> int:
+    row = snapshot.run.log.design_row(point.number)
+    assert row is not None
+    return row
+
+
+def _verdicts(snapshot: Snapshot, point: schemas.Point, beside: Answer | None, found: list[Badge]) -> list[Badge]:
     if point.number is None:
         badges = [Badge("Predicted, not evaluated", "predicted"), *_risk_of_failure(snapshot, point, beside)]
         badges += [Badge("Probably not feasible", "warn")] * (not point.feasible)
+        badges += [NO_UNITS] * bool(point.feasible and snapshot.archive.space.scatters)
         if beside is None:
             return badges
         values = np.array(point.objectives)
@@ -68,11 +83,13 @@ def _verdicts(snapshot: Snapshot, point: schemas.Point, beside: Answer | None) -
             Badge(f"{'Probably misses' if limit in missed else 'May miss'} the hard limit {limit}", "warn")
             for limit in dict.fromkeys((*missed, *doubtful))
         ]
-    row = snapshot.run.log.rows[point.number]
+    row = _row(snapshot, point)
     runs = len(snapshot.archive.replicates(row))
     badges = [Badge(f"Design {point.number}, evaluated" + f" {runs} times" * (runs > 1), "plain")]
-    if (found := faults(Design.at(snapshot.archive, row), beside)) or beside is None or not beside.feasible:
-        return [*badges, *found]
+    if shown := found or proven(Design.at(snapshot.archive, row), beside):
+        return [*badges, *shown]
+    if beside is None or not beside.feasible:
+        return badges
     losses = beside.scale.sign * (np.array(point.objectives) - beside.objectives)
     is_good = (losses <= beside.explanation.region.tolerance).all()
     return [*badges, Badge("Good", "good") if is_good else Badge("Loses more than the tolerance", "warn")]
@@ -104,8 +121,7 @@ def _margins(snapshot: Snapshot, design: Floats, point: schemas.Point) -> list[B
     archive = snapshot.archive
     if point.number is not None:
         cells = [
-            rough(margin) + " (BROKEN)" * int(margin < 0)
-            for margin in archive.mean_constraints(snapshot.run.log.rows[point.number])
+            rough(margin) + " (BROKEN)" * int(margin < 0) for margin in archive.mean_constraints(_row(snapshot, point))
         ]
     else:
         margins, doubts = np.array(snapshot.prediction(design))[:, archive.objective_count :]

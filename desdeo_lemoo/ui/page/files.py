@@ -19,6 +19,7 @@ _SCRIPTS = (
     "design",
     "experiments",
     "choice",
+    "tolerances",
 )
 _FILES = {
     **dict.fromkeys(["index.html", "words.html"], "text/html"),

@@ -9,8 +9,8 @@ import pandas as pd
 from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.core.errors import InputError
 from desdeo_lemoo.core.problem import Problem
-from desdeo_lemoo.evaluation.trials import State, Trial
-from desdeo_lemoo.explain.design import has_few_digits, printed_values, with_few_digits
+from desdeo_lemoo.evaluation.trials import Purpose, State, Trial
+from desdeo_lemoo.explain.design import has_few_digits, printed_values, variable_titles, with_few_digits
 from desdeo_lemoo.methods.laboratory.ask_tell import AskTellMethod
 from desdeo_lemoo.methods.laboratory.exchange import column_names, trial_sheet
 from desdeo_lemoo.methods.laboratory.suggesting import BY_HAND, ROUNDINGS
@@ -24,7 +24,8 @@ USUAL_BATCH, LARGEST_BATCH = 8, 384
 
 def batch_size(run: Run) -> int:
     budget = run.settings.most_per_answer
-    return budget if budget is not None and budget <= LARGEST_BATCH else USUAL_BATCH
+    usual = max(USUAL_BATCH, 3 * run.archive.runs_per_design)  # an answer needs so many runs of its scenarios
+    return budget if budget is not None and budget <= LARGEST_BATCH else usual
 
 
 def ask(method: AskTellMethod, response: Any, count: int | None) -> None:
@@ -57,7 +58,7 @@ def tell(method: AskTellMethod, reading: Reading, finish: bool) -> str:
 
 def batch(run: Run, problem: Problem) -> schemas.Batch:
     rows = [printed_values(problem.space, trial.design) for trial in _as_shown(run, run.log.under_way)]
-    return schemas.Batch(columns=list(column_names(run, problem)), rows=rows)
+    return schemas.Batch(columns=list(column_names(run, problem)), inputs=variable_titles(problem.space), rows=rows)
 
 
 def sheet(run: Run, problem: Problem) -> pd.DataFrame:
@@ -92,10 +93,14 @@ def _change(old: Trial | None, new: Trial) -> str:
 
 def _as_shown(run: Run, trials: list[Trial]) -> list[Trial]:
     """Each with its design as it was made, or else with few digits, since a person will make it."""
-    return [replace(t, design=_to_make(run, t.design) if t.result is None else t.result.design) for t in trials]
+    return [replace(t, design=_to_make(run, t) if t.result is None else t.result.design) for t in trials]
 
 
-def _to_make(run: Run, design: Floats) -> Floats:
-    space, designs = run.archive.space, design[None]
+def _to_make(run: Run, trial: Trial) -> Floats:
+    """A scenario stays as it is, and so does a built unit: rounding would take its scatter away."""
+    space = run.archive.space
+    designs, scenario = np.split(trial.design[None], [len(space.names)], axis=1)
     short = with_few_digits(space, space.encode(designs), ROUNDINGS[0])
-    return np.where(has_few_digits(designs) | ~space.allows(space.encode(short)), design, short[0])
+    stays = has_few_digits(designs) | ~space.allows(space.encode(short)) | ~space.holds(designs)
+    stays |= trial.purpose is Purpose.TEST and bool(space.scatters)
+    return np.append(np.where(stays, designs, short), scenario)

@@ -56,6 +56,12 @@ class WhatIf(Change):
     design: DesignNumbers
 
 
+class Assess(Change):
+    design: DesignNumbers
+    scatter: dict[str, str] = Field({}, description='By variable, in the place of its own, as in "+-5%". "0" is none.')
+    evaluations: int = Field(description="With 0, the models answer alone.")
+
+
 class DesignQuery(Request):
     design: DesignNumbers
     answer: int | None = Field(None, description="The answer to set it beside.")
@@ -92,6 +98,9 @@ class Variable(BaseModel):
     unit: str | None
     log: bool
     note: str = Field(description="What else there is to know of its values.")
+    scatter: str | None = Field(
+        description="As it is written in a problem; empty if it has none, and null for a choice."
+    )
     levels: list[float] | None = Field(description="The only numbers that a catalogue or a choice takes.")
     labels: list[str] | None = Field(description="What each of those is called.")
     follows_from: str | None = Field(description="The equality that sets its value.")
@@ -125,8 +134,14 @@ class WhatIfResult(BaseModel):
     html: str
 
 
+class Assessment(BaseModel):
+    design: list[float]
+    html: str
+
+
 class Batch(BaseModel):
-    columns: list[str] = Field(description="The variables, and then the results.")
+    columns: list[str] = Field(description="The variables, any parameters of scenarios, and then the results.")
+    inputs: list[str] = Field(description="The titles of the columns before the results.")
     rows: list[list[str]] = Field(description="The variables of each experiment that waits.")
 
 
@@ -159,8 +174,10 @@ class State(BaseModel):
     traceback: str | None = Field(description="Of the error, if the problem's function raised it.")
     resumable: bool = Field(description="Whether a step is unfinished, which /resume goes on with.")
     test_evaluations: int | None = Field(
-        description="What a test of the latest ranges may spend; null if none can run."
+        description="What a test of the latest answer may spend; null if none can run."
     )
+    untested: list[str] = Field(description="What that test is for.")
+    unit_evaluations: int | None = Field(description="What /assess may spend on a usual test; null if none can run.")
     objective_names: list[str]
     units: dict[str, str] = Field(description="By name, those of the objectives and other outputs that have one.")
     maximize: list[bool]
@@ -176,6 +193,7 @@ class State(BaseModel):
     chosen: int | None
     chosen_design: Point | None
     what_if: WhatIfResult | None
+    assessment: Assessment | None
 
 
 class TradeOff(BaseModel):
@@ -194,9 +212,9 @@ class AnswerDetail(AnswerSummary):
 
 
 class Offer(BaseModel):
-    kind: Literal["answer", "alternative", "family"]
+    kind: Literal["answer", "alternative", "centre", "family"]
     design: Point
-    faults: list[Badge] = Field(description="The constraints and hard limits that it breaks.")
+    faults: list[Badge] = Field(description="What it breaks, or may break as it is built.")
     html: str
 
 
@@ -205,6 +223,7 @@ class Overview(BaseModel):
     badges: list[Badge]
     certified: bool
     found: str = Field(description="HTML, like `ranges`.")
+    built: str = Field(description="Its scenarios and built units; empty if there is nothing to say of them.")
     ranges: str
     trade_offs: list[TradeOff]
     offers: list[Offer] = Field(description="The answer's design, its alternatives, and the other families' designs.")
@@ -214,6 +233,7 @@ class DesignView(BaseModel):
     variables: list[float] = Field(description="With the values that follow from equalities.")
     design: Point | None = Field(description="Null if it failed, or if the models know too little.")
     badges: list[Badge]
+    faults: list[Badge] = Field(description="Those of the badges to confirm before it is chosen.")
     html: str
 
 

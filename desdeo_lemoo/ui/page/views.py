@@ -13,14 +13,14 @@ from desdeo_lemoo.explain.advice.comparison import compare
 from desdeo_lemoo.explain.answer import Answer, trade_offs
 from desdeo_lemoo.explain.design import Design, printed_value
 from desdeo_lemoo.explain.wording.document import as_html
-from desdeo_lemoo.methods.advice import offered_test
+from desdeo_lemoo.methods.advice import offered_test, offered_units, untested
 from desdeo_lemoo.methods.answers.revision import OUT_OF_DATE
 from desdeo_lemoo.preferences.bounds import Bounds
 from desdeo_lemoo.ui import overview as shown
 from desdeo_lemoo.ui.page import laboratory, schemas
 from desdeo_lemoo.ui.page.snapshot import Snapshot
 from desdeo_lemoo.ui.page.workspace import ESTIMATING, Workspace
-from desdeo_lemoo.ui.sections import readable, readable_html
+from desdeo_lemoo.ui.sections import offered_centre, readable, readable_html
 
 MOST_LISTED = 200
 """A variable with more steps gets a field for a number."""
@@ -52,7 +52,7 @@ def state(workspace: Workspace) -> schemas.State:
         seconds_quiet=time.monotonic() - status.last_heard if status.doing else 0,
         budget=laboratory.batch_size(run) if snapshot.is_laboratory else stated_budget,
         total_budget=run.settings.total_budget,
-        evaluations=len(snapshot.archive) - len(snapshot.archive.withdrawn),
+        evaluations=len(snapshot.archive.runs) - len(snapshot.archive.runs.withdrawn),
         spent=status.spent,
         failures=str(status.failures),
         error=status.error,
@@ -60,12 +60,14 @@ def state(workspace: Workspace) -> schemas.State:
         traceback=status.traceback,
         resumable=status.doing is None and run.task is not None and not snapshot.is_laboratory,
         test_evaluations=None if snapshot.is_laboratory else offered_test(run, workspace.max_budget),
+        untested=untested(run),
+        unit_evaluations=None if snapshot.is_laboratory else offered_units(run, workspace.max_budget),
         objective_names=list(scale.names) if scale else [],
         units=scale.units if scale else {},
         maximize=scale.maximize.tolist() if scale else [],
         objectives=[schemas.Objective(name=name, ideal=ideal, nadir=nadir) for name, ideal, nadir in axes],
         estimated=bool(scale and scale.estimated),
-        variables=[_variable(problem.space, j) for j in range(len(problem.space.names))],
+        variables=[_variable(run.archive.space, j) for j in range(len(run.archive.space.names))],
         baseline=snapshot.point(np.asarray(problem.baseline)) if has_baseline else None,
         answers=[_summary(answer) for answer in run.answers],
         candidates=[snapshot.evaluated(Design.at(run.archive, row)) for row in asked],
@@ -75,6 +77,7 @@ def state(workspace: Workspace) -> schemas.State:
         chosen=run.decision.answer if run.decision else None,
         chosen_design=snapshot.evaluated(run.decision.design) if run.decision else None,
         what_if=workspace.what_if,
+        assessment=workspace.assessment,
     )
 
 
@@ -91,12 +94,18 @@ def answer_detail(snapshot: Snapshot, answer: Answer) -> schemas.AnswerDetail:
 
 
 def overview(snapshot: Snapshot, answer: Answer) -> schemas.Overview:
-    def offer(kind: Literal["answer", "alternative", "family"], design: Design, html: str = "") -> schemas.Offer:
+    def offer(
+        kind: Literal["answer", "alternative", "centre", "family"], design: Design, html: str = ""
+    ) -> schemas.Offer:
         return schemas.Offer(
-            kind=kind, design=snapshot.evaluated(design), faults=shown.faults(design, answer), html=html
+            kind=kind,
+            design=snapshot.evaluated(design),
+            faults=shown.faults(snapshot.archive.space, design, answer),
+            html=html,
         )
 
     offers = [offer("answer", answer.design), *(offer("alternative", design) for design in answer.alternatives)]
+    offers[1:1] = [offer("centre", design) for design in offered_centre(answer)]
     for family in answer.explanation.families:
         text = f"{family.summary()}, as in design {family.design.number}." + (f" {family.rule}." if family.rule else "")
         offers.append(offer("family", family.design, as_html([readable(text)])))
@@ -105,6 +114,7 @@ def overview(snapshot: Snapshot, answer: Answer) -> schemas.Overview:
         badges=shown.badges(answer),
         certified=answer.explanation.region.certified,
         found=shown.found_html(answer, with_recipe=snapshot.is_laboratory),
+        built=shown.built_html(answer, ", under Alternatives,"),
         ranges=shown.ranges_html(answer, can_test=not snapshot.is_laboratory),
         trade_offs=_trade_offs(snapshot, answer),
         offers=offers,
@@ -137,6 +147,7 @@ def _variable(space: Space, column: int) -> schemas.Variable:
         unit=variable.unit,
         log=variable.log,
         note="; ".join(notes),
+        scatter=str(space.scatters.get(column, "")) if variable.ordered else None,
         levels=levels,
         labels=None if levels is None else [printed_value(variable, level) for level in levels],
         follows_from=space.derived.get(column),

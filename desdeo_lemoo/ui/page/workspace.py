@@ -79,6 +79,7 @@ class Workspace:
         # The version starts from the time, so that a tab from before a restart is outdated.
         self._status = Status.at_rest(time.time_ns() // 1_000_000, self.snapshot)
         self.what_if: Any = None
+        self.assessment: Any = None
         self.resume(self._status.version)
 
     def resume(self, version: int) -> None:
@@ -167,6 +168,8 @@ class Workspace:
 
 def _failures_so_far(run: Run, before: Failures) -> Failures:
     """The commonest reason is sought only each time that the count has doubled, since that reads them all."""
+    if run.archive.runs is not run.archive:  # a design's row stands for several runs
+        return run.archive.failure_summary()
     recent = [evaluation.failure for evaluation in run.log.fresh if evaluation.failure is not None]
     count, reason = len(run.archive.failures) + len(recent), before.reason
     if count.bit_length() > before.count.bit_length():
