@@ -10,7 +10,7 @@ from desdeo_lemoo.core.errors import InputError
 from desdeo_lemoo.core.problem import Problem
 from desdeo_lemoo.core.settings import Settings
 from desdeo_lemoo.core.space import Space
-from desdeo_lemoo.ecosystem import classic, desdeo2
+from desdeo_lemoo.ecosystem import classic, desdeo2, desdeo2_scenarios
 from desdeo_lemoo.published.operators import Operator, PolynomialMutation, SimulatedBinaryCrossover, Variation
 
 
@@ -21,12 +21,14 @@ def is_problem(candidate: Any) -> bool:
 def as_problem(problem: Any) -> Problem:
     if isinstance(problem, Problem):
         return problem
+    if desdeo2.has_scenarios(problem):
+        return desdeo2_scenarios.to_problem(problem)
     for generation in (classic, desdeo2):
         if generation.is_problem(problem):
             return generation.to_problem(problem)
     raise InputError(
         f"A {type(problem).__name__} is not a problem. "
-        "Give a Simulation, a FunctionProblem, a classic MOProblem or a DESDEO 2 Problem."
+        "Give a Simulation, a FunctionProblem, a classic MOProblem or a DESDEO 2 Problem or ScenarioModel."
     )
 
 

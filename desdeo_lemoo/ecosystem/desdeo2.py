@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from pydantic_core import to_json
+from pydantic_core import from_json, to_json
 
 from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.core.errors import InputError
@@ -26,11 +26,29 @@ def is_desdeo2(candidate: Any) -> bool:
 
 
 def is_problem(candidate: Any) -> bool:
-    return is_desdeo2(candidate) and hasattr(candidate, "get_flattened_variables")
+    return is_desdeo2(candidate) and (hasattr(candidate, "get_flattened_variables") or has_scenarios(candidate))
+
+
+def has_scenarios(problem: Any) -> bool:
+    return hasattr(problem, "get_scenario_problem")
+
+
+def probabilities(model: Any) -> dict[str, float]:
+    """By leaf. They are read from a copy, since DESDEO caches them in a form that keeps a model from being pickled."""
+    if not (found := dict(model.model_copy().leaf_scenarios)):
+        raise InputError("The scenario model has no scenarios: no leaf of its tree is in `scenarios`.")
+    return found
+
+
+def leaves(model: Any) -> dict[str, Any]:
+    return {name: model.get_scenario_problem(name) for name in probabilities(model)}
 
 
 def digest(problem: Any) -> str:
     """It changes with anything that a run depends on, except the contents of simulators' and surrogates' files."""
+    if has_scenarios(problem):
+        tree = [problem.scenario_tree, problem.anticipation_stop, probabilities(problem)]
+        return sha256(to_json([*tree, *map(digest, leaves(problem).values())])).hexdigest()
     only_shown = {"description", "initial_value", "initial_values"}
     parts = (problem.variables, problem.constants, problem.objectives, problem.constraints, problem.extra_funcs)
     items = [item for part in (*parts, problem.simulators) for item in part or ()]
@@ -108,7 +126,7 @@ def _variable_names(variables: list[Any]) -> list[str]:
 
 def runs_code(problem: Any) -> list[str]:
     """What evaluating the problem would run, fetch or unpickle, beyond the problems that DESDEO provides."""
-    simulators = [simulator for simulator in problem.simulators or () if not _is_provided(simulator)]
+    simulators = [simulator for simulator in _simulators(problem) if not _is_provided(simulator)]
     return [
         *(f"run {str(s.file)!r}" if s.file else f"call {s.url.url!r}" for s in simulators),
         *(f"unpickle {str(path)!r}" for path in _surrogates(problem)),
@@ -127,20 +145,29 @@ def _has_text(value: Any) -> bool:
     return isinstance(value, str)
 
 
+def _simulators(problem: Any) -> list[Any]:
+    return getattr(problem, "base_problem", problem).simulators or []
+
+
 def _surrogates(problem: Any) -> list[Any]:
+    if has_scenarios(problem):
+        return list(dict.fromkeys(path for leaf in leaves(problem).values() for path in _surrogates(leaf)))
     functions = [*problem.objectives, *(problem.constraints or ()), *(problem.extra_funcs or ())]
     return [path for function in functions for path in function.surrogates or ()]
 
 
 def read_problem(path: Path, *, trust: bool) -> Any:
-    """A problem's JSON file. Reading runs nothing, but evaluating may."""
+    """The JSON file of a problem or a scenario model. Reading runs nothing, but evaluating may."""
     if find_spec("desdeo") is None:
         raise InputError(f"{path} would be a DESDEO 2 problem, and DESDEO 2 needs Python 3.12 or later.")
     from desdeo.problem import Problem as Desdeo2Problem
+    from desdeo.problem import ScenarioModel
 
     check_limit(path.stat().st_size, MAX_FILE_BYTES, "bytes")
     try:
-        problem = Desdeo2Problem.model_validate_json(path.read_text(encoding="utf-8-sig"), by_name=True)
+        text = path.read_text(encoding="utf-8-sig")
+        kind = ScenarioModel if "base_problem" in from_json(text) else Desdeo2Problem
+        problem = kind.model_validate_json(text, by_name=True)
     except Exception as error:  # its validators raise many kinds
         raise InputError(f"{path} is not a DESDEO 2 problem file: {error}") from error
     if (actions := runs_code(problem)) and not trust:
@@ -151,7 +178,7 @@ def read_problem(path: Path, *, trust: bool) -> Any:
 def simulator_files(path: Path) -> list[Path]:
     """The scripts and surrogate models that a problem's JSON file names."""
     problem = read_problem(path, trust=True)
-    named = [*(simulator.file for simulator in problem.simulators or ()), *_surrogates(problem)]
+    named = [*(simulator.file for simulator in _simulators(problem)), *_surrogates(problem)]
     return [Path(name) for name in dict.fromkeys(named) if name and Path(name).is_file()]
 
 

@@ -31,6 +31,11 @@ def read_results(source: Any, problem: Any) -> Results | None:
     if listed and all(hasattr(result, "optimal_variables") for result in listed):
         if not desdeo2.is_problem(problem):
             raise InputError("A DESDEO 2 result does not say which outputs are objectives: pass its problem too.")
+        if desdeo2.has_scenarios(problem):
+            raise InputError(
+                "A DESDEO 2 result is of one problem, and not of a ScenarioModel. Pass the problem that was solved, "
+                "such as the combined one."
+            )
         layout = Layout.of(problem)
         designs, objectives, constraints = zip(*(_of_desdeo2(result, layout) for result in listed), strict=True)
         return Results(np.vstack(designs), np.vstack(objectives), np.vstack(constraints) if layout.shapes else None)

@@ -7,8 +7,10 @@ import polars as pl
 from desdeo.tools.generics import EMOResult, SolverResults
 from pydantic import BaseModel, PrivateAttr
 
+from desdeo_lemoo.ecosystem.desdeo2 import has_scenarios
 from desdeo_lemoo.ecosystem.desdeo2_model import Layout, by_symbol
-from desdeo_lemoo.evaluation.archive import Archive
+from desdeo_lemoo.ecosystem.desdeo2_scenarios import aligned, combined
+from desdeo_lemoo.evaluation.scenarios import ScenarioArchive
 from desdeo_lemoo.explain.answer import Answer
 from desdeo_lemoo.explain.design import Design
 from desdeo_lemoo.explain.explanation import RuleSetExplanation
@@ -53,20 +55,35 @@ class ExplainedEMOResult(EMOResult, _Explained):
     """DESDEO's `EMOResult`, with the explanation of its first row."""
 
 
-def _outputs(problem: Any, archive: Archive, designs: list[Design]) -> tuple[dict[str, Any], dict[str, Any]]:
-    objectives = np.array([design.objectives for design in designs])
-    margins = np.array([archive.evaluation(design.row).constraints for design in designs])
-    symbols = [objective.symbol for objective in problem.objectives]
-    return dict(zip(symbols, objectives.T.tolist(), strict=True)), Layout.of(problem).constraint_values(margins)
+def _outputs(problem: Any, method: Any, designs: list[Design]) -> tuple[dict[str, Any], ...]:
+    """The objectives, the constraints, and each scenario's own objectives, as a list per symbol."""
+    archive, symbols = method.run.archive, [objective.symbol for objective in _named(problem).objectives]
+    objectives = dict(zip(symbols, np.transpose([design.objectives for design in designs]).tolist(), strict=True))
+    if not isinstance(archive, ScenarioArchive):
+        margins = np.array([archive.evaluation(design.row).constraints for design in designs])
+        return objectives, Layout.of(problem).constraint_values(margins), {}
+    constraints, own, names = dict[str, Any](), dict[str, Any](), method.problem.constraint_names
+    values = np.array([[each.values for each in archive.in_each_scenario(design.row)] for design in designs])
+    for (name, leaf), columns in zip(aligned(problem).items(), values.transpose(1, 2, 0), strict=True):
+        layout = Layout.of(leaf)
+        margins = columns[[len(symbols) + names.index(each) for each in layout.constraint_names]].T
+        constraints |= {f"{name}_{symbol}": v for symbol, v in layout.constraint_values(margins).items()}
+        own |= {f"{name}_{o.symbol}": v.tolist() for o, v in zip(leaf.objectives, columns, strict=False)}
+    return objectives, constraints, own
 
 
-def solver_result(problem: Any, archive: Archive, design: Design, success: bool, message: str) -> SolverResults:
-    variables = by_symbol(problem, design.variables[None], whole=True)
-    objectives, constraints = _outputs(problem, archive, [design])
+def _named(problem: Any) -> Any:
+    return combined(problem) if has_scenarios(problem) else problem
+
+
+def solver_result(problem: Any, method: Any, design: Design, success: bool, message: str) -> SolverResults:
+    parts = by_symbol(_named(problem), design.variables[None], whole=True), *_outputs(problem, method, [design])
+    variables, objectives, constraints, own = ({symbol: v[0] for symbol, v in part.items()} for part in parts)
     return SolverResults(
-        optimal_variables={symbol: values[0] for symbol, values in variables.items()},
-        optimal_objectives={symbol: values[0] for symbol, values in objectives.items()},
-        constraint_values={symbol: values[0] for symbol, values in constraints.items()} or None,
+        optimal_variables=variables,
+        optimal_objectives=objectives,
+        constraint_values=constraints or None,
+        extra_func_values=own or None,
         success=success,
         message=message,
     )
@@ -78,22 +95,22 @@ def solver_results(problem: Any, method: Any, designs: list[Design]) -> list[Exp
     for i, design in enumerate(designs):
         message = "An alternative to the first solution, which has the explanation." if i else str(answer)
         success = design.feasible and not answer.limits_missed(design.objectives)
-        result = ExplainedSolverResults(**dict(solver_result(problem, method.run.archive, design, success, message)))
+        result = ExplainedSolverResults(**dict(solver_result(problem, method, design, success, message)))
         result.explained_by(method, problem)
         results.append(result)
     return results
 
 
 def emo_result(problem: Any, method: Any) -> ExplainedEMOResult:
-    answer = method.answers[-1]
-    objectives, constraints = _outputs(problem, method.run.archive, list(answer.solutions))
+    answer, named = method.answers[-1], _named(problem)
+    objectives, constraints, own = _outputs(problem, method, list(answer.solutions))
     minimised = {
-        f"{o.symbol}_min": np.multiply(objectives[o.symbol], -1 if o.maximize else 1) for o in problem.objectives
+        f"{o.symbol}_min": np.multiply(objectives[o.symbol], -1 if o.maximize else 1) for o in named.objectives
     }
-    symbols = [variable.symbol for variable in problem.get_flattened_variables()]
+    symbols = [variable.symbol for variable in named.get_flattened_variables()]
     result = ExplainedEMOResult(
         optimal_variables=pl.DataFrame(np.array([d.variables for d in answer.solutions]), schema=symbols, orient="row"),
-        optimal_outputs=pl.DataFrame(objectives | minimised | constraints),
+        optimal_outputs=pl.DataFrame(objectives | minimised | constraints | own),
     )
     result.explained_by(method, problem)
     return result

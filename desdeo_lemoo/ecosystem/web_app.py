@@ -27,10 +27,14 @@ from fastapi import Depends, HTTPException
 from sqlalchemy import Column, ForeignKey, Integer, LargeBinary, String, Table, delete, insert, select
 from sqlmodel import Session, SQLModel
 
+from desdeo_lemoo.ecosystem.desdeo2 import has_scenarios
+
 __all__ = ["Context", "Database", "RPMSolveRequest", "ReferencePoint", "SolverResults", "States", "User"]
 
 METHOD = "lemoo"
 ORIGINS = AuthConfig.cors_origins
+FIRST = object()
+"""Stands for a problem's first scenario model, if it has one, which is the one that CUMULUS offers."""
 
 Context = Annotated[SessionContext, Depends(SessionContextGuard(require=[ContextField.PROBLEM]).post)]
 PageContext = Annotated[SessionContext, Depends(SessionContextGuard(require=[ContextField.PROBLEM]).get)]
@@ -112,6 +116,10 @@ class States:
     ) -> int:
         """Store a state and its run in one transaction."""
         database, problem_id = self.database, context.problem_db.id
+        if has_scenarios(
+            results[0].problem
+        ):  # NIMBUS would take them for the base problem's, and fail on their symbols
+            results = []
         database.add(PreferenceDB(user_id=self.user.id, problem_id=problem_id, preference=request.preference))
         state = StateDB.create(
             database_session=database,
@@ -175,5 +183,12 @@ def context_for(engine: Any, user_id: int, request: RPMSolveRequest) -> Iterator
         )
 
 
-def problem_of(context: SessionContext) -> Problem:
-    return Problem.from_problemdb(context.problem_db)
+def problem_of(context: SessionContext, scenario_model_id: Any = FIRST) -> Any:
+    """With one of its own scenario models, so that the right to the problem covers that too; None is without any."""
+    problem = Problem.from_problemdb(context.problem_db)
+    models = sorted(context.problem_db.scenario_models, key=lambda model: model.id)
+    if found := [model for model in models if scenario_model_id is FIRST or scenario_model_id == model.id]:
+        return found[0].to_scenario_model(base_problem=problem)
+    if scenario_model_id in (FIRST, None):
+        return problem
+    raise HTTPException(404, f"The problem has no scenario model with id={scenario_model_id}.")

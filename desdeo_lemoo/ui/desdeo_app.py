@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 MAX_BUDGET = 2000
 TIME_LIMIT = 120
 """Seconds. A request holds one of the app's threads until it is answered."""
-_OPTIONS = ("budget", "solutions", "tolerance", "seed")
+_OPTIONS = ("budget", "solutions", "tolerance", "seed", "scenario_model_id", "over_scenarios")
 
 
 class Explanation(BaseModel):
@@ -39,9 +39,9 @@ def desdeo_router(
 ) -> "APIRouter":
     """The method and its page for `app.include_router` on DESDEO 2's app, behind its login and its checks of ownership.
 
-    `settings` hold unless a request's `solver_options` give another budget (up to `max_budget`), solutions, tolerance
-    or seed. Users can upload problems, so those that bring simulators or surrogates, which run code on the server, are
-    refused unless `trust_problems` is set.
+    `settings` hold unless a request's `solver_options` give another budget (up to `max_budget`), solutions,
+    tolerance, seed or `over_scenarios`. Users can upload problems, so those that bring simulators or surrogates, which
+    run code on the server, are refused unless `trust_problems` is set.
     """
     require("server", "desdeo", "fastapi", "sqlmodel", "bcrypt", "jose", "python_multipart")
     from fastapi import APIRouter, Depends, HTTPException, Request
@@ -68,9 +68,13 @@ def desdeo_router(
         evaluations: int
         archive_size: int = Field(description="The evaluations of this state and of its ancestors.")
 
-    def problem_of(context: Any) -> Any:
-        problem = web_app.problem_of(context)
-        if not trust_problems and desdeo2.runs_code(problem):
+    def problem_of(context: Any, scenario_model_id: Any = web_app.FIRST) -> Any:
+        problem = web_app.problem_of(context, scenario_model_id)
+        try:
+            actions = desdeo2.runs_code(problem)
+        except InputError as error:
+            raise HTTPException(422, str(error)) from None
+        if actions and not trust_problems:
             raise HTTPException(403, "This server does not let LEMOO run a problem's simulators or surrogates.")
         return problem
 
@@ -82,7 +86,8 @@ def desdeo_router(
     @router.post("/solve", dependencies=[Depends(from_our_site)])
     def solve(request: web_app.RPMSolveRequest, context: web_app.Context) -> Solved:
         """Solve for a reference point, building on the evaluations of the parent state."""
-        states, problem = web_app.States(context.user, context.db_session), problem_of(context)
+        states, options = web_app.States(context.user, context.db_session), dict(request.solver_options or {})
+        problem = problem_of(context, options.pop("scenario_model_id", None))
         digest = desdeo2.digest(problem)
         parent_id, inherited = states.origin(context, request, digest)
         context.db_session.commit()  # the connection is free while we search
@@ -91,7 +96,7 @@ def desdeo_router(
                 raise InputError("Give a reference point as the `preference`.")
             if request.scalarization_options:
                 raise InputError("LEMOO takes no `scalarization_options`.")
-            chosen, seed = _requested(request.solver_options or {}, defaults)
+            chosen, seed = _requested(options, defaults)
             results = lemoo_solve_solutions(
                 problem,
                 request.preference,
@@ -111,7 +116,7 @@ def desdeo_router(
             solver_options=request.solver_options,
             solver_results=results,
             evaluations=results[0].answer.evaluations,
-            archive_size=len(run.archive),
+            archive_size=len(run.archive.runs),
         )
 
     @router.get("/explanation/{state_id}")

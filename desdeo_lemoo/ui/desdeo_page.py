@@ -38,7 +38,7 @@ def page_router(settings: Settings, max_budget: int, problem_of: Callable[[Any],
             method = unpacked(stored, problem, settings) if stored else LEMOOMethod(problem, settings=settings)
         except LemooError as error:
             raise HTTPException(422, str(error)) from None
-        return Workspace(method, problem.name, max_budget, _Keeper(context, problem, digest, method.run))
+        return Workspace(method, method.problem.label, max_budget, _Keeper(context, problem, digest, method.run))
 
     def find_workspace(context: web_app.PageContext) -> Workspace:
         problem, key = problem_of(context), (context.user.id, context.problem_db.id)
@@ -82,7 +82,7 @@ class _Keeper:
     def __call__(self, method: BaseMethod) -> None:
         run, problem, stored = method.run, self._problem, packed(method.run)
         answer, choice = _latest(run)
-        with web_app.context_for(self._engine, self._user_id, request := self._request(run)) as context:
+        with web_app.context_for(self._engine, self._user_id, request := self._request(method)) as context:
             if desdeo2.digest(web_app.problem_of(context)) != self._digest:
                 return
             states = web_app.States(context.user, context.db_session)
@@ -91,17 +91,20 @@ class _Keeper:
             if answer != self._answer:
                 results = solver_results(problem, method, list(run.answers[-1].solutions))
                 parent_id = states.add(context, request, parent_id, results, self._digest, stored)
-            if run.decision is not None and choice not in (None, self._choice):
+            is_new = choice not in (None, self._choice)
+            if run.decision is not None and is_new and not desdeo2.has_scenarios(problem):  # NIMBUS knows none
                 design = run.decision.design
-                found = [fault.text for fault in faults(run.archive.space, design, run.numbered(run.decision.answer or 0))]
+                found = [
+                    fault.text for fault in faults(run.archive.space, design, run.numbered(run.decision.answer or 0))
+                ]
                 message = ". ".join([f"Design {design.number} was chosen in LEMOO", *found]) + "."
-                states.add_choice(context, parent_id, solver_result(problem, run.archive, design, not found, message))
+                states.add_choice(context, parent_id, solver_result(problem, method, design, not found, message))
         self._answer, self._choice = answer, choice
 
-    def _request(self, run: Run) -> Any:
+    def _request(self, method: BaseMethod) -> Any:
         """DESDEO's states need a reference point. For a ranking, it is the answer's own objectives."""
-        aims = [a.objectives if a.reference is None else a.reference for a in run.answers[-1:]]
-        levels = {o.symbol: float(v) for aim in aims for o, v in zip(self._problem.objectives, aim, strict=True)}
+        aims = [a.objectives if a.reference is None else a.reference for a in method.run.answers[-1:]]
+        levels = {s: float(v) for aim in aims for s, v in zip(method.problem.objective_symbols, aim, strict=True)}
         preference = web_app.ReferencePoint(aspiration_levels=levels)
         return web_app.RPMSolveRequest(problem_id=self._problem_id, preference=preference)
 
@@ -119,4 +122,6 @@ def packed(run: Run) -> bytes:
 def unpacked(stored: bytes, problem: object, settings: Settings) -> LEMOOMethod:
     with TemporaryDirectory() as folder:
         (path := Path(folder) / "parent.lemoo").write_bytes(gzip.decompress(stored))
+        if desdeo2.has_scenarios(problem) and storage.read(path).run.settings.over_scenarios != settings.over_scenarios:
+            return LEMOOMethod.continuing(path, problem=problem, settings=settings)
         return LEMOOMethod.load(path, problem, settings=settings)

@@ -3,6 +3,7 @@
 import re
 import shutil
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -256,3 +257,44 @@ def test_the_manuals_lines_put_the_routes_behind_the_login(tmp_path, monkeypatch
     assert client.post("/method/lemoo/solve", json={"problem_id": 1}).status_code == 401
     assert client.get("/method/lemoo/explanation/1").status_code == 401
     assert list(tmp_path.iterdir()) == []
+
+
+def test_a_stored_scenario_model_is_solved_for_those_who_may_use_its_problem(host):
+    from desdeo.api.models import ProblemDB, ScenarioModelDB, User
+    from desdeo.problem import Objective
+    from desdeo.problem.testproblems import simple_scenario_model
+    from sqlmodel import Session
+
+    model = simple_scenario_model()
+    stored = Objective(name="f_1", symbol="f_1", objective_type="surrogate", surrogates=["model.skops"])
+    with Session(host.engine) as session:
+        ann = session.get(User, USERS["ann"])
+        session.add(problem := ProblemDB.from_problem(model.base_problem, user=ann))
+        session.commit()
+        versions = model, model.model_copy(update={"objectives": (stored, *model.objectives[1:])})
+        session.add_all(rows := [ScenarioModelDB.from_scenario_model(m, ann, problem.id) for m in versions])
+        session.commit()
+        problem_id, (plain, untrusted) = problem.id, (row.id for row in rows)
+    preference = {"preference_type": "reference_point", "aspiration_levels": {"f_1": 5, "f_2": 0, "f_3": 0}}
+
+    def solve(user="ann", problem_id=problem_id, parent=None, **options):
+        body = {"preference": preference, "solver_options": {"scenario_model_id": plain, "budget": 30} | options}
+        return host.solve(user, problem_id=problem_id, parent_state_id=parent, **body)
+
+    worst = solve().json()
+    mean = solve(parent=worst["id"], over_scenarios="mean").json()
+    for state, combine in ((worst, max), (mean, lambda f: 0.2 * f[0] + 0.3 * f[1] + 0.5 * f[2])):
+        result = state["solver_results"][0]
+        x, each = result["optimal_variables"]["x_1"], [result["optimal_variables"][f"s_{i}_x_2"] for i in (1, 2, 3)]
+        assert result["optimal_objectives"]["f_3"] == pytest.approx(combine([(x - 3) ** 2 + y for y in each]))
+    assert mean["archive_size"] == worst["evaluations"] + mean["evaluations"]
+    assert "all 3 scenarios" in host.explanation("ann", worst).json()["text"]
+    replies = solve("bob"), solve("bob", problem_id=2), solve(scenario_model_id=untrusted)
+    assert [reply.status_code for reply in replies] == [400, 404, 403]
+    page = f"/method/lemoo/page/{problem_id}/api"
+    while (state := host.client.get(f"{page}/state", headers=host.headers["ann"]).json())["busy"]:
+        time.sleep(0.02)
+    host.post("ann", f"{page}/reference", version=state["version"], reference=[0, 5, 0], budget=12)
+    while (state := host.client.get(f"{page}/state", headers=host.headers["ann"]).json())["busy"]:
+        time.sleep(0.02)
+    assert state["error"] is None and len(state["answers"][0]["variables"]) == len(state["variables"]) == 4

@@ -34,16 +34,17 @@ def lemoo_solve_solutions(
 ) -> "list[ExplainedSolverResults]":
     """Like DESDEO 2's `rpm_solve_solutions`: the best design, then one per objective that gives way in it.
 
-    `reference_point` is a dict by symbol, or any preference of DESDEO's or of ours. With `Settings(solutions=n)`, the
-    list holds that set of solutions instead. Each result has `.explanation`, `.answer` and `.method`. `previous` takes
-    earlier results, or a method, whose evaluations are then built on; they stay as they were.
+    `problem` may be a `ScenarioModel`. `reference_point` is a dict by symbol, or any preference of DESDEO's or of ours.
+    With `Settings(solutions=n)`, the list holds that set of solutions instead. Each result has `.explanation`,
+    `.answer` and `.method`. `previous` takes earlier results, or a method, whose evaluations are then built on; they
+    stay as they were.
     """
     method = _method(problem, settings, seed, previous)
     from desdeo_lemoo.ecosystem.solver_results import solver_results
 
     given = method.settings
     perturbed = include_perturbed and given.solutions is None
-    _iterate(method, reference_point, len(problem.objectives) + 1 if perturbed else None)
+    _iterate(method, reference_point, len(method.problem.objective_symbols) + 1 if perturbed else None)
     answer = method.answers[-1]
     others = _perturbed(method) if perturbed else answer.alternatives if include_perturbed else ()
     return solver_results(problem, method, [answer.design, *others])
