@@ -22,7 +22,7 @@ validation:
 nav:
   - Home: index.md
   - Begin: [quickstart.md, explanations.md, glossary.md]
-  - A simulator: [simulations.md, slow-simulations.md]
+  - A simulator: [simulations.md, slow-simulations.md, reliability.md]
   - A laboratory: [laboratory.md, tables.md]
   - DESDEO: [desdeo.md, protocol.md]
   - Decide: [page.md, command.md, ranking.md]
