@@ -32,7 +32,8 @@ class Cube:
     held: Mapping[int, float] = field(default_factory=dict)
     """By column, the values that all new designs have. These keep their axes, so that the models see the others too."""
     scenarios: Floats | None = None
-    """A row each, with the values of the last variables. These have no axes: the cube is that of the first scenario."""
+    """A row each, with the values of the last variables. These have no axes: the cube is that of the `leading` one."""
+    leading: int = 0
     probabilities: Floats | None = None
     """Of the scenarios, unless they are equal."""
 
@@ -40,11 +41,11 @@ class Cube:
 
     @cached_property
     def lower(self) -> Floats:
-        return self._in_first_scenario([variable.lower for variable in self.variables])
+        return self._in_leading_scenario([variable.lower for variable in self.variables])
 
     @cached_property
     def upper(self) -> Floats:
-        return self._in_first_scenario([variable.upper for variable in self.variables])
+        return self._in_leading_scenario([variable.upper for variable in self.variables])
 
     @cached_property
     def discrete(self) -> Mask:
@@ -73,7 +74,7 @@ class Cube:
     @cached_property
     def least(self) -> Floats:
         """No value lies between a variable's `lower` and this."""
-        return self._in_first_scenario([variable.least for variable in self.variables])
+        return self._in_leading_scenario([variable.least for variable in self.variables])
 
     @cached_property
     def has_gaps(self) -> bool:
@@ -202,9 +203,9 @@ class Cube:
 
     # Internals
 
-    def _in_first_scenario(self, values: list[float]) -> Floats:
-        first = () if self.scenarios is None else self.scenarios[0]
-        return np.append(values[: len(values) - len(first)], first)
+    def _in_leading_scenario(self, values: list[float]) -> Floats:
+        parameters = () if self.scenarios is None else self.scenarios[self.leading]
+        return np.append(values[: len(values) - len(parameters)], parameters)
 
     @cached_property
     def _elimination(self) -> Elimination:

@@ -51,6 +51,11 @@ def with_scenarios(
     )
 
 
+def led_by(space: Space, scenario: int) -> Space:
+    designs = space.of_designs.table
+    return replace(space, leading=scenario, table=None if designs is None else space.in_scenarios(designs)[:, scenario])
+
+
 def scenario_names(space: Space) -> tuple[str, ...]:
     """As in "ambient = 85". A lone parameter that is called "scenario" has the names as its values."""
     names, variables = (part[len(space.of_designs.names) :] for part in (space.names, space.variables))

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -290,6 +290,11 @@ class Archive:
         archive = Archive(space or self.space, self.objective_count, self.constraint_count, self.declared_noisy)
         archive.formulas, archive.worst_signs = self.formulas, self.worst_signs
         return archive
+
+    def use(self, formulas: Outputs | None) -> None:
+        """They must read the scenario that leads here."""
+        is_same = formulas is None or formulas.space.leading == self.space.leading
+        self.formulas = formulas if is_same else replace(formulas, space=self.space)  # type: ignore[type-var]
 
     def rescale(self, space: Space) -> None:
         """Take the same variables on other scales."""

@@ -37,7 +37,7 @@ class Evaluator:
 
     @property
     def of_runs(self) -> "Evaluator":
-        """The same share, counted in single runs. Its archive shows those of the first scenario."""
+        """The same share, counted in single runs. Its archive shows those of the leading scenario."""
         single = copy.copy(self)
         single.archive = self.archive.runs
         return single

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from desdeo_lemoo.core.arrays import Floats, Rows
-from desdeo_lemoo.core.scenarios import scenario_names
+from desdeo_lemoo.core.scenarios import led_by, scenario_names
 from desdeo_lemoo.evaluation.archive import Archive
 from desdeo_lemoo.evaluation.result import Evaluation
 
@@ -68,14 +68,28 @@ class ScenarioArchive(Archive):
             (set(sweep.runs) for sweep in self._sweeps.get(design.tobytes(), ()) if self._is_open(sweep)), set()
         )
 
+    def lead_with_hardest(self, signs: Floats) -> None:
+        """Let the runs' archive show the scenario in which the first design was worst most often."""
+        runs = self.runs
+        for row in self.rows[self.succeeded(self.rows)][:1]:
+            results = np.array(
+                [np.append(signs * run.objectives, -run.constraints) for run in self.in_each_scenario(row)]
+            )
+            hardest = int((results == results.max(axis=0)).sum(axis=1).argmax())
+            if hardest != runs.space.leading:
+                runs.space = led_by(runs.space, hardest)
+                runs.use(runs.formulas)
+                for run in np.setdiff1d(runs.rows, list(runs.withdrawn)).tolist():
+                    runs.replace(run, runs.evaluation(run))
+
     def offsets(self) -> Floats:
-        """What the other scenarios usually add to the first one's objectives."""
-        rows = self.rows[self.succeeded(self.rows)]
-        differences = [self.objectives[row] - self.in_each_scenario(row)[0].objectives for row in rows[:MOST_OFFSETS]]
+        """What the other scenarios usually add to the leading one's objectives."""
+        rows, leading = self.rows[self.succeeded(self.rows)][:MOST_OFFSETS], self.runs.space.leading
+        differences = [self.objectives[row] - self.in_each_scenario(row)[leading].objectives for row in rows]
         return np.median(differences, axis=0) if differences else np.zeros(self.objective_count)
 
     def with_estimates(self) -> Archive:
-        """After its own rows come the designs that only the first scenario has seen, moved by the `offsets`."""
+        """After its own rows come the designs that only the leading scenario has seen, moved by the `offsets`."""
         archive, runs, offsets = self.emptied(), self.runs, self.offsets()
         alone = (runs.evaluation(run) for run in runs.rows[runs.succeeded(runs.rows)] if self.row_of(run) is None)
         archive.add(map(self.evaluation, self.rows))

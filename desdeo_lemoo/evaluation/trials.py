@@ -69,7 +69,7 @@ class Log:
     def __init__(self, archive: Archive, entries: Iterable[Trial] = ()) -> None:
         """The archive must be empty."""
         self.archive = archive
-        """A row per trial. The runs in other scenarios than the first are set aside in it."""
+        """A row per trial. The runs in other scenarios than the leading one are set aside in it."""
         self.designs = archive if archive.space.scenarios is None else ScenarioArchive(archive)
         """The results of designs over all scenarios. Without scenarios, it is the same archive."""
         self.entries: list[Trial] = []

@@ -15,6 +15,7 @@ from desdeo_lemoo.core.settings import Settings
 from desdeo_lemoo.evaluation.evaluator import Evaluator
 from desdeo_lemoo.evaluation.failures import is_surprising, last_failures
 from desdeo_lemoo.evaluation.ledger import Evaluating
+from desdeo_lemoo.evaluation.scenarios import ScenarioArchive
 from desdeo_lemoo.evaluation.trials import Purpose
 from desdeo_lemoo.evaluation.workers import workers_for
 from desdeo_lemoo.explain.answer import Answer
@@ -165,15 +166,16 @@ class BaseMethod(EvolverInterface, Generic[Request, Response]):
     def _from_baseline(self, evaluator: Evaluator) -> Evaluating[None]:
         """A run's first evaluations: the baseline, or the probes that choose the scales of plain bounds.
 
-        With scenarios, one design is run in all of them, which shows how much the others add to the first.
+        With scenarios, one design is run in all of them, which shows the one that the search had best lead with.
         """
         run, space = self.run, self.problem.space
-        if space.scenarios is not None:
+        if isinstance(run.archive, ScenarioArchive):
             first = self.problem.baseline
             if first is None and not len(run.archive):
                 first = space.of_designs.designs_near(np.full((1, space.dimension), 0.5))[0]
             if first is not None and run.archive.find(first) is None:
                 yield from Evaluator(evaluator.ledger).evaluate_designs(first[None])
+            run.archive.lead_with_hardest(self._declared_scale().sign)
             return
         is_plain = self.problem.outputs is None and space.table is None
         has_begun = run.answers or run.question or (run.scale and run.scale.estimation_cost)

@@ -28,7 +28,7 @@ class Parts:
     checks_imports: bool = False
     """Whether the problem has a function that an imported result can be checked on."""
     leads_with_one_scenario: bool = False
-    """Whether the search runs only the first scenario, and the others are run where they may bind."""
+    """Whether the search runs only the leading scenario, and the others are run where they may bind."""
     chooses_scales: bool = False
     """Whether plain bounds may get a log scale. Published operators are built for the bounds as they are."""
 

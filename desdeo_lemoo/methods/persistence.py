@@ -216,7 +216,7 @@ class PersistentMethod:
         method = cls.__new__(cls)
         cls._checked(run.settings)
         method.problem, method.run, method._checkpoint = problem, run, checkpoint
-        run.log.archive.formulas = problem.outputs
+        run.log.archive.use(problem.outputs)
         if run.scale is not None and problem.outputs is not None:  # units may be added to a problem at any time
             run.scale = replace(run.scale, units=problem.outputs.units)
         method.executor = _checked_executor(executor)

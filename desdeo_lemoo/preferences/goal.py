@@ -20,6 +20,8 @@ class Goal:
     fitness: Fitness
     ceiling: Floats | None = None
     """Normalised values that the objectives must not exceed; infinite where there is none."""
+    reserves: Floats | float = 0.0
+    """The margins that the constraints must have."""
 
     def __post_init__(self) -> None:
         self._known = np.empty((2, 0))  # each row's scores, NaN until they are needed
@@ -34,7 +36,7 @@ class Goal:
         return self.objectives(NO_ROWS).shape[1]
 
     def constraints(self, rows: Rows) -> Floats:
-        return self._with_own(self.archive.constraints[rows], self.archive.objectives[rows])
+        return self._with_own(self.archive.constraints[rows] - self.reserves, self.archive.objectives[rows])
 
     def partial(self) -> tuple[Floats, Floats]:
         """The points that have only some results, and their objectives and constraints, with NaN for the others."""
@@ -44,7 +46,7 @@ class Goal:
     def read(self, values: Floats) -> Floats:
         """Rows of the archive's objectives and constraints, as the goal's."""
         objectives, constraints = np.split(values, [len(self.scale.names)], axis=1)
-        return np.hstack([self.scale.normalise(objectives), self._with_own(constraints, objectives)])
+        return np.hstack([self.scale.normalise(objectives), self._with_own(constraints - self.reserves, objectives)])
 
     def own_margins(self, objectives: Floats) -> Floats:
         """Those of the limits that the goal adds to the problem's constraints, for normalised objectives."""

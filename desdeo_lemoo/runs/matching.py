@@ -18,8 +18,8 @@ def matched(problem: Problem, run: Run, name: object) -> Problem:
     saved, given, scale = run.log.archive.space, problem.space, run.scale
     pairs: dict[str, tuple[Any, Any]] = {
         "variables": (saved.names, given.names),
-        "lower bounds": (saved.lower, given.lower),
-        "upper bounds": (saved.upper, given.upper),
+        "lower bounds": (saved.of_designs.lower, given.of_designs.lower),
+        "upper bounds": (saved.of_designs.upper, given.of_designs.upper),
         "kinds of variable": (_kinds(saved), _kinds(given)),
         "steps, off values or conditions": (_extras(saved), _extras(given)),
         "scatter": tuple([f"{space.names[j]}: {s}" for j, s in space.scatters.items()] for space in (saved, given)),
@@ -34,7 +34,7 @@ def matched(problem: Problem, run: Run, name: object) -> Problem:
         "constraints": (run.constraint_names, problem.constraint_names),
         "equalities": (list(saved.derived.values()), list(given.derived.values())),
         "having constraints": (run.constraint_names != (), problem.constraint_names != ()),
-        "designs on offer": tuple([] if space.table is None else space.table for space in (saved, given)),
+        "designs on offer": tuple([] if space.table is None else space.of_designs.table for space in (saved, given)),
         "label": (run.label or "", problem.label or ""),
     }
     for what, (old, new) in pairs.items():

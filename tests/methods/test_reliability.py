@@ -115,13 +115,28 @@ def test_the_mean_objective_keeps_away_from_a_steep_side():
     assert answer.values["x"] == pytest.approx(0.6 - 60 * 0.03**2 / 2, abs=0.02)  # without scatter it is 0.6
 
 
-def test_a_design_keeps_away_from_where_runs_fail():
+@pytest.mark.parametrize(
+    ("beyond", "constraints", "named"),
+    [
+        (lambda a, b: None, [], "the run itself fails"),
+        (lambda a, b: {"mass": 1e6, "cost": 1e6}, [], "the run itself fails"),
+        (lambda a, b: joint(a, b) | {"holds": False}, ["holds == True"], "holds == True"),
+        (lambda a, b: joint(a, b) | {"excess": 1 - a - b}, ["excess <= 0"], "excess <= 0"),
+    ],
+)
+def test_a_design_keeps_away_from_a_barrier(beyond, constraints, named):
     def fragile(a, b):
-        return joint(a, b) if a + b >= 1 else None
+        return joint(a, b) | {"holds": True, "excess": 0} if a + b >= 1 else beyond(a, b)
 
-    answer = solved(problem_of(fragile, constraints=[]), budget=200).answers[0]
+    answer = solved(problem_of(fragile, constraints=constraints), budget=200).answers[0]
     claim, true = answer.explanation.reliability, reliability_of(answer.variables)
     assert true >= max(0.9, claim.lower_bound) and answer.objectives.max() < 0.58
+    assert {limit.name for limit in claim.limits} <= {named} and claim.means["mass"] < 1
+
+
+def test_a_set_of_solutions_keeps_the_margin_too():
+    solutions = solved(problem_of(), budget=200, solutions=5).answers[0].solutions
+    assert len(solutions) == 5 and min(reliability_of(design.variables) for design in solutions) > 0.9
 
 
 def test_if_no_design_is_reliable_it_says_so_with_the_best_and_the_tolerance_to_tighten():

@@ -67,6 +67,17 @@ def test_a_scenario_that_never_binds_is_seldom_run(method):
     assert len(method.trials.query("load == 0.6")) < 60 / 4 / 2
 
 
+def test_the_search_leads_with_the_hardest_scenario_wherever_it_stands(tmp_path):
+    def bar(a, b, load):
+        return {"mass": a + b, "life": 1 - load / (1 + 9 * a * b), "strength": 2}
+
+    problem = problem_of(bar, scenarios=[{"load": 0.1}, {"load": 1}, {"load": 0.2}], ideal=None, nadir=None)
+    method = solved(problem, budget=80)
+    assert method.trials.load.mode()[0] == 1 and method.scale.ideal[1] == pytest.approx(0.9, abs=0.01)
+    method.save(tmp_path / "run")
+    assert LEMOOMethod.load(tmp_path / "run", problem).archive.equals(method.archive)
+
+
 def test_each_run_in_the_archive_has_its_own_verdict(method):
     table = method.archive
     assert table.feasible.tolist() == (table.a + table.b >= table.load).tolist()
@@ -103,7 +114,7 @@ def test_a_unit_must_work_in_every_scenario():
 
 def test_a_design_that_fails_in_one_scenario_has_failed():
     def brittle(a, b, load, site):
-        return None if site == "coast" and b < 0.5 else joint(a, b, load, site)
+        return None if load == 0.9 and b < 0.5 else joint(a, b, load, site)
 
     method = solved(problem_of(brittle), budget=120)
     assert method.answers[0].feasible and 0.5 <= method.answers[0].variables[1] <= 0.55

@@ -20,8 +20,10 @@ RESERVE_SLACK = 0.9
 """The margins of other designs on the same limits differ a little."""
 
 
-def with_causes(tested: Reliability, model: UnitModel, design: Floats, names: tuple[str, ...]) -> Reliability:
-    """`names` are those of the test's limits."""
+def with_causes(
+    tested: Reliability, model: UnitModel, design: Floats, names: tuple[str, ...], tolerance: Floats
+) -> Reliability:
+    """`names` are those of the test's limits. A looser scatter may cost each mean objective its `tolerance`."""
     if not model.fit(design):
         return tested
     units = Population(model, design, caution=0.0)
@@ -36,7 +38,7 @@ def with_causes(tested: Reliability, model: UnitModel, design: Floats, names: tu
     found = replace(tested, expected=units.share, limits=_limits(tested, units, names), reserves=reserves)
     if found.falls_short:
         return replace(found, tighten=_tighter(found.required, model, design))
-    return replace(found, loosen=_looser(found.required, model, design))
+    return replace(found, loosen=_looser(found.required, units, tolerance / model.goal.scale.range))
 
 
 def _limits(tested: Reliability, units: Population, names: tuple[str, ...]) -> tuple[FailingLimit, ...]:
@@ -71,18 +73,17 @@ def _reserves(units: Population) -> tuple[float, ...]:
     return tuple(RESERVE_SLACK * max(float(min(taken[c].max(), nominal[c].min())), 0.0) for c in columns)
 
 
-def _is_enough(required: float, model: UnitModel, design: Floats, factors: dict[int, float]) -> bool:
+def _with_factors(model: UnitModel, design: Floats, factors: dict[int, float]) -> Population:
     scatters = {j: scatter.times(factors.get(j, 1)) for j, scatter in model.scatters.items()}
-    return Population(model, design, CAUTION, DRAWS, scatters).share >= required
+    return Population(model, design, CAUTION, DRAWS, scatters)
 
 
-def _looser(required: float, model: UnitModel, design: Floats) -> dict[str, str]:
-    found = {}
-    for j, scatter in model.scatters.items() if _is_enough(required, model, design, {}) else ():
-        for factor in LOOSER:
-            if not model.has_seen(design, j, scatter.times(factor)) or not _is_enough(
-                required, model, design, {j: factor}
-            ):
+def _looser(required: float, units: Population, tolerance: Floats) -> dict[str, str]:
+    model, design, worst, found = units.model, units.design, units.objectives.mean(axis=0) + tolerance, {}
+    for j, scatter in model.scatters.items():
+        for factor in (factor for factor in LOOSER if model.has_seen(design, j, scatter.times(factor))):
+            looser = _with_factors(model, design, {j: factor})
+            if looser.share < required or (looser.objectives.mean(axis=0) > worst).any():
                 break
             found[model.space.names[j]] = str(scatter.times(factor))
     return found
@@ -90,7 +91,9 @@ def _looser(required: float, model: UnitModel, design: Floats) -> dict[str, str]
 
 def _tighter(required: float, model: UnitModel, design: Floats) -> dict[str, str]:
     def loosest(columns: list[int]) -> float | None:
-        return next((f for f in TIGHTER if _is_enough(required, model, design, dict.fromkeys(columns, f))), None)
+        return next(
+            (f for f in TIGHTER if _with_factors(model, design, dict.fromkeys(columns, f)).share >= required), None
+        )
 
     alone = {j: factor for j in model.scatters if (factor := loosest([j]))}
     if alone:

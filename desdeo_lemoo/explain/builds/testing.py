@@ -30,11 +30,17 @@ def planned_test(samples: int, level: float, required: float, ends_early: bool) 
 
 
 class UnitTest:
-    """`names` are those of the constraints. The `limits` are on objectives that `scale` has normalised."""
+    """`names` are those of the constraints. The `limits` are on objectives that `scale` has normalised.
 
-    def __init__(self, examiner: Examiner, names: tuple[str, ...], limits: tuple[Limit, ...], scale: Scale) -> None:
+    A run with a normalised objective at the `penalty_level` has failed.
+    """
+
+    def __init__(
+        self, examiner: Examiner, names: tuple[str, ...], limits: tuple[Limit, ...], scale: Scale, penalty_level: float
+    ) -> None:
         self.examiner, self.evaluator, self.archive = examiner, examiner.evaluator, examiner.evaluator.archive
         self.names, self._limits, self._scale = (*names, *(limit.text for limit in limits), FAILED), limits, scale
+        self._penalty_level = penalty_level
 
     def run(
         self, untested: Reliability, design: Floats, scatters: Mapping[int, Scatter], test: BinomialTest
@@ -82,10 +88,10 @@ class UnitTest:
                 if len(rows := self.evaluator.rows_of([request], as_asked=True)) == 0:
                     continue
                 result = self.archive.evaluation(rows[0])
-                misses[-1] = result.failure is not None
-                if result.failure is None:
+                values = None if result.failure else self._scale.normalise(result.objectives[None])
+                misses[-1] = values is None or values.max() >= self._penalty_level
+                if values is not None and not misses[-1]:
                     objectives.append(result.objectives)
-                    values = self._scale.normalise(result.objectives[None])
                     own = [limit.margin(values)[0] for limit in self._limits]
                     misses[:-1] = np.append(result.constraints + self.archive.tolerances, own) < 0
             missed.append(misses)

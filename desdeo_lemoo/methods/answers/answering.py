@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from desdeo_lemoo.core.arrays import NO_ROWS, Mask, Rows
+from desdeo_lemoo.core.arrays import NO_ROWS, Floats, Mask, Rows
 from desdeo_lemoo.evaluation.evaluator import Evaluating, Evaluator
 from desdeo_lemoo.evaluation.imports import ImportCheck
 from desdeo_lemoo.explain.advice.alternatives import alternatives
 from desdeo_lemoo.explain.answer import OUT_OF_DATE, Answer
-from desdeo_lemoo.explain.builds.reliability import Reliability
+from desdeo_lemoo.explain.builds.reliability import Reliability, reserves_of
 from desdeo_lemoo.explain.builds.scenarios import ScenarioResults
 from desdeo_lemoo.explain.descriptions import in_user_units
 from desdeo_lemoo.explain.design import Design
@@ -101,6 +101,10 @@ class Answering:
         examiner = Examiner(self.evaluator, self.rng, self.settings.batch, self.stop, self._allowance)
         names = self.archive.constraint_names(self.constraint_names)
         return Builder(goal, examiner, self.settings, names, self.archive.space.scatters)
+
+    def reserves(self, row: int) -> Floats:
+        """The margins that the scatter needs, if this is the design that was built."""
+        return reserves_of(self._built.get(row), Design.at(self.archive, row))
 
     def _build(self, search: Search, goal: Goal) -> Evaluating[int | None]:
         builder = self.builder(goal)

@@ -188,7 +188,7 @@ class Budget:
     ) -> None:
         """A search that `is_brief` need not converge before a test is worth its cost.
 
-        One `by_runs` runs only the first scenario. All else is counted in designs that are run in every scenario.
+        One `by_runs` runs only the leading scenario. All else is counted in designs that are run in every scenario.
         """
         self.evaluator, self._settings, self._batch = evaluator, settings, settings.batch
         total, dimension = evaluator.remaining, evaluator.archive.space.dimension

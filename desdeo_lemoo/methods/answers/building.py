@@ -74,7 +74,7 @@ class Builder:
             exact = RobustSearch(UnitModel(self.goal, {}), search.point, search.rng, 1)
             if share.remaining and (best := exact.solve(1, TURNS)) is not None:
                 yield from share.evaluate_designs(best.design[None])
-        found = yield from self.assessed(self.archive.designs[row], test)
+        found = yield from self.assessed(self.archive.designs[row], test if self.archive.feasible(row) else None)
         if (
             found.is_refuted and not self.examiner.should_stop()
         ):  # its units have shown the models where they were wrong
@@ -89,12 +89,16 @@ class Builder:
         """Without a `test` it is by the models alone."""
         goal, space = replace(self.goal, ceiling=None), self.space  # a waypoint is no limit on the units
         limits = goal.limits if isinstance(goal, LimitedGoal) else ()
-        units = UnitTest(self.examiner, self.names, limits, goal.scale)
+        if test is not None:
+            self.model.fit(design)
+        units = UnitTest(self.examiner, self.names, limits, goal.scale, self.model.penalty_level)
         scatter = {space.names[j]: str(each) for j, each in self.scatters.items()}
         found = Reliability(self.settings.reliability, scatter, scenarios=self.archive.runs_per_design)
         if test is not None:
             found = yield from units.run(found, design, self.scatters, test)
-        return with_causes(found, self.model.for_goal(goal), design, units.names)
+        return with_causes(
+            found, self.model.for_goal(goal), design, units.names, self.settings.allowed_loss(goal.scale)
+        )
 
     def retested(self, old: Reliability, design: Floats) -> Evaluating[Reliability]:
         """With a new test, if it has had none, or the budget allows one that it may well do better in."""

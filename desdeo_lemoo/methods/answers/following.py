@@ -56,9 +56,10 @@ class Following(Answering):
         if aim.limits:
             goal = yield from self._limits_met_or_nearest(goal, aim)
             solution = None if isinstance(goal.fitness, Shortfall) else solution
+        offered = goal if solution is None else replace(goal, reserves=self.reserves(solution))
         if self.budget.solutions:
             evaluator = self.evaluator.share(self.budget.solutions)
-            search = SetSearch(evaluator, goal, aim.interest, self.parts.auxiliary, self.rng, self.is_stopped)
+            search = SetSearch(evaluator, offered, aim.interest, self.parts.auxiliary, self.rng, self.is_stopped)
             yield from search.run()
         explained = self._within_limits(goal, aim, solution) if aim.limits else goal
         answer = yield from super().explain(explained, searched, solution, untested, earlier)
@@ -68,7 +69,7 @@ class Following(Answering):
             return tuple(limit.text for limit, left in zip(aim.limits, room, strict=True) if left < 0)
 
         answer = replace(answer, unmet=unmet(answer.design))
-        answer = answer if self._solutions is None else self._with_set(answer, goal, aim, self._solutions)
+        answer = answer if self._solutions is None else self._with_set(answer, offered, aim, self._solutions)
         return replace(answer, alternatives=tuple(d for d in answer.alternatives if answer.unmet or not unmet(d)))
 
     def _limits_met_or_nearest(self, goal: Goal, aim: Aim) -> Evaluating[Goal]:

@@ -58,7 +58,7 @@ class _Solver:
         self.answering, self.budget, self._should_stop = answering, answering.budget, answering.should_stop_search
         self.archive, self._runs = self.budget.for_search().archive, answering.evaluator.of_runs
         self._goal_for, self._spent_before = goal_for, self._runs.spent
-        # What the first scenario lacks in each objective, if the search runs no other.
+        # What the leading scenario lacks in each objective, if the search runs no other.
         self._offsets = 0.0 if self.archive is answering.archive else answering.archive.offsets()  # type: ignore[attr-defined]
         self.corners = CornerSearch(answering.parts.auxiliary, answering.rng, self._should_stop)
         self.spent_on_ranges, self.stopping = 0, answering.stopping()

@@ -142,7 +142,7 @@ class Laboratory:
                 predictor, points, means = Predictor(goal), space.encode(designs), DesignMeans.of(archive)
                 forecast, behind = Forecast(*predictor.results(points)), predictor.outputs_behind(points)
                 for table in (forecast.values, forecast.deviations, *chain(*behind.values())):
-                    table[~space.locates(designs)] = np.nan  # these models know only the first scenario
+                    table[~space.locates(designs)] = np.nan  # these models know only the leading scenario
                 why = reasons(designs, forecast, goal, int(means.rows[best_of(means, goal)]))
         added = pd.DataFrame(self._predictions(forecast, behind)).assign(**{WHY: leads + why[len(first) :]})
         own = exchange.column_names(run, self.given.problem)

@@ -23,6 +23,7 @@ class StoredSpace(Record):
     table: Floats | None = None
     scenarios: Floats | None = None
     probabilities: Floats | None = None
+    leading: NonNegativeInt = 0
 
     @classmethod
     def store(cls, space: Space) -> "StoredSpace":

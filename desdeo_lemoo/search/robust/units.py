@@ -7,7 +7,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from desdeo_lemoo.core.arrays import Floats, Rows
+from desdeo_lemoo.core.arrays import Floats, Mask, Rows
 from desdeo_lemoo.core.scatter import Scatter
 from desdeo_lemoo.core.space import Space
 from desdeo_lemoo.core.variables import Levels, Real, Variable
@@ -17,22 +17,27 @@ from desdeo_lemoo.models.composed import Process
 from desdeo_lemoo.models.landscape import LEAST_DESIGNS, Landscape
 from desdeo_lemoo.models.planes import separating_planes
 from desdeo_lemoo.preferences.goal import Goal
+from desdeo_lemoo.search.state import PENALTY_SPACING
 
 REACH = 20
 """The model's axes go this many widths of the scatter beyond the bounds, so that looser tolerances fit too."""
 FITTED, FITTED_PER_AXIS, MOST_FITTED = 30, 12, 150  # tuned
-PLANE_DOUBT = 0.5
+MOST_SEEN = 400
+PLANE_DOUBT, CLEAR = 0.5, 100
 """A plane's value is 1 at the last runs that worked and -1 at the first that failed. The edge lies between."""
 
 
 class UnitModel:
-    """Its margins are the constraints in each scenario, the goal's own limits, and planes that cut failures off."""
+    """Its margins are the constraints in each scenario, the goal's own limits, and planes at barriers.
+
+    Beyond a barrier, runs fail, get a penalty, or break a constraint that gives no warning before it does.
+    """
 
     def __init__(self, goal: Goal, scatters: Mapping[int, Scatter]) -> None:
         self.goal, self.runs, self.scatters, self.space = goal, goal.archive.runs, scatters, goal.archive.space
         self._open = _opened(self.runs.space, scatters)
         self._landscape: Landscape | None = None
-        self._edits = -1
+        self._edits, self.penalty_level = -1, np.inf
 
     def fit(self, design: Floats, pending: Floats | None = None) -> bool:
         """To the runs nearest to a design, if there are enough. The doubt is less beside those that are `pending`."""
@@ -40,14 +45,18 @@ class UnitModel:
         archive, own = landscape.archive, self._open.free < len(design)
         rows = archive.rows[~np.isin(archive.rows, list(self.runs.withdrawn))]
         rows = rows[np.argsort(np.linalg.norm((archive.points[rows] - centre)[:, own], axis=1), kind="stable")]
-        if archive.succeeded(rows).sum() < LEAST_DESIGNS or not own.any():
+        if not archive.any_succeeded or not own.any():
             return False
-        rows = rows[
-            : np.flatnonzero(archive.succeeded(rows))[: _fitted(self.runs.space)][-1] + 1 + len(archive.failures)
-        ]
-        trusted = landscape.trusted(rows, keep=rows[archive.succeeded(rows)][0])
-        self.process: Process = landscape.gaussian_process(rows[trusted][: _fitted(self.runs.space)], "units")
-        self._planes = separating_planes(archive.points[rows[trusted]], archive.points[rows[~trusted]])
+        rows = rows[:MOST_SEEN]  # the worst come first below, so that units beside a penalty do not hide it
+        landscape.find_penalties(
+            landscape.spaced(rows[np.argsort(-landscape.outputs.scores(rows)[1])], PENALTY_SPACING)
+        )
+        self.penalty_level = landscape.penalty_level = min(self.penalty_level, landscape.penalty_level)
+        beyond = _beyond_barriers(archive, rows, landscape.trusted(rows, keep=-1))
+        if len(smooth := rows[~beyond.any(axis=1)]) < LEAST_DESIGNS:
+            return False
+        self.process: Process = landscape.gaussian_process(smooth[: _fitted(self.runs.space)], "units")
+        self._fence(archive.points[rows][:, own], archive.designs[rows, len(design) :], beyond)
         if pending is not None and len(pending):
             self.expect(pending)
         return True
@@ -104,7 +113,7 @@ class UnitModel:
     def limit_of_margin(self) -> Rows:
         """For each margin, its constraint; the goal's limits come after those, and then one for all failures."""
         count, own = self.runs.constraint_count or 0, self.goal.own_margins(np.zeros((1, self.goal.objective_count)))
-        each = np.append(np.arange(count), np.full(len(self._planes), count + own.shape[1]))
+        each = np.append(np.arange(count), np.where(self._causes < count, self._causes, count + own.shape[1]))
         return np.append(np.tile(each, self.scenario_count), count + np.arange(own.shape[1])).astype(int)
 
     @property
@@ -117,7 +126,20 @@ class UnitModel:
         return np.dstack([values, self._clearance(points)])
 
     def _clearance(self, points: Floats) -> Floats:
-        return points @ self._planes[:, :-1].T + self._planes[:, -1]
+        own = points[..., : self._planes.shape[1] - 1] @ self._planes[:, :-1].T + self._planes[:, -1]
+        return np.where(self._scenarios == np.arange(self.scenario_count)[:, None], own, CLEAR)
+
+    def _fence(self, points: Floats, parameters: Floats, beyond: Mask) -> None:
+        """Planes for each barrier in each scenario."""
+        planes = [np.empty((0, points.shape[1] + 3))]
+        for scenario, own in enumerate(self.runs.space.in_scenarios(np.empty(0))):
+            here = (parameters == own).all(axis=1)
+            for cause in np.flatnonzero(beyond[here].any(axis=0)).tolist():
+                if (clear := here & ~beyond[:, cause] & ~beyond[:, -1]).any():
+                    found = separating_planes(points[clear], points[here & beyond[:, cause]])
+                    planes.append(np.hstack([found, np.tile([cause, scenario], (len(found), 1))]))
+        table = np.vstack(planes)
+        self._planes, self._causes, self._scenarios = table[:, :-2], table[:, -2], table[:, -1]
 
     def _combined(self, objectives: Floats) -> Floats:
         archive, scale = self.goal.archive, self.goal.scale
@@ -138,6 +160,13 @@ class UnitModel:
         archive.declared_noisy = runs.noisy
         archive.add(map(runs.evaluation, range(len(archive), len(runs))))
         return self._landscape
+
+
+def _beyond_barriers(archive: Archive, rows: Rows, trusted: Mask) -> Mask:
+    """A column per constraint, which is a barrier if it is the same wherever it holds. The last is for failures."""
+    margins = archive.constraints[rows]
+    is_flat = [len(held := column[column >= 0]) >= LEAST_DESIGNS and np.ptp(held) == 0 for column in margins.T]
+    return np.column_stack([(margins < 0) & np.array(is_flat, bool), ~trusted])
 
 
 def _fitted(space: Space) -> int:
