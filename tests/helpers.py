@@ -4,6 +4,7 @@ import subprocess
 import sys
 from functools import wraps
 from importlib.util import find_spec
+from inspect import signature
 from pathlib import Path
 
 import numpy as np
@@ -34,6 +35,28 @@ def shared(make):
         return copy.deepcopy(made[key])
 
     return call
+
+
+def on_most_seeds(test):
+    """For what a search does as a rule, and not always: the test must pass with two of three seeds."""
+
+    @wraps(test)
+    def repeated(**arguments):
+        failures = []
+        for seed in range(3):
+            try:
+                test(**arguments, seed=seed)
+            except AssertionError as failure:
+                failures.append(failure)
+            if len(failures) == 2:
+                raise failures[1] from failures[0]
+            if seed == 1 and not failures:
+                return
+
+    # pytest would take the seed for a fixture.
+    others = [parameter for name, parameter in signature(test).parameters.items() if name != "seed"]
+    repeated.__signature__ = signature(test).replace(parameters=others)
+    return repeated
 
 
 def two_wells(x):

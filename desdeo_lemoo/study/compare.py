@@ -156,7 +156,7 @@ def _convergence(output: Output, runs: pd.DataFrame, budget: int) -> None:
 
 def _data_profile(output: Output, runs: pd.DataFrame) -> None:
     """Moré and Wild (2009): the share of all runs that is solved within so many evaluations."""
-    budget, title = runs.budget.max(), f"{runs.case.nunique()} problems, {runs.seed.nunique()} runs of each"
+    budget, title = runs.budget.max(), f"{runs.case.nunique()} problems, up to {runs.seed.nunique()} seeds each"
     with output.figure("evaluations", 1, 1, (7.5, 3)) as (figure, (panel,)):
         methods = sorted(enumerate(runs.groupby("method", sort=False)), key=lambda item: -item[1][1].solved.mean())
         for i, (method, group) in methods:

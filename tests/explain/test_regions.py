@@ -3,7 +3,7 @@ import pytest
 
 from desdeo_lemoo import FunctionProblem, InputError, LEMOOMethod, Settings
 from desdeo_lemoo.problems import example
-from tests.helpers import Counter, method_for, true_good_share, wells
+from tests.helpers import Counter, method_for, on_most_seeds, true_good_share, wells
 
 
 @pytest.mark.slow
@@ -29,7 +29,8 @@ def test_certified_regions_are_true(name, reference):
 
 
 @pytest.mark.slow
-def test_the_region_is_nearly_the_widest_and_says_what_stops_it():
+@on_most_seeds
+def test_the_region_is_nearly_the_widest_and_says_what_stops_it(seed):
     # Good designs are exactly: |a - 0.5| <= 0.1, b in [0.3, 0.35], count = 2, and any c.
     problem = FunctionProblem(
         lambda x: np.column_stack([(x[:, 0] - 0.5) ** 2 + (x[:, 4] - 2) ** 2, x[:, 1]]),
@@ -38,7 +39,9 @@ def test_the_region_is_nearly_the_widest_and_says_what_stops_it():
         objective_names=["error", "cost"], constraint_names=["strength"],
     )  # fmt: skip
     region = (
-        method_for(problem, budget=600, tolerance={"error": 0.01, "cost": 0.05}).iterate([0, 0.3]).explanation.region
+        method_for(problem, seed, budget=600, tolerance={"error": 0.01, "cost": 0.05})
+        .iterate([0, 0.3])
+        .explanation.region
     )
     assert region.certified
     assert region.lower == pytest.approx([0.4, 0.3, 0, 7, 2], abs=0.012)
@@ -51,7 +54,8 @@ def test_the_region_is_nearly_the_widest_and_says_what_stops_it():
 
 @pytest.mark.parametrize(("beyond", "cause"), [(0.2, "cost"), (np.nan, "failed evaluations")])
 @pytest.mark.slow
-def test_a_region_reaches_a_barrier_and_names_it(beyond, cause):
+@on_most_seeds
+def test_a_region_reaches_a_barrier_and_names_it(beyond, cause, seed):
     # Good designs are exactly: a within 0.02 of the solution's, b in [0.3, 0.6], and c up to 0.8.
     def objectives(x):
         barred = (np.abs(x[:, 1] - 0.45) > 0.15) | (x[:, 2] > 0.8)
@@ -60,7 +64,7 @@ def test_a_region_reaches_a_barrier_and_names_it(beyond, cause):
     problem = FunctionProblem(
         objectives, [0] * 3, [1] * 3, ideal=[0, 0], nadir=[1, 1], objective_names=["mass", "cost"]
     )
-    region = method_for(problem, budget=600).iterate([0.5, 0.5]).explanation.region
+    region = method_for(problem, seed, budget=600).iterate([0.5, 0.5]).explanation.region
     assert region.certified
     assert (region.lower + region.upper) / 2 == pytest.approx([0.5, 0.45, 0.4], abs=0.015)
     assert region.upper - region.lower == pytest.approx([0.04, 0.3, 0.8], rel=0.1)
@@ -89,9 +93,10 @@ def test_where_barriers_meet_each_side_names_its_own(seed):
 
 
 @pytest.mark.slow
-def test_a_barrier_behind_a_constraint_is_not_blamed():
+@on_most_seeds
+def test_a_barrier_behind_a_constraint_is_not_blamed(seed):
     problem = bowl_with(lambda x: np.where(x[:, 1:2] > 0.64, np.nan, 0), 3, constraints=lambda x: 0.62 - x[:, 1])
-    assert region_of(problem, 0).upper_stop[1] == "constraint 1"
+    assert region_of(problem, seed).upper_stop[1] == "constraint 1"
 
 
 @pytest.mark.parametrize("seed", range(3))

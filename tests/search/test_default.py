@@ -8,7 +8,7 @@ from desdeo_lemoo.problems import example
 from desdeo_lemoo.search.sampling import first_sample_size
 from desdeo_lemoo.study import CASES, Lemoo, Trial
 from desdeo_lemoo.study.trial import run_step
-from tests.helpers import Counter, method_for, two_wells, wells
+from tests.helpers import Counter, method_for, on_most_seeds, two_wells, wells
 
 
 def evaluations_to_target(name, budget, seed, **settings):
@@ -35,9 +35,10 @@ def test_known_optima_are_reached_in_few_evaluations(name, budget):
 
 
 @pytest.mark.slow
-def test_rules_more_than_halve_the_evaluations_where_the_optimum_lies_on_thresholds():
-    needed = evaluations_to_target("thresholds", 400, seed=0)
-    assert needed <= 400 and evaluations_to_target("thresholds", 2 * needed, seed=0, rules=False) == np.inf
+@on_most_seeds
+def test_rules_more_than_halve_the_evaluations_where_the_optimum_lies_on_thresholds(seed):
+    needed = evaluations_to_target("thresholds", 400, seed=seed)
+    assert needed <= 400 and evaluations_to_target("thresholds", 2 * needed, seed=seed, rules=False) == np.inf
 
 
 @pytest.mark.slow
@@ -47,30 +48,33 @@ def test_a_search_leaves_an_edge_of_the_front_where_the_way_along_it_is_flat(see
     assert answer.objectives == pytest.approx([3**-0.5] * 3, abs=0.06)
 
 
-def test_the_last_integer_that_works_is_found():
+@on_most_seeds
+def test_the_last_integer_that_works_is_found(seed):
     def more_is_better(x):
         cost = np.column_stack([x[:, 0], 1 - x[:, 0]]) - x[:, 1:].sum(axis=1, keepdims=True) / 1000
         return np.where((x[:, 1:] <= [613, 29, 7]).all(axis=1, keepdims=True), cost, np.nan)
 
     problem = FunctionProblem(more_is_better, [0] * 4, [1, 800, 40, 9], integer=[False, True, True, True])
-    method = LEMOOMethod(problem, [-1, -1], [1, 1], settings=Settings(budget=120, certify=False), seed=0)
+    method = LEMOOMethod(problem, [-1, -1], [1, 1], settings=Settings(budget=120, certify=False), seed=seed)
     assert method.iterate([-1, -1]).variables[1:].tolist() == [613, 29, 7]
 
 
-def test_a_jump_does_not_keep_the_search_from_feasible_designs_on_top_of_it():
+@on_most_seeds
+def test_a_jump_does_not_keep_the_search_from_feasible_designs_on_top_of_it(seed):
     problem = FunctionProblem(
         lambda x: two_wells(x) + 0.3 * (x[:, :1] > 0.9), [0] * 3, [1] * 3, constraints=lambda x: x[:, 0] - 0.99
     )
-    method = LEMOOMethod(problem, [0, 0], [1, 1], settings=Settings(budget=80, certify=False), seed=0)
+    method = LEMOOMethod(problem, [0, 0], [1, 1], settings=Settings(budget=80, certify=False), seed=seed)
     assert method.iterate([0, 0]).variables[0] == pytest.approx(0.99, abs=1e-3)
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("part", ["rules", "models", "darwinian", "learning"])
-def test_the_search_works_without_any_one_part(part):
-    assert method_for(wells(), budget=500, certify=False, **{part: False}).iterate([0, 0]).variables == pytest.approx(
-        [0.5] * 3, abs=0.05
-    )
+@on_most_seeds
+def test_the_search_works_without_any_one_part(part, seed):
+    assert method_for(wells(), seed, budget=500, certify=False, **{part: False}).iterate(
+        [0, 0]
+    ).variables == pytest.approx([0.5] * 3, abs=0.05)
 
 
 @pytest.mark.slow
