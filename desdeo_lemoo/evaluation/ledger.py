@@ -100,8 +100,10 @@ class Ledger:
         return request
 
     def pending_request(self, design: Floats) -> Request | None:
-        request = self._latest.get(design.tobytes())
-        return request if request is not None and self.is_pending(request) else None
+        if (request := self._latest.get(design.tobytes())) is not None and self.is_pending(request):
+            return request
+        own = (t for t in self.log.under_way if t.purpose is Purpose.OWN and np.array_equal(t.design, design))
+        return next((Request(design, trial.purpose, number=trial.number) for trial in own), None)
 
     def is_pending(self, request: Request) -> bool:
         return any(part.is_queued or part.number in self.log.waiting for part in request.parts)
