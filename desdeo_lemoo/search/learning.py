@@ -27,17 +27,14 @@ SUSPECT_NOISE = 1e-3
 
 
 class LearningMode:
-    """Near steps lead while they gain. Then cheap descents and far steps share the generations.
-
-    The three switches leave a part out, mostly to measure what it gives.
-    """
+    """Near steps lead while they gain. Then far steps share the generations with cheap `descents`."""
 
     name = "learning"
 
-    def __init__(self, search: Search, near: bool = True, far: bool = True, descents: bool = True) -> None:
+    def __init__(self, search: Search, descents: bool = True) -> None:
         self.search = search
         self._near, self._far, self._multistart = NearSteps(search), FarSteps(search), Multistart(search)
-        self._has_near, self._has_far, self._has_descents = near, far, descents
+        self._has_descents = descents
         self._far_owed, self._places_left = 0.0, first_sample_size(search.space)
         self._last_led_to = search.best
         self._rebalancing: Rebalancing | None = None
@@ -53,7 +50,7 @@ class LearningMode:
         if near.stalled and search.goal.gain(self._last_led_to, search.best) > NEW_PLACE:
             near.resume(RESUMING_SHARE)
             self._far.resume()
-        if self._has_near and not near.stalled:
+        if not near.stalled:
             self._last_led_to = search.best
             search.find_penalties()
             share = min(FAR_SHARE_PER_WAIT * search.idle / search.patience, MOST_FAR_SHARE)
@@ -63,7 +60,7 @@ class LearningMode:
             return search.evaluator.look_for_noise(search.best)
         if (point := self._untried_place()) is not None:
             return self._visit(point)
-        share = FAR_SHARE if self._multistart.has_converged else FAR_SHARE_DESCENDING
+        share = FAR_SHARE if near.has_converged or self._multistart.has_converged else FAR_SHARE_DESCENDING
         if not search.trusted(search.memory).all():
             share = FAR_SHARE_WITH_FAILURES * self._multistart.has_converged
         is_far = self._is_far_steps_turn(share if self._has_descents else 1)
@@ -84,7 +81,7 @@ class LearningMode:
     def _untried_place(self) -> Floats | None:
         """The first sample and the near steps may have left wide stretches out, and rules and models would too."""
         search = self.search
-        if not self._has_far or self._places_left <= 0:
+        if self._places_left <= 0:
             return None
         point = in_widest_gaps(search.space, np.vstack([search.archive.points, search.evaluator.pending]), search.rng)
         self._places_left = 0 if point is None else self._places_left - 1
@@ -97,7 +94,7 @@ class LearningMode:
         self._far_owed += min(share, self._far.worth if self._has_descents else 1)
         is_owed = self._far_owed >= 0.5
         self._far_owed -= is_owed
-        return self._has_far and is_owed
+        return is_owed
 
     def _far_step(self) -> Evaluating[None]:
         search, best = self.search, self.search.best

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any
 
 from desdeo_lemoo.core.settings import Settings
@@ -13,10 +12,10 @@ from desdeo_lemoo.search.rule_sampling import RuleSampling
 from desdeo_lemoo.search.state import Mode, Search
 
 
-def _default_learning(search: Search, /, **switches: bool) -> Mode:
+def default_learning(search: Search, descents: bool = True) -> Mode:
     if not search.settings.models:
         return RuleSampling(search)
-    return SubspaceMode(search) if search.space.dimension >= LEAST_AXES else LearningMode(search, **switches)
+    return SubspaceMode(search) if search.space.dimension >= LEAST_AXES else LearningMode(search, descents)
 
 
 @dataclass(frozen=True)
@@ -25,13 +24,8 @@ class SearchParts:
 
     settings: Settings
     darwinian: Callable[[Search], Mode] = DarwinianMode
-    learning: Callable[[Search], Mode] = _default_learning
+    learning: Callable[[Search], Mode] = default_learning
 
     def changed(self, **settings: Any) -> "SearchParts":
         """The same parts for a search inside another task, which has stop rules of its own."""
         return replace(self, settings=replace(self.settings, **settings))
-
-    def with_steps(self, **switches: bool) -> "SearchParts":
-        """With these switches of `LearningMode`, unless the learning mode is another."""
-        is_default = self.learning is _default_learning
-        return replace(self, learning=partial(_default_learning, **switches)) if is_default else self

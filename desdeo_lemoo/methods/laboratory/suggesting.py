@@ -4,6 +4,7 @@ import copy
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import chain
 
 import numpy as np
@@ -39,7 +40,7 @@ from desdeo_lemoo.preferences.goal import Goal
 from desdeo_lemoo.search.bayesian.proposals import predicted_best
 from desdeo_lemoo.search.front.ranges import estimated_scale
 from desdeo_lemoo.search.loop import run_search
-from desdeo_lemoo.search.parts import SearchParts
+from desdeo_lemoo.search.parts import SearchParts, default_learning
 from desdeo_lemoo.search.sampling import first_sample_size
 from desdeo_lemoo.system.isolation import single_threaded_blas
 from desdeo_lemoo.tables.experiments import Table
@@ -159,7 +160,7 @@ class Laboratory:
         for design in (*pending, *designs):
             log.open(design, Purpose.OWN)
         # A descent needs many batches in a row, and nothing but the table lasts from one to the next.
-        parts = SearchParts(Settings(resolution=BY_HAND)).with_steps(descents=False)
+        parts = SearchParts(Settings(resolution=BY_HAND), learning=partial(default_learning, descents=False))
         evaluator = Evaluator(Ledger(log, len(pending) + count)).of_runs
         search = run_search(evaluator, replace(goal, archive=log.archive), parts, rng, resumes=True)
         with suppress(EvaluationError):  # every design that there is has failed

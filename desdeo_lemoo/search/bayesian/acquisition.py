@@ -27,7 +27,7 @@ SAME = 1e-9
 @dataclass(frozen=True, eq=False)
 class Acquisition:
     box: Box
-    centre: Floats
+    starts: Floats
     """From where the models are followed downhill."""
     chance_to_work: Callable[[Floats], Floats]
     apart: float = SAME
@@ -39,7 +39,9 @@ class Acquisition:
         """Up to `count` points, none of them `taken`, and the expected improvement of the first."""
         space = improvement.goal.archive.space
         every = all_designs(space, self.box)
-        seeds = self._toward_minimum(improvement, rng) if every is None else every
+        seeds = every
+        if seeds is None:
+            seeds = np.vstack([self._toward_minimum(start, improvement, rng) for start in self.starts])
         chosen, expected, each_round = np.empty((0, space.dimension)), 0.0, -(-count // MOST_ROUNDS)
         while len(chosen) < count:
             others = np.vstack([taken, chosen])
@@ -56,8 +58,8 @@ class Acquisition:
                 improvement = improvement.expecting(picks[:1])
         return chosen, expected
 
-    def _toward_minimum(self, improvement: ExpectedImprovement, rng: np.random.Generator) -> Floats:
-        start = np.clip(self.centre, self.box.lower, self.box.upper)
+    def _toward_minimum(self, start: Floats, improvement: ExpectedImprovement, rng: np.random.Generator) -> Floats:
+        start = np.clip(start, self.box.lower, self.box.upper)
         space = improvement.goal.archive.space
         minimum = Surrogate(improvement.goal, improvement.process).minimise(start, self.box, rng)
         way = start + WAY_TO_MINIMUM[:, None] * (minimum - start)

@@ -18,24 +18,24 @@ from desdeo_lemoo.search.state import WORTHWHILE, Search
 FIRST_RADIUS, LEAST_RADIUS, MOST_RADIUS, SHRINKAGE = 0.4, 0.04, 0.5, 0.8
 NEAR_DESIGNS, NEAR_DESIGNS_PER_AXIS, MOST_FITTED = 20, 12, 120
 MOST_MISSES, FEW_MISSES = 8, 2
-"""Near steps stall after so many misses in a row; after few if they expect nothing, or have met a barrier."""
-NOTHING = 2e-5
+"""Near steps stall after so many misses in a row; after few if they have met a barrier."""
+NOTHING = 1e-5
+"""A step that expects less is not worth an evaluation."""
 MISSES_BEFORE_JUMPS = 4
 """While the designs are far apart, a steep slope looks like a jump."""
 PARALLEL_BOLDNESS = 3
 """A factor on the models' doubt while several designs run. Without it they crowd one spot, and all teach the same."""
 
 # Far steps. All tuned.
-RADII, RADIUS_SHARES = np.array([1, 0.4, 0.2, 0.08, 0.03]), np.array([0.4, 0.2, 0.2, 0.1, 0.1])
+RADII = (1, 0.4, 0.2, 0.08, 0.03)
 SPACING, APART, LEAST_GAIN = 0.06, 0.05, 0.003
 """As shares of the radius: the distance between the designs fitted, that of a new design from all others, and the
 gain below which a design is of no interest."""
-FAR_BOLDNESS = (1, 2.5)
-"""Factors on the models' doubt, which is too small where valleys are narrower than any that they have seen."""
+FAR_STARTS = 3
 PATIENCE = 70
 """After so many steps in vain at one radius, its share falls with the square of their number."""
 NO_HOPE, NO_HOPE_FACTOR = 1e-11, 3
-"""A step that expected less than the first uses the patience up, and multiplies the count by the second."""
+"""A step that expects less than the first is not taken. It uses the patience up, times the second if repeated."""
 
 # Noisy steps. All tuned.
 NOISY_RADIUS, WHOLE_SPACE_SHARE = 0.3, 0.4
@@ -51,12 +51,14 @@ class NearSteps:
         self.radius = FIRST_RADIUS
         self.unexplained = 0.0
         """The largest noise that the latest model found in an objective, as a share of its range."""
+        self.has_converged = False
+        """Whether the latest model expected nothing more."""
         self._misses = 0.0
-        self._hopeless = False
+        self._is_blocked = False
 
     @property
     def stalled(self) -> bool:
-        return self._misses >= (FEW_MISSES if self._hopeless else MOST_MISSES)
+        return self._misses >= (FEW_MISSES if self._is_blocked else MOST_MISSES)
 
     def resume(self, radius: float) -> None:
         """Go on from a better place that has been found."""
@@ -70,8 +72,9 @@ class NearSteps:
         process = search.landscape.gaussian_process(rows, "near")
         self.unexplained = float(process.noise[: goal.objective_count].max())
         points, expected = _choose(search, process, self.radius, count)
-        if expected < NOTHING and search.settings.resolution and search.is_feasible(best):
-            self._misses = MOST_MISSES  # an experiment by hand is too dear for the last digits
+        self.has_converged = expected < NOTHING and search.is_feasible(best)
+        if self.has_converged:
+            self._misses = MOST_MISSES
             return
         # Steps that overlap know nothing of each other, so together they count for as much as a batch would.
         weight = (1 + len(search.evaluator.pending) / count) ** -0.5
@@ -84,7 +87,7 @@ class NearSteps:
         self._misses = 0 if gain > WORTHWHILE else self._misses + weight * max(round(len(rows) ** 0.5), 1)
         if self._misses:
             self.radius = max(SHRINKAGE**weight * self.radius, LEAST_RADIUS)
-        self._hopeless = expected < NOTHING or not search.trusted(rows).all() or self._is_at_a_jump()
+        self._is_blocked = expected < NOTHING or not search.trusted(rows).all() or self._is_at_a_jump()
 
     def _is_at_a_jump(self) -> bool:
         search = self.search
@@ -108,7 +111,7 @@ class FarSteps:
     @property
     def worth(self) -> float:
         """The share of the generations that these steps deserve; more than 1 until they have long been in vain."""
-        return float(RADIUS_SHARES @ (PATIENCE / (self._in_vain + 1)) ** 2)
+        return float(np.mean((PATIENCE / (self._in_vain + 1)) ** 2))
 
     def resume(self) -> None:
         """Take new hope, as a better place has been found."""
@@ -116,7 +119,7 @@ class FarSteps:
 
     def step(self, count: int) -> Evaluating[None]:
         search, best = self.search, self.search.best
-        weights = RADIUS_SHARES * np.minimum(PATIENCE / NO_HOPE_FACTOR / (self._in_vain + 1), 1) ** 2
+        weights = np.minimum(PATIENCE / NO_HOPE_FACTOR / (self._in_vain + 1), 1) ** 2
         turn = search.rng.choice(len(RADII), p=weights / weights.sum())
         self.radius = float(RADII[turn])
         rows = search.best_of_each_place(SPACING * self.radius)
@@ -125,11 +128,12 @@ class FarSteps:
             rows = search.landscape.nearest(rows, search.archive.points[best], MOST_FITTED)
         process = search.landscape.gaussian_process(rows[:MOST_FITTED], f"far {turn}")
         points, expected = _choose(search, process, self.radius, count, far=True)
+        if expected < NO_HOPE and search.is_feasible(best):
+            self._in_vain[turn] = max(NO_HOPE_FACTOR * self._in_vain[turn], PATIENCE)
+            return
         yield from search.evaluate(points)
         if search.goal.gain(best, search.best) > WORTHWHILE:
             self.resume()
-        elif expected < NO_HOPE:
-            self._in_vain[turn] = max(NO_HOPE_FACTOR * self._in_vain[turn], PATIENCE)
         else:
             self._in_vain[turn] += 1
 
@@ -148,16 +152,16 @@ def _choose(search: Search, process: Process, radius: float, count: int, far: bo
     box = box_around(search.space, archive.points[row], radius).intersection(search.working_box())
     acquisition = Acquisition(
         box,
-        search.space.snap(box.sample(1, search.rng))[0] if far else archive.points[row],
+        search.space.snap(box.sample(FAR_STARTS, search.rng)) if far else archive.points[[row]],
         partial(search.landscape.chance_to_work, rows=search.memory, keep=search.best),
         max(APART * radius if far else SAME, search.settings.resolution),
     )
     taken = search.memory[~search.trusted(search.memory)] if archive.noisy else search.memory
     improvement = ExpectedImprovement.over(level, goal, process, search.rng, rough=far)
-    if far or archive.noisy:
-        boldness = np.exp(search.rng.uniform(*np.log(FAR_BOLDNESS if far else NOISY_BOLDNESS)))
+    if archive.noisy:
+        boldness = np.exp(search.rng.uniform(*np.log(NOISY_BOLDNESS)))
         improvement = replace(improvement, draws=boldness * improvement.draws)
-    elif count > 1 or len(search.evaluator.pending):
+    elif not far and (count > 1 or len(search.evaluator.pending)):
         improvement = replace(improvement, draws=PARALLEL_BOLDNESS * improvement.draws)
     if len(pending := search.evaluator.pending):
         improvement = improvement.expecting(pending[-MOST_FITTED:])

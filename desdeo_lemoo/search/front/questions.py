@@ -53,8 +53,7 @@ def search_for_values(
 
     def search(fitness: Costs, share: float, stall: int | None, earlier: Searched | None) -> Evaluating[Searched]:
         goal, landscape = Goal(archive, scale, fitness), earlier.search.landscape if earlier else None
-        # After a search with a like goal, far steps would look for other valleys anew, at great cost.
-        brief = parts.with_steps(far=earlier is None).changed(stall=stall)
+        brief = parts.changed(stall=stall)
         part = evaluator.share(int(share * total))
         return run_search(part, goal, brief, rng, should_stop=should_stop, earlier=landscape)
 

@@ -1,10 +1,10 @@
 """Descents on cheap local models: from the best design, and then from new starts in other valleys."""
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from desdeo_lemoo.evaluation.evaluator import Evaluating
 from desdeo_lemoo.search.local.descent import Descent
-from desdeo_lemoo.search.local.restarts import Restarts
 from desdeo_lemoo.search.state import Search
 
 # All tuned.
@@ -17,6 +17,8 @@ SAME_VALLEY, SAME_VALLEY_SHARE = 0.02, 1 / 6
 """A descent is heading for a known valley when it is this near it, or within this share of its first radius."""
 CATCHING_UP = 0.1
 """A descent is given up when its latest evaluations made up less than this share of its lag behind the best."""
+IDLE_PER_START, CANDIDATES_PER_START = 15, 10
+"""The longer nothing has been gained, the more starts are tried before one is followed down."""
 REMEMBERED_VALLEYS = 200
 
 
@@ -27,7 +29,6 @@ class Multistart:
         self.search = search
         self.valleys: list[int] = []
         """Where descents ended."""
-        self._restarts = Restarts(search)
         self._descent: Descent | None = None
         self._deepest: Descent | None = None
         """The descent that ended at the best design of its time."""
@@ -85,12 +86,14 @@ class Multistart:
         return descent.finished(max(ROUGH, CATCHING_UP * search.goal.gain(descent.centre, search.best)))
 
     def _restart(self) -> Evaluating[None]:
+        """Try the places farthest from the known valleys, and descend from the best of them."""
         search = self.search
         search.find_penalties()
-        points, radius = self._restarts.propose(
-            np.vstack([search.archive.points[self.valleys], search.evaluator.pending])
-        )
-        rows = yield from search.evaluate(points)
+        count = search.batch(min(1 + search.idle // IDLE_PER_START, 5 * search.space.dimension))
+        points = search.space.snap(search.working_box().sample(CANDIDATES_PER_START * (count + 1), search.rng))
+        known = np.vstack([search.archive.points[self.valleys], search.evaluator.pending])
+        distance = cdist(points, known, "chebyshev").min(axis=1, initial=1.0)
+        rows = yield from search.evaluate(points[np.argsort(-distance)[:count]])
         self._restarts_until_polishing -= 1
         if len(rows := rows[search.trusted(rows)]) and self._descent is None:
-            self._descent = Descent(search, int(search.goal.order(rows)[0]), radius, ROUGH)
+            self._descent = Descent(search, int(search.goal.order(rows)[0]), FIRST_RADIUS, ROUGH)
