@@ -9,7 +9,7 @@ from desdeo_lemoo import FunctionProblem, InputError, PreferredRanges, Preferred
 from desdeo_lemoo.core.pareto import hypervolume
 from desdeo_lemoo.core.space import Space
 from desdeo_lemoo.evaluation.archive import Archive
-from desdeo_lemoo.methods.answers.budget import Budget
+from desdeo_lemoo.methods.answers.budget import Budget, ThriftyBudget
 from desdeo_lemoo.preferences.interest import RegionOfInterest
 from desdeo_lemoo.problems import example
 from desdeo_lemoo.search.front.coverage import Rays
@@ -88,9 +88,10 @@ def test_a_wrong_size_is_refused(count):
         Settings(solutions=count)
 
 
-def test_a_set_leaves_the_search_a_share_and_the_region_its_test():
+@pytest.mark.parametrize("policy", [Budget, ThriftyBudget])
+def test_a_set_leaves_the_search_a_share_and_the_region_its_test(policy):
     def budget_of(total, dimension, size):
-        return Budget(evaluator_for(archives[dimension], total), settings, size)
+        return policy(evaluator_for(archives[dimension], total), settings, size)
 
     archives, settings = {n: Archive(Space.checked([0] * n, [1] * n)) for n in (1, 6, 40)}, Settings()
     for total, dimension, size in product(range(1, 5000, 7), archives, (5, 30, 1000)):

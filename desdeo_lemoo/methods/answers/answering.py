@@ -22,7 +22,7 @@ from desdeo_lemoo.explain.regions.binomial import Allowance
 from desdeo_lemoo.explain.regions.claims import Claim, Examiner
 from desdeo_lemoo.explain.regions.text import TEST_PUT_OFF, TEST_UNPAID
 from desdeo_lemoo.explain.solution import DRIFT, TIE, Solution, best_design
-from desdeo_lemoo.methods.answers.budget import LEAST_BUDGET, SEARCH_TIME_SHARE, Budget
+from desdeo_lemoo.methods.answers.budget import LEAST_BUDGET, SEARCH_TIME_SHARE, Budget, ThriftyBudget
 from desdeo_lemoo.methods.answers.building import Builder
 from desdeo_lemoo.methods.parts import Parts
 from desdeo_lemoo.models.learners.rule_learners import rule_learner
@@ -55,7 +55,8 @@ class Answering:
         self.settings, self.constraint_names, self.rng, self.stop = parts.search.settings, names, rng, stop
         # The published rules take the place of our further ones.
         further, by_runs = parts.groups is None, parts.leads_with_one_scenario
-        self.budget = Budget(evaluator, self.settings, solutions, limited, further, is_brief, by_runs)
+        policy = ThriftyBudget if self.settings.is_thrifty else Budget
+        self.budget = policy(evaluator, self.settings, solutions, limited, further, is_brief, by_runs)
         self._earlier = earlier if self.settings.is_thrifty else ()
         self._imports, self._allowance = ImportCheck(evaluator), Allowance()
         self._built: dict[int, Reliability | None] = {}

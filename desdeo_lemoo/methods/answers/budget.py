@@ -28,9 +28,9 @@ SIDE_BUDGET = 2000
 # All tuned. The ranges first.
 ESTIMATE_SHARE = 0.4
 """Of the first answer's budget, which `start()` may spend on an unknown ideal and nadir."""
-FIRST_ESTIMATE, REFINEMENT, PREDICTED_CORNERS = 0.35, 0.45, 0.35
-"""Of what the search has left, when it estimates them itself."""
-STAGES = (0.42, 0.45, 1.0)
+FIRST_ESTIMATE, REFINEMENT, PREDICTED_CORNERS = 0.14, 0.55, 0.35
+"""Of what the search has left, when it estimates them itself. Corners cost less once it has found the front."""
+STAGES = (0.33, 0.45, 1.0)
 """With estimated ranges the search goes in stages, and the ranges are checked against the evidence between them."""
 PATIENCES_PER_CORNER = 3
 """With no budget stated, the ranges get this for each corner of the front, or their shares of that."""
@@ -174,7 +174,10 @@ def _for_units(total: int, settings: Settings) -> int:
 
 
 class Budget:
-    """Of one answer. What the later parts need is kept from the search. Each part gets its share as an evaluator."""
+    """Of one answer, whose budget is stated and is to be spent.
+
+    What the later parts need is kept from the search. Each part gets its share as an evaluator.
+    """
 
     def __init__(
         self,
@@ -199,17 +202,14 @@ class Budget:
         most = (BUILDING_SHARE_WITH_SCENARIOS if by_runs else BUILDING_SHARE) * left
         self.building = needed and max(int(min(most, max(needed, min(2 * needed, LARGE_SHARE * left)))), 1)
         total -= self.units + self.building
-        search = (PER_RANKING if is_brief and settings.is_thrifty else _to_converge(dimension)) // self._size
-        divided = partial(_for_lean_explanation, search=search)
-        if not settings.is_thrifty:
-            divided = partial(_for_explanation, search=search, dimension=dimension, may_be_small=not self.units)
+        divided = partial(self._divided, is_brief=is_brief)
         self._may_go_further = further and 1 < dimension <= MOST_VARIABLES_FOR_FURTHER
         self.region, self.further = divided(total) if settings.certify else (0, 0)
         # A set comes first. The rest is divided like a budget of its own, but keeps the test that this one had.
         test = min(self.region, USUAL_CERTIFICATE)
         self.solutions = min(int(SET_SHARE * (total - test)), MOST_PER_SOLUTION * (solutions - 1))
         region, more = divided(total - self.solutions)
-        self.region, self.further = min(max(region, test), self.region), min(more, self.further) * further
+        self.region, self.further = min(max(region, test), self.region), min(more, self.further)
         self.limits = int(LIMITS_SHARE * (total - self.explanation - self.solutions)) * (limited and not self.building)
 
     @property
@@ -240,33 +240,62 @@ class Budget:
         return self.evaluator.share(min(max(self.evaluator.remaining - kept, 1), 2 * self.building))
 
     def for_ranges(self, share: float) -> Evaluator:
-        most = int(share * _for_corners(self._settings, self.evaluator.archive))
-        return self.for_search(share).share(most if self._settings.is_thrifty else SIDE_BUDGET, Purpose.RANGES)
+        return self.for_search(share).share(SIDE_BUDGET, Purpose.RANGES)
 
     def stopping(self, is_first: bool, settled: Rows = NO_ROWS) -> Stopping | None:
-        longest = max(int(WAIT_SHARE * self.for_search().remaining), 1)
-        return Stopping(longest, is_first, settled) if self._settings.is_thrifty else None
+        return None
 
     def for_explanation(self) -> Evaluator:
-        if self._settings.is_thrifty:  # a weaker test is better left to the design that is chosen
-            has_test = self.explanation or self.evaluator.remaining >= LEAN_CERTIFICATE
-            return self.evaluator.share(MOST_LEAN if has_test else 0, Purpose.EXPLANATION)
         return self.evaluator.share(max(self.explanation, SPARE_AFTER_EARLY_END), Purpose.EXPLANATION)
 
     def effort(self, available: int, probes: int) -> Effort:
         """`probes` is how many designs the hints and choices could use."""
-        noisy = self.evaluator.archive.noisy
-        if not self._settings.is_thrifty:
-            return effort(available, probes, ERROR_ALLOWANCE, noisy, self.further > 0 and available >= self.explanation)
-        most = effort(available, probes, ERROR_ALLOWANCE, noisy)
-        probes = min(most.probes, LEAN_EFFORT.probes * (NOISY_RUNS if noisy else 1))
-        trials = min(most.trials, max(LEAN_EFFORT.trials, self.evaluator.archive.space.dimension))
-        has_further = self._may_go_further and available >= LEAST_FOR_LEAN_FURTHER
-        return replace(LEAN_EFFORT if has_further else Effort(spends_all=False), probes=probes, trials=trials)
+        has_further = self.further > 0 and available >= self.explanation
+        return effort(available, probes, ERROR_ALLOWANCE, self.evaluator.archive.noisy, has_further)
+
+    def _divided(self, total: int, is_brief: bool) -> tuple[int, int]:
+        """For the region, and for the further rules."""
+        dimension = self.evaluator.archive.space.dimension
+        spare = total - _to_converge(dimension) // self._size
+        if spare < LEAST_CERTIFICATE:
+            has_test = total >= LEAST_BUDGET and not self.units
+            return max(round(SMALL_SHARE * total), LEAST_EXPLANATION) if has_test else 0, 0
+        region = min(max(int(CERTIFICATE_SHARE * total), USUAL_CERTIFICATE), 450 + 10 * dimension, spare)
+        affordable = self._may_go_further and total >= 300 + 20 * dimension
+        return region, min(int(FURTHER_SHARE * total), MOST_FURTHER) if affordable else 0
 
     @property
     def _own_total(self) -> int:
         return self.evaluator.budget - self.solutions - self.limits - self.units - self.building
+
+
+class ThriftyBudget(Budget):
+    """With no budget stated, each part ends once more is unlikely to pay."""
+
+    def for_ranges(self, share: float) -> Evaluator:
+        return super().for_ranges(share).share(int(share * _for_corners(self._settings, self.evaluator.archive)))
+
+    def stopping(self, is_first: bool, settled: Rows = NO_ROWS) -> Stopping:
+        return Stopping(max(int(WAIT_SHARE * self.for_search().remaining), 1), is_first, settled)
+
+    def for_explanation(self) -> Evaluator:
+        """A weaker test than a certificate is better left to the design that is chosen."""
+        has_test = self.explanation or self.evaluator.remaining >= LEAN_CERTIFICATE
+        return self.evaluator.share(MOST_LEAN if has_test else 0, Purpose.EXPLANATION)
+
+    def effort(self, available: int, probes: int) -> Effort:
+        archive = self.evaluator.archive
+        most = effort(available, probes, ERROR_ALLOWANCE, archive.noisy)
+        probes = min(most.probes, LEAN_EFFORT.probes * (NOISY_RUNS if archive.noisy else 1))
+        trials = min(most.trials, max(LEAN_EFFORT.trials, archive.space.dimension))
+        has_further = self._may_go_further and available >= LEAST_FOR_LEAN_FURTHER
+        return replace(LEAN_EFFORT if has_further else Effort(spends_all=False), probes=probes, trials=trials)
+
+    def _divided(self, total: int, is_brief: bool) -> tuple[int, int]:
+        """Only a certificate is kept. It gets room for a second test as far as the search can spare it."""
+        search = PER_RANKING if is_brief else _to_converge(self.evaluator.archive.space.dimension)
+        spare = total - search // self._size - LEAN_CERTIFICATE
+        return (min(LEAN_CERTIFICATE + spare // 4, LEAST_FOR_LEAN_FURTHER) if spare >= 0 else 0), 0
 
 
 def effort(available: int, probes: int, allowance: float, noisy: bool = False, has_further: bool = False) -> Effort:
@@ -284,19 +313,3 @@ def effort(available: int, probes: int, allowance: float, noisy: bool = False, h
         probes, trials, exploring, first_test=left // 5,
         coupled_trials=min(rest // 5, 60), coupled_test=min(rest // 3, 200), families=rest // 3,
     )  # fmt: skip
-
-
-def _for_lean_explanation(total: int, search: int) -> tuple[int, int]:
-    """Only a certificate is kept from the search. It gets room for a second test as far as the search can spare it."""
-    spare = total - search - LEAN_CERTIFICATE
-    return (min(LEAN_CERTIFICATE + spare // 4, LEAST_FOR_LEAN_FURTHER) if spare >= 0 else 0), 0
-
-
-def _for_explanation(total: int, search: int, dimension: int, may_be_small: bool) -> tuple[int, int]:
-    """For the region, and for the further rules."""
-    spare = total - search
-    if spare < LEAST_CERTIFICATE:
-        return max(round(SMALL_SHARE * total), LEAST_EXPLANATION) if total >= LEAST_BUDGET and may_be_small else 0, 0
-    region = min(max(int(CERTIFICATE_SHARE * total), USUAL_CERTIFICATE), 450 + 10 * dimension, spare)
-    affordable = 1 < dimension <= MOST_VARIABLES_FOR_FURTHER and total >= 300 + 20 * dimension
-    return region, min(int(FURTHER_SHARE * total), MOST_FURTHER) if affordable else 0

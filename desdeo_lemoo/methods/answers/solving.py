@@ -13,7 +13,6 @@ from desdeo_lemoo.methods.answers.completion import with_outlook
 from desdeo_lemoo.preferences.goal import Goal
 from desdeo_lemoo.search.front.corners import CornerSearch
 from desdeo_lemoo.search.front.ranges import changed_objectives, scale_from_archive
-from desdeo_lemoo.search.front.recombination import recombine_corners
 from desdeo_lemoo.search.history import Generation
 from desdeo_lemoo.search.loop import Ending, Searched, run_search
 
@@ -75,10 +74,6 @@ class _Solver:
         if not scale.complete:
             share = self.budget.for_ranges(FIRST_ESTIMATE)
             scale = yield from self._for_ranges(self.corners.explore(share, known_scale))
-        if scale.estimated and is_first and not self._should_stop():
-            goal = self.goal_for(scale)
-            landscape = self.corners.landscape_for(goal)
-            yield from recombine_corners(self.budget.for_search(), goal, landscape, self.answering.rng)
         # The published method keeps one fitness, and its generations are counted in one run.
         is_staged = scale.estimated and not self.answering.parts.restarts and not self.answering.settings.generations
         history: list[Generation] = []
@@ -87,6 +82,7 @@ class _Solver:
             if stage == STAGES[-1] or self._should_stop():
                 break
             earlier, scale = scale, scale_from_archive(self.archive, scale, searched.search.population[:1])
+            self.corners.weigh(self.goal_for, scale, searched.search.best)
             if (is_first and stage == STAGES[0]) or len(changed_objectives(earlier, scale, FAR_OFF)):
                 share = self.budget.for_ranges(REFINEMENT)
                 scale = yield from self._for_ranges(self.corners.refine(share, scale))

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from desdeo_lemoo.preferences.fitness import Fitness, WeightedSum
 from desdeo_lemoo.preferences.goal import Goal
 from desdeo_lemoo.search.bayesian.proposals import predicted_best
 from desdeo_lemoo.search.front.ranges import (
+    CHANGED,
     changed_objectives,
     corner_fitnesses,
     predicted_corners,
@@ -32,7 +33,9 @@ MOST_SAMPLES = 5
 GAIN = 5e-3  # tuned
 """Of a range. The search for a corner ends when it has gained less than this for a while."""
 LEAST_PATIENCE, PATIENCE_SHARE = 2, 0.35  # tuned
-"""That while, in evaluations, and as a share of those that the corner may take."""
+"""That while, in evaluations, and as a share of those that the corner may take, at the usual stake."""
+USUAL_STAKE, STAKES = 0.1, (0.5, 3.0)  # tuned
+"""The corners get the usual care, or between these multiples of it, as the answer depends less or more on them."""
 SINGLE_SHARE = 0.8
 """The rest is for objectives whose range is doubted."""
 FOLLOWING_ROUNDS = 2  # tuned
@@ -48,6 +51,14 @@ class CornerSearch:
     rng: np.random.Generator
     should_stop: Callable[[], str | None]
     landscape: Landscape | None = None
+    care: float = 1.0
+    """A factor on how long a corner is sought, and on how precisely."""
+
+    def weigh(self, goal_for: Callable[[Scale], Goal], scale: Scale, row: int) -> None:
+        """Take as much care as the ranges matter to this design. At a reference point that is met, they do not."""
+        goals = goal_for(scale), goal_for(replace(scale, nadir=(scale.ideal + scale.nadir) / 2))
+        stake = np.ptp([goal.scores(np.array([row]))[1] / goal.unit for goal in goals])
+        self.care = float(np.clip(stake / USUAL_STAKE, *STAKES))
 
     def explore(self, evaluator: Evaluator, stated: Callable[[], Scale]) -> Evaluating[Scale]:
         """A first estimate. `stated` gives what the user has said of the ranges, once a design has worked."""
@@ -87,7 +98,7 @@ class CornerSearch:
             corners = predicted_corners(scale, landscape, self.rng)
             predicted = landscape.posterior().predict(corners)[0][:, :count]
             outcomes = (scale_if_right(archive, scale, row[None]) for row in predicted)
-            corners = corners[[len(changed_objectives(scale, other)) > 0 for other in outcomes]]
+            corners = corners[[len(changed_objectives(scale, other, CHANGED / self.care)) > 0 for other in outcomes]]
             yield from evaluator.start(archive.space.designs_near(corners))
             if len(archive) == known or len(evaluator.pending):
                 break
@@ -138,7 +149,7 @@ class CornerSearch:
             if is_second and (landscape := self.landscape_for(goal)):
                 corner = predicted_best(goal, self.rng, landscape, anywhere=True)
                 yield from share.start(archive.space.designs_near(corner[None]))
-            stop = _Stalled(share, goal, self.should_stop)
+            stop = _Stalled(share, goal, self.care, self.should_stop)
             searched = yield from run_search(
                 share, goal, self.parts, self.rng, should_stop=stop, earlier=self.landscape
             )
@@ -148,12 +159,12 @@ class CornerSearch:
 
 
 class _Stalled:
-    def __init__(self, evaluator: Evaluator, goal: Goal, should_stop: Callable[[], str | None]) -> None:
+    def __init__(self, evaluator: Evaluator, goal: Goal, care: float, should_stop: Callable[[], str | None]) -> None:
+        self.patience = max(LEAST_PATIENCE, care * PATIENCE_SHARE * evaluator.budget)
         self.evaluator, self.goal, self.should_stop = evaluator, goal, should_stop
         self.record, self.record_spent = goal.best(), 0
 
     def __call__(self) -> str | None:
         if self.goal.gain(self.record, best := self.goal.best()) > GAIN:
             self.record, self.record_spent = best, self.evaluator.finished
-        patience = max(LEAST_PATIENCE, PATIENCE_SHARE * self.evaluator.budget)
-        return "stall" if self.evaluator.finished - self.record_spent >= patience else self.should_stop()
+        return "stall" if self.evaluator.finished - self.record_spent >= self.patience else self.should_stop()
