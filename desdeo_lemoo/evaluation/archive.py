@@ -20,6 +20,7 @@ from desdeo_lemoo.evaluation.result import MARKED_AS_FAILED, Evaluation, kind_of
 
 FARTHEST_POINT = 10.0
 """In ranges. A user's row beyond this is put here for the models, whose arithmetic must not overflow."""
+NOISY_RUNS = 4
 _COLUMNS = ("_designs", "_points", "_objectives", "_given_constraints", "_constraints", "_costs", "_outside")
 
 
@@ -210,6 +211,21 @@ class Archive:
         if self.declared_noisy is not None:
             return self.declared_noisy
         return self.has_errors or (bool(self._replicates) and self._measured_noise()[1])
+
+    @property
+    def is_decisive(self) -> bool:
+        """Whether one result shows how good a design is. With noise or scatter, only the models can tell."""
+        return not (self.noisy or self.space.scatters)
+
+    @property
+    def runs_to_compare(self) -> int:
+        """How often a design is run to show that it differs from another."""
+        return NOISY_RUNS if self.noisy else 1
+
+    def settled(self, design: Floats) -> int | None:
+        """The design's row, if another run of it would tell nothing new."""
+        row = self.find(design)
+        return None if row is None or (self.noisy and row not in self.failures) else row
 
     @property
     def has_errors(self) -> bool:

@@ -100,7 +100,7 @@ class Evaluator:
     def evaluate_own(self, design: Floats) -> Evaluating[int]:
         """The row of a user's own design, exactly as given. One that failed is tried again, as that may have passed."""
         archive, row = self.archive, self.archive.find(design)
-        if row is not None and row not in archive.failures and not archive.noisy:
+        if row is not None and row not in archive.failures and archive.settled(design) is not None:
             return row
         if self.remaining <= 0:
             raise InputError("The run has spent its total budget, so this design cannot be evaluated.")
@@ -117,8 +117,7 @@ class Evaluator:
         archive, remaining, noisy = self.archive, self.remaining, self.archive.noisy
         requests, new = list[Request](), list[Request]()
         for design in designs if as_built else archive.space.made_allowed(designs):
-            row = archive.find(design)
-            if row is not None and (not noisy or row in archive.failures):
+            if (row := archive.settled(design)) is not None:
                 requests.append(Request(design, self.purpose, number=archive.numbers[row]))
             elif not noisy and (pending := self.ledger.pending_request(design)) is not None:
                 requests.append(pending)

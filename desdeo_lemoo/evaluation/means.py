@@ -55,3 +55,24 @@ class DesignMeans:
             )
         )
         return means
+
+
+@dataclass(frozen=True, eq=False)
+class Uncertainty:
+    """On a noisy problem, the objectives shown are the means of this many runs of the design."""
+
+    runs: int
+    standard_error: Floats
+    noise: Floats
+    """The standard deviation of one run."""
+
+    @classmethod
+    def of(cls, archive: Archive, row: int) -> "Uncertainty | None":
+        """None without noise. It is NaN while nothing shows how large the noise is."""
+        if not archive.noisy:
+            return None
+        rows = archive.replicates(row)
+        runs, deviation = archive.objectives[rows[archive.succeeded(rows)]], archive.noise_at(row)
+        if len(runs) > 2:  # a stated error is known better than from a few runs, but may leave some causes out
+            deviation = np.maximum(runs.std(axis=0, ddof=1), deviation * archive.has_errors)
+        return cls(len(runs), deviation / np.sqrt(max(len(runs), 1)), deviation)

@@ -12,6 +12,7 @@ from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.core.scale import Scale
 from desdeo_lemoo.core.space import Space
 from desdeo_lemoo.evaluation.archive import Archive, Failures
+from desdeo_lemoo.evaluation.means import Uncertainty
 from desdeo_lemoo.explain.advice.trade_offs import TradeOff, best_trade_off
 from desdeo_lemoo.explain.builds.reliability import Reliability
 from desdeo_lemoo.explain.builds.scenarios import ScenarioResults
@@ -64,16 +65,6 @@ class Margin:
     """Of what is limited; None where the problem gives only the margin."""
     margin: float
     """The room that is left; negative if the constraint is broken."""
-
-
-@dataclass(frozen=True, eq=False)
-class Uncertainty:
-    """On a noisy problem, the objectives shown are the means of this many runs of the design."""
-
-    runs: int
-    standard_error: Floats
-    noise: Floats
-    """The standard deviation of one run."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -9,7 +9,7 @@ from desdeo_lemoo.core.arrays import Floats, Rows
 from desdeo_lemoo.core.box import Box
 from desdeo_lemoo.evaluation.evaluator import Evaluating, Evaluator
 from desdeo_lemoo.explain import families
-from desdeo_lemoo.explain.advice.probing import NOISY_RUNS, REACHES, probe_trade_offs
+from desdeo_lemoo.explain.advice.probing import REACHES, probe_trade_offs
 from desdeo_lemoo.explain.advice.trade_offs import best_trade_off
 from desdeo_lemoo.explain.effort import Effort
 from desdeo_lemoo.explain.explanation import RuleSetExplanation
@@ -69,7 +69,7 @@ class Explainer:
         """How many evaluations the hints and the other values of discrete variables could use."""
         if not self.has_region:
             return 0
-        per_hint = len(REACHES) * (NOISY_RUNS if self.archive.noisy else 1)
+        per_hint = len(REACHES) * self.archive.runs_to_compare
         others = swaps(self.solution.goodness, self.solution.row)
         return per_hint * len(self.solution.goal.scale.names) + 2 * len(others)
 
@@ -129,7 +129,7 @@ class Explainer:
         design, scale = solution.design, solution.goal.scale
         limits, reliability = solution.limits, solution.reliability
         hints = [best_trade_off(archive, scale, design, i, limits, reliability) for i in range(len(scale.names))]
-        from_reference = solution.may_move and isinstance(solution.goal.fitness, Achievement) and not archive.noisy
+        from_reference = solution.may_move and isinstance(solution.goal.fitness, Achievement)
         return RuleSetExplanation(
             space,
             scale.names,

@@ -34,7 +34,7 @@ class Solution:
     goal: Goal
     row: int
     tolerance: Floats
-    may_move: bool
+    is_free: bool
     reliability: Reliability | None = None
 
     def __post_init__(self) -> None:
@@ -45,7 +45,7 @@ class Solution:
     def as_shown(cls, archive: Archive, scale: Scale, design: Design, tolerance: Floats) -> "Solution":
         """That of an answer. What was good then is good now, whatever later runs say of the noise."""
         goodness = Goodness(archive, scale, design.objectives, tolerance)
-        solution = cls(goodness.goal, design.row, tolerance, may_move=False)
+        solution = cls(goodness.goal, design.row, tolerance, is_free=False)
         solution.design, solution.goodness, solution._is_as_shown = design, goodness, True
         return solution
 
@@ -61,15 +61,20 @@ class Solution:
         return self.goal.limits if isinstance(self.goal, LimitedGoal) else ()
 
     @property
+    def may_move(self) -> bool:
+        """To a design with a better result. Noise may have come to light since it was chosen."""
+        return self.is_free and self.archive.is_decisive
+
+    @property
     def reserves(self) -> Floats:
         return reserves_of(self.reliability, self.design)
 
     def update(self) -> bool:
-        """Move to the best design, and say whether that or its result is new. With noise, a better run may be luck."""
+        """Move to the best design, and say whether that or its result is new."""
         archive = self.archive
         if self._is_as_shown:
             return False
-        stays = (not self.may_move or archive.noisy) and archive.succeeded(self.row)
+        stays = not self.may_move and archive.succeeded(self.row)
         best = self.row if stays else best_design(self.goal)
         if best == self.row and self.design.is_current(archive):
             return False

@@ -162,10 +162,7 @@ class AdvisingMethod(BaseMethod[Request, Response]):
             new = yield from explainer.retested(old, budget.effort(evaluator.remaining, 0, allowance.left))
             new = replace(new, hints=tuple(h for h in trade_offs(answer, run.archive) if h.reference is not None))
             losses = solution.goodness.losses(run.archive.rows[run.archive.feasible(run.archive.rows)])
-            beaten = (
-                not (run.archive.noisy or old.reliability)
-                and ((losses <= 0).all(axis=1) & (losses < 0).any(axis=1)).any()
-            )
+            beaten = run.archive.is_decisive and ((losses <= 0).all(axis=1) & (losses < 0).any(axis=1)).any()
             notes = with_note(answer, BEATEN).notes if beaten else answer.notes
             run.answers[-1] = replace(
                 answer,

@@ -118,7 +118,7 @@ class RankingMethod(AdvisingMethod[RankingRequest, RankingResponse], AskTellMeth
 
         # A design that is no worse in any objective takes the favourite's place, if the explanation finds one.
         values = goal.scale.normalise(run.archive.mean_objectives(favourite))
-        stays = run.archive.noisy or bool(run.archive.space.scatters) or not ranker.respects_dominance
+        stays = not (run.archive.is_decisive and ranker.respects_dominance)
         beside = replace(goal, fitness=WorstLoss(values, np.ones(len(values))))
         answer = yield from answering.explain(beside, searched, favourite if stays else None)
         question = replace(

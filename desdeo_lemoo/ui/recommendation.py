@@ -5,6 +5,7 @@ It has one word for each thing: design, evaluation, aspiration, hard limit, base
 
 import numpy as np
 
+from desdeo_lemoo.evaluation.means import Uncertainty
 from desdeo_lemoo.explain.answer import Answer, about_units, reliability_at
 from desdeo_lemoo.explain.design import Design, objective_table, printed_values, variable_titles
 from desdeo_lemoo.explain.regions.text import SINGLE_VALUES, WITHOUT_SCATTER, has_single_values, range_text
@@ -111,11 +112,10 @@ def _gains(answer: Answer, design: Design) -> list[Block]:
 
 def _sureness(run: Run, answer: Answer, design: Design) -> list[str]:
     archive, region, lines = run.archive, answer.explanation.region, []
-    count = int(archive.succeeded(archive.replicates(design.row)).sum())
-    if archive.noisy:
-        source = "one evaluation" if count == 1 else f"the mean of {count} evaluations"
+    if (spread := Uncertainty.of(archive, design.row)) is not None:
+        source = "one evaluation" if spread.runs == 1 else f"the mean of {spread.runs} evaluations"
         lines.append(f"Results vary between evaluations. Each value above is {source} of this design.")
-    elif count:
+    elif archive.succeeded(design.row):
         lines.append("The objectives above come from an evaluation of this design, and are no prediction.")
     if answer.scenarios is not None and design.row == answer.design.row:
         lines.append(answer.scenarios.limit())

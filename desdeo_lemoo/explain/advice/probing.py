@@ -24,7 +24,6 @@ SPARE = 0.02
 """Of the step: an objective that is held is asked to improve this much, so that the models' error costs it nothing."""
 MOST_ONE_FOR_ONE = 4
 """With more objectives, all the others are relaxed at once."""
-NOISY_RUNS = 4
 NOISY_STEP = 4
 """With noise, a probe aims for this many standard deviations, since a smaller gain could not be told from luck."""
 
@@ -50,7 +49,7 @@ def probe_trade_offs(solution: Solution, evaluator: Evaluator, rng: np.random.Ge
     """One design per objective, and a nearer one where that did not do what the models said."""
     archive, goodness = solution.archive, solution.goodness
     space, point, waiting = archive.space, archive.points[solution.row], list(range(len(goodness.objectives)))
-    runs = NOISY_RUNS if archive.noisy else 1
+    runs = archive.runs_to_compare
     failed: list[int] = []
     for reach in REACHES:
         if len(goodness.objectives) == 1 or not waiting or evaluator.remaining < runs:

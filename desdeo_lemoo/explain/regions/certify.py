@@ -133,7 +133,8 @@ class Certifier:
     def _grow_if_finite(self) -> Evaluating[None]:
         """Where every variable is discrete, what is left of the budget can settle the region exactly."""
         archive, best = self.solution.archive, self.best
-        if archive.noisy or not (archive.space.table is not None or archive.space.cell.all()):
+        is_finite = archive.space.table is not None or archive.space.cell.all()
+        if not is_finite or archive.settled(self.solution.variables) is None:
             return
         for _ in range(MOST_TESTS):
             goodness = self.solution.goodness

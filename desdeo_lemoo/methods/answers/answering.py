@@ -21,7 +21,7 @@ from desdeo_lemoo.explain.ranges import Ranges
 from desdeo_lemoo.explain.regions.binomial import Allowance
 from desdeo_lemoo.explain.regions.claims import Claim, Examiner
 from desdeo_lemoo.explain.regions.text import TEST_PUT_OFF, TEST_UNPAID
-from desdeo_lemoo.explain.solution import DRIFT, TIE, Solution, best_design
+from desdeo_lemoo.explain.solution import DRIFT, TIE, Solution
 from desdeo_lemoo.methods.answers.budget import LEAST_BUDGET, SEARCH_TIME_SHARE, Budget, ThriftyBudget
 from desdeo_lemoo.methods.answers.building import Builder
 from desdeo_lemoo.methods.parts import Parts
@@ -111,11 +111,10 @@ class Answering:
         builder = self.builder(goal)
         row = yield from builder.build(search, self.budget, self.is_stopped)
         self._built[row] = builder.reliability
-        if self.archive.noisy:
-            yield from self.evaluator.repeat(row, self.budget.confirmation)
-        elif not builder.scatters:
+        if self.archive.is_decisive:
             yield from self.check_imports(goal)
             return None
+        yield from self.evaluator.repeat(row, self.budget.confirmation * self.archive.noisy)
         return row
 
     def explain(
@@ -130,15 +129,15 @@ class Answering:
 
         `untested` says why nothing may be evaluated. The test of an `earlier` answer is kept if it serves this one.
         """
-        archive, settings, evaluator = self.archive, self.settings, self.budget.for_explanation()
-        row, reliability = best_design(goal) if solution is None else solution, None
+        archive, settings = self.archive, self.settings
+        builder, reliability = self.builder(goal), None
+        row = builder.best_evaluated() if solution is None else solution
         if archive.space.scatters:
-            builder = self.builder(goal)
-            row = solution = builder.best_evaluated() if solution is None else solution
-            if (reliability := self._built.get(row)) is None:
+            kept = earlier.explanation.reliability if earlier and earlier.design.row == row else None
+            if (reliability := self._built.get(row, kept)) is None:
                 test = builder.test_of(min(self.budget.units, self.evaluator.remaining))
                 reliability = builder.with_cost((yield from builder.assessed(archive.designs[row], test)), row)
-                evaluator = self.budget.for_explanation()
+        evaluator = self.budget.for_explanation()
         shown = Solution(goal, row, settings.allowed_loss(goal.scale), solution is None, reliability)
         names = archive.constraint_names(self.constraint_names)
         examiner = Examiner(evaluator, self.rng, settings.batch, self.stop, self._allowance)

@@ -12,7 +12,6 @@ from desdeo_lemoo.core.settings import AUTO_BUDGET, Settings
 from desdeo_lemoo.evaluation.archive import Archive
 from desdeo_lemoo.evaluation.evaluator import Evaluator
 from desdeo_lemoo.evaluation.trials import Purpose
-from desdeo_lemoo.explain.advice.probing import NOISY_RUNS
 from desdeo_lemoo.explain.effort import Effort
 from desdeo_lemoo.explain.regions.binomial import ERROR_ALLOWANCE, GOOD_SHARE, LEAST_PRECISION, fewest_samples
 from desdeo_lemoo.explain.regions.certify import LAST_LEVEL
@@ -251,7 +250,7 @@ class Budget:
     def effort(self, available: int, probes: int) -> Effort:
         """`probes` is how many designs the hints and choices could use."""
         has_further = self.further > 0 and available >= self.explanation
-        return effort(available, probes, ERROR_ALLOWANCE, self.evaluator.archive.noisy, has_further)
+        return effort(available, probes, ERROR_ALLOWANCE, self.evaluator.archive.runs_to_compare, has_further)
 
     def _divided(self, total: int, is_brief: bool) -> tuple[int, int]:
         """For the region, and for the further rules."""
@@ -285,8 +284,8 @@ class ThriftyBudget(Budget):
 
     def effort(self, available: int, probes: int) -> Effort:
         archive = self.evaluator.archive
-        most = effort(available, probes, ERROR_ALLOWANCE, archive.noisy)
-        probes = min(most.probes, LEAN_EFFORT.probes * (NOISY_RUNS if archive.noisy else 1))
+        most = effort(available, probes, ERROR_ALLOWANCE, archive.runs_to_compare)
+        probes = min(most.probes, LEAN_EFFORT.probes * archive.runs_to_compare)
         trials = min(most.trials, max(LEAN_EFFORT.trials, archive.space.dimension))
         has_further = self._may_go_further and available >= LEAST_FOR_LEAN_FURTHER
         return replace(LEAN_EFFORT if has_further else Effort(spends_all=False), probes=probes, trials=trials)
@@ -298,9 +297,9 @@ class ThriftyBudget(Budget):
         return (min(LEAN_CERTIFICATE + spare // 4, LEAST_FOR_LEAN_FURTHER) if spare >= 0 else 0), 0
 
 
-def effort(available: int, probes: int, allowance: float, noisy: bool = False, has_further: bool = False) -> Effort:
-    """How an explanation spends what it has."""
-    least = LEAST_PROBES * (NOISY_RUNS if noisy and available >= LEAST_FOR_NOISY_HINTS else 1)
+def effort(available: int, probes: int, allowance: float, runs: int = 1, has_further: bool = False) -> Effort:
+    """How an explanation spends what it has. Each probe takes so many `runs`."""
+    least = LEAST_PROBES * (runs if available >= LEAST_FOR_NOISY_HINTS else 1)
     sizes = [fewest_samples(LAST_LEVEL * allowance, target) for target in TARGETS]
     test = next((size for size in sizes if size <= available - min(probes, least)), available)
     probes = min(probes, max(available // 10, least), available - test)

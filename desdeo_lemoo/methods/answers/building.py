@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from desdeo_lemoo.explain.design import with_few_digits
 from desdeo_lemoo.explain.regions.binomial import BinomialTest, fewest_samples
 from desdeo_lemoo.explain.regions.certify import LAST_LEVEL, LEVEL_WITH_RETRY
 from desdeo_lemoo.explain.regions.claims import Examiner
+from desdeo_lemoo.explain.solution import best_design
 from desdeo_lemoo.methods.answers.budget import Budget
 from desdeo_lemoo.preferences.goal import Goal
 from desdeo_lemoo.preferences.limits import LimitedGoal
@@ -52,8 +54,11 @@ class Builder:
 
     def __post_init__(self) -> None:
         self.evaluator, self.archive, self.space = self.examiner.evaluator, self.goal.archive, self.goal.archive.space
-        self.model = UnitModel(self.goal, self.scatters)
         self.reliability: Reliability | None = None
+
+    @cached_property
+    def model(self) -> UnitModel:
+        return UnitModel(self.goal, self.scatters)
 
     def build(self, nominal: Search, budget: Budget, is_late: Callable[[], object]) -> Evaluating[int]:
         """The row of the design. With scatter, `reliability` is then its own."""
@@ -121,13 +126,15 @@ class Builder:
         return replace(found, cost=cost, nominal_share=share)
 
     def best_evaluated(self) -> int:
-        """Of the designs that have been run, the best by the models. It is feasible if any is."""
+        """The best design that has been run: by the models, unless results decide. It is feasible if any is."""
         goal, archive = self.goal, self.archive
         if not archive.any_succeeded:
             raise nothing_works(self.evaluator.log)
+        if archive.is_decisive:
+            return best_design(goal)
         rows = goal.order(archive.rows)
         rows = rows[goal.scores(rows)[0] == goal.scores(rows[:1])[0]]
-        if not (self.scatters or archive.noisy) or not self.model.fit(archive.designs[rows[0]]):
+        if not self.model.fit(archive.designs[rows[0]]):
             return int(rows[0])
         rows, required = rows[:: len(rows) // MOST_COMPARED + 1], self.settings.reliability
         return min(
@@ -151,7 +158,7 @@ class Builder:
             rows = yield from share.evaluate_designs(self._rounded(*self._surer(best, search, test))[None])
             if len(rows) == 0:
                 break
-            if goal.scores(rows)[0][0] == 0 and (self.scatters or archive.noisy):
+            if goal.scores(rows)[0][0] == 0 and not archive.is_decisive:
                 return int(rows[0])
             if not share.remaining or (goal.best() == rows[0] and self.settings.is_thrifty):
                 break

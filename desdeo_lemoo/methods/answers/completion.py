@@ -9,7 +9,8 @@ from desdeo_lemoo.core.problem import Problem
 from desdeo_lemoo.core.scale import Scale
 from desdeo_lemoo.evaluation.archive import Archive
 from desdeo_lemoo.evaluation.bands import REMEDY, thin_bands
-from desdeo_lemoo.explain.answer import Answer, Margin, Uncertainty
+from desdeo_lemoo.evaluation.means import Uncertainty
+from desdeo_lemoo.explain.answer import Answer, Margin
 from desdeo_lemoo.explain.design import Design
 from desdeo_lemoo.explain.wording.numbers import number
 from desdeo_lemoo.runs.run import Run
@@ -38,13 +39,13 @@ def completed(answer: Answer, run: Run, problem: Problem, **fields: Any) -> Answ
         outputs=outputs,
         margins=tuple(Margin(*margin) for margin in margins),
         baseline=None if baseline is None else Design.at(archive, baseline),
-        uncertainty=_uncertainty(archive, design.row),
+        uncertainty=Uncertainty.of(archive, design.row),
         failures=archive.failure_summary(),
     )
     if isinstance(problem.model, LookUp):  # every row was known, so nothing was searched for
         alone = archive.emptied()  # a table is not run again, so only its stated errors say how sure it is
         alone.declared_noisy = None
-        errors = _uncertainty(alone, alone.add([archive.evaluation(design.row)])[0])
+        errors = Uncertainty.of(alone, alone.add([archive.evaluation(design.row)])[0])
         answer = replace(answer, given=len(archive), found_at=None, ended_by=Ending.BUDGET, uncertainty=errors)
     return replace(answer, **fields)
 
@@ -107,14 +108,3 @@ def _change_note(shown: Scale | None, scale: Scale) -> list[str]:
         ideal, nadir = (number(end[i], shown.range[i] / 100) for end in (shown.ideal, shown.nadir))
         ends.append(f"{shown.names[i]} was {ideal} to {nadir}")
     return [f"{ESTIMATE_CHANGED} {', '.join(ends)}."]
-
-
-def _uncertainty(archive: Archive, row: int) -> Uncertainty | None:
-    if not archive.noisy:
-        return None
-    rows = archive.replicates(row)
-    runs = archive.objectives[rows[archive.succeeded(rows)]]
-    deviation = archive.noise_at(row)
-    if len(runs) > 2:  # a stated error is known better than from a few runs, but may leave some causes out
-        deviation = np.maximum(runs.std(axis=0, ddof=1), deviation * archive.has_errors)
-    return Uncertainty(len(runs), deviation / np.sqrt(len(runs)), deviation)

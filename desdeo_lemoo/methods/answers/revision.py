@@ -19,11 +19,9 @@ from desdeo_lemoo.explain.solution import best_design
 from desdeo_lemoo.methods.answers.answering import Answering
 from desdeo_lemoo.methods.answers.completion import completed
 from desdeo_lemoo.methods.answers.following import goal_of
-from desdeo_lemoo.models.landscape import Landscape
 from desdeo_lemoo.preferences.goal import Goal
 from desdeo_lemoo.runs.run import Run
 from desdeo_lemoo.runs.step import Stop
-from desdeo_lemoo.search.confirmation import best_evaluated
 from desdeo_lemoo.search.front.ranges import scale_from_archive
 
 BEATEN = "A later evaluation found a design that is better than this one. The next search goes on from it."
@@ -56,18 +54,14 @@ def revise(
         return
 
     goal = goal_behind(last, run)
-    best = best_design(goal)
-    if archive.space.scatters:  # one run says nothing of a design's units
-        best = last.design.row
-    elif archive.noisy:
-        best = best_evaluated(goal, Landscape(goal)) if is_spoilt else last.design.row
+    best = best_design(goal) if archive.is_decisive else last.design.row
     is_beaten = best in rows and best not in archive.replicates(last.design.row)
     if is_beaten and not is_spoilt and problem.model is not None and len(unchecked(run.log, np.array([best]))):
         run.answers[-1] = with_note(last, BEATEN, improving=True)  # the next search runs it before it answers with it
     elif is_beaten or is_spoilt or not last.design.is_current(archive):
         again = answering(Evaluator.without_budget(archive), run.generator(), Stop(), run.settings, last.stated)
         untested = "nothing was evaluated since the results changed"
-        solution, earlier = best if archive.noisy and not archive.space.scatters else None, None if is_spoilt else last
+        solution, earlier = None if is_spoilt or archive.is_decisive else best, None if is_spoilt else last
         answer = at_once(again.explain(goal, solution=solution, untested=untested, earlier=earlier))
         same = {name: getattr(last, name) for name in ("reference", "stated", "steering", "preference")}
         means = DesignMeans.of(archive)

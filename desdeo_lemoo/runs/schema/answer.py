@@ -7,7 +7,8 @@ from pydantic import NonNegativeInt, field_validator
 from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.core.space import Space
 from desdeo_lemoo.evaluation.archive import Failures
-from desdeo_lemoo.explain.answer import Answer, Margin, Steering, Uncertainty
+from desdeo_lemoo.evaluation.means import Uncertainty
+from desdeo_lemoo.explain.answer import Answer, Margin, Steering
 from desdeo_lemoo.explain.builds.scenarios import ScenarioResults
 from desdeo_lemoo.explain.preference import LearntPreference, PreferenceNode
 from desdeo_lemoo.preferences.kinds import KINDS

@@ -13,7 +13,7 @@ from desdeo_lemoo.core.box import Box
 from desdeo_lemoo.core.errors import InputError
 from desdeo_lemoo.core.pareto import nondominated
 from desdeo_lemoo.core.scale import Scale
-from desdeo_lemoo.evaluation.means import DesignMeans
+from desdeo_lemoo.evaluation.means import DesignMeans, Uncertainty
 from desdeo_lemoo.explain.design import Design, with_few_digits
 from desdeo_lemoo.methods.base import BaseMethod
 from desdeo_lemoo.models.predictor import DEVIATIONS, Predictor
@@ -77,12 +77,10 @@ class Snapshot:
         return Bounds(lower=list(lower), upper=list(upper), point=body.reference)
 
     def evaluated(self, design: Design) -> schemas.Point:
-        archive, uncertainty = self.archive, None
-        rows = archive.replicates(design.row)
-        if archive.noisy and (archive.repeats or archive.has_errors):
-            uncertainty = (
-                DEVIATIONS * archive.noise_at(design.row) / np.sqrt(max(archive.succeeded(rows).sum(), 1))
-            ).tolist()
+        archive, rows = self.archive, self.archive.replicates(design.row)
+        spread = Uncertainty.of(archive, design.row)
+        is_known = spread is not None and np.isfinite(spread.noise).all()
+        uncertainty = (DEVIATIONS * spread.standard_error).tolist() if spread and is_known else None
         return schemas.Point(
             number=archive.numbers[rows[archive.succeeded(rows).argmax()]],
             variables=design.variables.tolist(),

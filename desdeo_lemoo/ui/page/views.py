@@ -172,7 +172,7 @@ def _summary(answer: Answer) -> schemas.AnswerSummary:
 
 
 def _trade_offs(snapshot: Snapshot, answer: Answer) -> list[schemas.TradeOff]:
-    noisy = snapshot.archive.noisy
+    noisy = answer.uncertainty is not None
     return [
         schemas.TradeOff(
             objective=hint.objective,
