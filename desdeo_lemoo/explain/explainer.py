@@ -85,7 +85,7 @@ class Explainer:
             yield from probes.start(np.array(others))
         yield from evaluator.reserve_for(probes.remaining, lambda share: probe_trade_offs(solution, share, self.rng))
         certifier.follow_solution()
-        if effort.exploring and not self.archive.noisy:  # a few noisy runs cannot guide a descent
+        if effort.exploring and self.archive.is_decisive:
             look = partial(families.look_for_families, solution.goodness, self.finder.shape(POOR_SHARE), learner)
             yield from evaluator.reserve_for(effort.exploring, lambda share: look(share, self.rng))
             certifier.follow_solution()
@@ -279,7 +279,7 @@ class Explainer:
             known.append((row, claim.box))
 
     def _other_families(self, own: list[CutBox]) -> Evaluating[list[tuple[int, Claim | None]]]:
-        """Those that were tested, and then any others that the archive holds. With noise, one run proves nothing."""
+        """Those that were tested, and then any others that the archive holds. That needs decisive results."""
         goodness, archive = self.solution.goodness, self.archive
         known = [(self.solution.row, box) for box in own]
         found: list[tuple[int, Claim | None]] = []
@@ -288,7 +288,7 @@ class Explainer:
             if still and claim.stands and self.solution.is_near(claim) and claim.precision >= LEAST_PRECISION:
                 found.append((row, claim))
                 known.append((row, claim.box))
-        while len(found) < families.MOST_FAMILIES and not archive.noisy:
+        while len(found) < families.MOST_FAMILIES and archive.is_decisive:
             if (other := families.representative(goodness, known)) is None:
                 break
             estimate = yield from estimated_claim(BoxFinder(goodness, other, self.rng))

@@ -39,7 +39,7 @@ def shortened(
     # A small value keeps its own digits, however wide its range is.
     resolution = np.minimum(resolution, RESOLUTION * np.abs(point - space.encode(0 * design)) + 1e-12)
     steps = np.random.default_rng(0).uniform(-1, 1, (OPTIONS, len(point))) * np.linspace(0, 2, OPTIONS)[:, None]
-    risky = needs_checking(margins) and not archive.noisy
+    risky = needs_checking(margins) and archive.is_decisive
     steps = steps if risky or space.constraints else steps[:1]
     options = with_few_digits(space, point + steps * resolution * inner, resolution)
     options = options[box.contains(options)]

@@ -5,8 +5,9 @@ import numpy as np
 from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.evaluation.evaluator import Evaluating
 from desdeo_lemoo.models.landscape import LEAST_DESIGNS
-from desdeo_lemoo.search.bayesian.steps import FarSteps, NearSteps, noisy_step
+from desdeo_lemoo.search.bayesian.steps import FarSteps, NearSteps
 from desdeo_lemoo.search.local.multistart import Multistart
+from desdeo_lemoo.search.noise import noisy_step
 from desdeo_lemoo.search.rebalancing import CLEAR_CHANGE, Rebalancing, has_settled
 from desdeo_lemoo.search.sampling import first_sample_size, in_widest_gaps
 from desdeo_lemoo.search.state import WORTHWHILE, Search

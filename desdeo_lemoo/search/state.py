@@ -122,8 +122,7 @@ class Search:
             return
         self._seen, self._edits = len(archive), archive.edits
         self.remember(new)
-        if not archive.noisy:
-            new = new[np.array([archive.find(archive.designs[row]) == row for row in new], bool)]
+        new = new[np.array([archive.settled(archive.designs[row]) in (row, None) for row in new], bool)]
         self.select(archive.counted(np.concatenate([self.population, known, new])))
         gained = len(leader) and leader[0] != self.best and self.goal.gain(int(leader[0]), self.best) > WORTHWHILE
         self.idle = 0 if gained else self.idle + len(new)

@@ -29,8 +29,8 @@ from desdeo_lemoo.models.learners.rule_learners import rule_learner
 from desdeo_lemoo.models.learners.rules import learn_rules
 from desdeo_lemoo.preferences.goal import Goal
 from desdeo_lemoo.runs.step import Stop
-from desdeo_lemoo.search.confirmation import confirmed_best
 from desdeo_lemoo.search.loop import Ending, Searched
+from desdeo_lemoo.search.noise import confirmed_best
 from desdeo_lemoo.search.state import Search
 from desdeo_lemoo.search.stopping import Stopping
 
@@ -94,7 +94,7 @@ class Answering:
         search.observe()
         if self.budget.building or search.archive is not self.archive:
             return (yield from self._build(search, goal))
-        if not self.archive.noisy:
+        if self.archive.is_decisive:
             return None
         return (yield from confirmed_best(evaluator, search.goal, self.budget.confirmation, self.rng, search.landscape))
 

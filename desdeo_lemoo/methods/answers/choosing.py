@@ -77,7 +77,7 @@ def chosen_answer(run: Run, problem: Problem, declared: Scale, reference: Any, u
     with single_threaded_blas():
         answer = at_once(answering.explain(goal, solution=None if archive.space.scatters else best, untested=untested))
         best = answer.design.row
-        has_rules = bool(answer.explanation.rules) and not archive.noisy and _models_vouch(goal, best, answer)
+        has_rules = bool(answer.explanation.rules) and archive.is_decisive and _models_vouch(goal, best, answer)
         findings = table_findings(goal, means, best, settings.allowed_loss(scale), widen, rng)
     design, *others = (Design.at(archive, means.rows[d.row]) for d in (answer.design, *answer.alternatives))
     noise = dict(zip(scale.names, LEAST_RANGE * means.standard_error, strict=True))

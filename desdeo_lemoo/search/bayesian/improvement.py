@@ -8,7 +8,6 @@ from scipy.special import expit, log_ndtr, ndtri
 from desdeo_lemoo.core.arrays import Floats, Rows
 from desdeo_lemoo.core.box import Box
 from desdeo_lemoo.models.composed import ComposedProcess, Process
-from desdeo_lemoo.models.landscape import MOST_DESIGNS
 from desdeo_lemoo.preferences.goal import Goal
 from desdeo_lemoo.search.surrogate import Surrogate
 
@@ -83,13 +82,7 @@ class ExpectedImprovement:
         return replace(self, process=self.process.expecting(points), level=level)
 
 
-def incumbent(goal: Goal, process: Process, rows: Rows) -> tuple[int, float]:
-    """The best of these designs, and its fitness if it is feasible. Noisy ones are judged by the models' means."""
-    rows = goal.order(rows)
-    if goal.archive.noisy:
-        rows = rows[np.isfinite(goal.scores(rows)[0]) | (rows == rows[0])][:MOST_DESIGNS]
-        violation, fitness = Surrogate(goal, process).scores(goal.archive.points[rows])
-    else:
-        violation, fitness = goal.scores(rows[:1])
+def incumbent(rows: Rows, violation: Floats, fitness: Floats) -> tuple[int, float]:
+    """The best of these designs, and its fitness if it is feasible."""
     best = np.lexsort((fitness, violation))[0]
     return int(rows[best]), float(fitness[best]) if violation[best] == 0 else np.inf

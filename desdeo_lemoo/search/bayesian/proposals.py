@@ -13,16 +13,19 @@ STARTS = 4
 """The models' minimum is sought from this many of the designs that they like best."""
 DRAWN, OVERSHOOT = 300, 0.5
 """Random designs for a minimum that may lie anywhere. They are drawn past the bounds, so that many end up on them."""
-SAFETY = 2
-"""The design of a noisy problem keeps this many of the models' standard deviations inside each constraint."""
 
 
 def predicted_best(
-    goal: Goal, rng: np.random.Generator, landscape: Landscape | None = None, anywhere: bool = False
+    goal: Goal,
+    rng: np.random.Generator,
+    landscape: Landscape | None = None,
+    anywhere: bool = False,
+    safety: float = 0.0,
 ) -> Floats:
     """The allowed point that is best by the posterior means, evaluated or not. No lucky value can win here.
 
-    It is sought from the best designs and, if it may lie `anywhere`, from the best of some random ones too.
+    It is sought from the best designs and, if it may lie `anywhere`, from the best of some random ones too. It keeps
+    `safety` standard deviations inside each constraint.
     """
     archive, space = goal.archive, goal.archive.space
     landscape = landscape or Landscape(goal)
@@ -38,7 +41,7 @@ def predicted_best(
         points = np.vstack([starts, *(surrogate.minimise(start, box, rng) for start in starts)])
     points = points[surrogate.order(points)]
     best = points[(landscape.chance_to_work(points, archive.rows, goal.best()) >= 0.5).argmax()]
-    margin = SAFETY * process.predict(best[None])[1][0, goal.objective_count :]
-    if archive.noisy and (surrogate.predict(best[None])[1][0] < margin).any():
+    margin = safety * process.predict(best[None])[1][0, goal.objective_count :]
+    if safety and (surrogate.predict(best[None])[1][0] < margin).any():
         return surrogate.minimise(best, box, rng, margin)
     return best

@@ -1,4 +1,4 @@
-"""Steps that Gaussian processes choose: near the best design, far from it, or on noisy results."""
+"""Steps that Gaussian processes choose: near the best design, or far from it."""
 
 from dataclasses import replace
 from functools import partial
@@ -37,11 +37,6 @@ PATIENCE = 70
 NO_HOPE, NO_HOPE_FACTOR = 1e-11, 3
 """A step that expects less than the first is not taken. It uses the patience up, times the second if repeated."""
 
-# Noisy steps. All tuned.
-NOISY_RADIUS, WHOLE_SPACE_SHARE = 0.3, 0.4
-NOISY_BOLDNESS = (4, 20)
-"""Factors on the models' doubt. Without one, steps crowd the best design, which says nothing of the slopes there."""
-
 
 class NearSteps:
     """The greatest expected improvement in a trust region around the best design, by the designs nearest to it."""
@@ -71,7 +66,7 @@ class NearSteps:
         rows = search.landscape.nearest(search.trusted_memory(), centre, size)
         process = search.landscape.gaussian_process(rows, "near")
         self.unexplained = float(process.noise[: goal.objective_count].max())
-        points, expected = _choose(search, process, self.radius, count)
+        points, expected = choose(search, process, self.radius, count)
         self.has_converged = expected < NOTHING and search.is_feasible(best)
         if self.has_converged:
             self._misses = MOST_MISSES
@@ -127,7 +122,7 @@ class FarSteps:
         if self.radius < 1:
             rows = search.landscape.nearest(rows, search.archive.points[best], MOST_FITTED)
         process = search.landscape.gaussian_process(rows[:MOST_FITTED], f"far {turn}")
-        points, expected = _choose(search, process, self.radius, count, far=True)
+        points, expected = choose(search, process, self.radius, count, far=True)
         if expected < NO_HOPE and search.is_feasible(best):
             self._in_vain[turn] = max(NO_HOPE_FACTOR * self._in_vain[turn], PATIENCE)
             return
@@ -138,16 +133,21 @@ class FarSteps:
             self._in_vain[turn] += 1
 
 
-def noisy_step(search: Search, count: int) -> Evaluating[None]:
-    """One model of all designs, whose means say which is best."""
-    radius = 1.0 if search.rng.random() < WHOLE_SPACE_SHARE else NOISY_RADIUS
-    yield from search.evaluate(_choose(search, search.landscape.gaussian_process(), radius, count)[0])
+def choose(
+    search: Search,
+    process: Process,
+    radius: float,
+    count: int,
+    far: bool = False,
+    believed: tuple[int, float] | None = None,
+    boldness: float = 1.0,
+) -> tuple[Floats, float]:
+    """The points, and the gain that the first is expected to bring.
 
-
-def _choose(search: Search, process: Process, radius: float, count: int, far: bool = False) -> tuple[Floats, float]:
-    """The points, and the gain that the first is expected to bring."""
+    `believed` is a row and its fitness to beat, in place of the best result. Designs may then be run again.
+    """
     goal, archive = search.goal, search.archive
-    row, level = incumbent(goal, process, search.memory if archive.noisy else search.population)
+    row, level = believed or incumbent(search.population[:1], *goal.scores(search.population[:1]))
     level -= far * LEAST_GAIN * radius * goal.unit
     box = box_around(search.space, archive.points[row], radius).intersection(search.working_box())
     acquisition = Acquisition(
@@ -156,13 +156,11 @@ def _choose(search: Search, process: Process, radius: float, count: int, far: bo
         partial(search.landscape.chance_to_work, rows=search.memory, keep=search.best),
         max(APART * radius if far else SAME, search.settings.resolution),
     )
-    taken = search.memory[~search.trusted(search.memory)] if archive.noisy else search.memory
+    taken = search.memory[~search.trusted(search.memory)] if believed else search.memory
     improvement = ExpectedImprovement.over(level, goal, process, search.rng, rough=far)
-    if archive.noisy:
-        boldness = np.exp(search.rng.uniform(*np.log(NOISY_BOLDNESS)))
-        improvement = replace(improvement, draws=boldness * improvement.draws)
-    elif not far and (count > 1 or len(search.evaluator.pending)):
-        improvement = replace(improvement, draws=PARALLEL_BOLDNESS * improvement.draws)
+    if not far and (count > 1 or len(search.evaluator.pending)):
+        boldness = max(boldness, PARALLEL_BOLDNESS)
+    improvement = replace(improvement, draws=boldness * improvement.draws)
     if len(pending := search.evaluator.pending):
         improvement = improvement.expecting(pending[-MOST_FITTED:])
     return acquisition.choose(improvement, count, np.vstack([archive.points[taken], pending]), search.rng)

@@ -79,7 +79,7 @@ class RobustSearch:
         units = space.as_measured(units, best.design, model.scatters)
         units = units[np.all([np.ones(len(units)), *(m >= 0 for m in space.known_margins(units).values())], axis=0)]
         runs = model.runs.space.in_scenarios(units).reshape(-1, len(model.runs.space.names))
-        taken = {run.tobytes() for run in (*pending, *(() if model.runs.noisy else model.runs.designs))}
+        taken = {run.tobytes() for run in (*pending, *(model.runs.designs if model.runs.is_decisive else ()))}
         is_free, chosen = np.array([run.tobytes() not in taken for run in runs], bool), list[int]()
         moved = space.relaxed(np.vstack([best.point, best.point + STEP * np.diag(np.where(best.point < 0.5, 1, -1))]))
         nearby = model.in_each_scenario(moved)[0][..., objectives:]

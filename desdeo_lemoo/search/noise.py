@@ -1,15 +1,35 @@
-"""Choose the design of a noisy problem by the models' means, and confirm it with fresh runs."""
+"""The search on noisy results. The models' means say which design is best, and fresh runs confirm it."""
 
 import numpy as np
 
 from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.evaluation.evaluator import Evaluating, Evaluator
-from desdeo_lemoo.models.landscape import Landscape
+from desdeo_lemoo.models.landscape import MOST_DESIGNS, Landscape
 from desdeo_lemoo.preferences.goal import Goal
+from desdeo_lemoo.search.bayesian.improvement import incumbent
 from desdeo_lemoo.search.bayesian.proposals import predicted_best
+from desdeo_lemoo.search.bayesian.steps import choose
+from desdeo_lemoo.search.state import Search
+from desdeo_lemoo.search.surrogate import Surrogate
 
+# All tuned.
+NOISY_RADIUS, WHOLE_SPACE_SHARE = 0.3, 0.4
+NOISY_BOLDNESS = (4, 20)
+"""Factors on the models' doubt. Without one, steps crowd the best design, which says nothing of the slopes there."""
+SAFETY = 2
+"""The design keeps this many of the models' standard deviations inside each constraint."""
 ATTEMPTS = 4
 """Each design that turns out infeasible improves the models of the constraints for the next."""
+
+
+def noisy_step(search: Search, count: int) -> Evaluating[None]:
+    goal, rng, process = search.goal, search.rng, search.landscape.gaussian_process()
+    rows = goal.order(search.memory)
+    rows = rows[np.isfinite(goal.scores(rows)[0]) | (rows == rows[0])][:MOST_DESIGNS]
+    best = incumbent(rows, *Surrogate(goal, process).scores(search.archive.points[rows]))
+    radius = 1.0 if rng.random() < WHOLE_SPACE_SHARE else NOISY_RADIUS
+    boldness = np.exp(rng.uniform(*np.log(NOISY_BOLDNESS)))
+    yield from search.evaluate(choose(search, process, radius, count, believed=best, boldness=boldness)[0])
 
 
 def confirmed_best(
@@ -18,7 +38,7 @@ def confirmed_best(
     """The row of the design. It is chosen before it is run, so luck does not flatter the mean of its runs."""
     landscape, before = Landscape(goal, landscape), evaluator.spent
     for _ in range(ATTEMPTS):
-        design = goal.archive.space.designs_near(predicted_best(goal, rng, landscape)[None])
+        design = goal.archive.space.designs_near(predicted_best(goal, rng, landscape, safety=SAFETY)[None])
 
         def again(design: Floats = design) -> None:
             if evaluator.spent - before < runs:
