@@ -298,3 +298,20 @@ def test_a_stored_scenario_model_is_solved_for_those_who_may_use_its_problem(hos
     while (state := host.client.get(f"{page}/state", headers=host.headers["ann"]).json())["busy"]:
         time.sleep(0.02)
     assert state["error"] is None and len(state["answers"][0]["variables"]) == len(state["variables"]) == 4
+
+
+def test_nimbus_does_not_take_a_scenario_models_answer_for_one_of_its_problem(host):
+    from desdeo.api.models import ScenarioModelDB, User
+    from desdeo.problem import Scenario, ScenarioModel
+    from sqlmodel import Session
+
+    model = ScenarioModel(scenario_tree=["a", "b"], base_problem=line(), scenarios=dict.fromkeys("ab", Scenario()))
+    with Session(host.engine) as database:
+        database.add(row := ScenarioModelDB.from_scenario_model(model, database.get(User, USERS["bob"]), 2))
+        database.commit()
+        options = {"scenario_model_id": row.id}
+    session = host.post("bob", "/session/new", info="shared").json()["id"]
+    over, plain = (host.solved("bob", session_id=session, solver_options=each) for each in (options, None))
+    nimbus = host.post("bob", "/method/nimbus/get-or-initialize", problem_id=2, session_id=session).json()
+    states = [solution["state_id"] for solution in nimbus["all_solutions"]]
+    assert plain["id"] in states and over["id"] not in states and plain["archive_size"] == plain["evaluations"]
