@@ -59,8 +59,9 @@ def test_a_hint_has_the_true_rate_and_knows_the_end_of_the_front():
 
 
 @pytest.mark.slow
-def test_a_counterfactual_is_the_nearest_design_that_reaches_the_value():
-    method = method_for(wells(), budget=120)
+@pytest.mark.parametrize("seed", range(2))
+def test_a_counterfactual_is_the_nearest_design_that_reaches_the_value(seed):
+    method = method_for(wells(), seed, budget=120)
     method.iterate([0, 0])
     found = method.counterfactual("f1", 0.04)
     assert two_wells(found.design.variables[None])[0, 0] <= 0.04

@@ -78,7 +78,7 @@ def find_counterfactual(
 ) -> Evaluating[Counterfactual]:
     archive = evaluator.archive
     ceiling = np.where(np.arange(len(scale.names)) == objective, scale.normalise(np.array(target)), np.inf)
-    goal = _Nearness(archive, scale, WeightedSum(np.ones(1)), ceiling, origin)
+    goal = _Nearness(archive, scale, WeightedSum(np.ones(1)), ceiling, origin=origin)
     if goal.scores(np.array([origin]))[0][0] > 0:
         parts = parts.changed(stall=40 + 8 * archive.space.dimension + 5 * parts.settings.batch)
         yield from run_search(evaluator, goal, parts, rng, should_stop=should_stop)
