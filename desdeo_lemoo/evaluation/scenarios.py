@@ -68,19 +68,14 @@ class ScenarioArchive(Archive):
             (set(sweep.runs) for sweep in self._sweeps.get(design.tobytes(), ()) if self._is_open(sweep)), set()
         )
 
-    def lead_with_hardest(self, signs: Floats) -> None:
-        """Let the runs' archive show the scenario in which the first design was worst most often."""
+    def lead_with(self, scenario: int) -> None:
+        """Let the runs' archive show this scenario."""
         runs = self.runs
-        for row in self.rows[self.succeeded(self.rows)][:1]:
-            results = np.array(
-                [np.append(signs * run.objectives, -run.constraints) for run in self.in_each_scenario(row)]
-            )
-            hardest = int((results == results.max(axis=0)).sum(axis=1).argmax())
-            if hardest != runs.space.leading:
-                runs.space = led_by(runs.space, hardest)
-                runs.use(runs.formulas)
-                for run in np.setdiff1d(runs.rows, list(runs.withdrawn)).tolist():
-                    runs.replace(run, runs.evaluation(run))
+        if scenario != runs.space.leading:
+            runs.space = led_by(runs.space, scenario)
+            runs.use(runs.formulas)
+            for run in np.setdiff1d(runs.rows, list(runs.withdrawn)).tolist():
+                runs.replace(run, runs.evaluation(run))
 
     def offsets(self) -> Floats:
         """What the other scenarios usually add to the leading one's objectives."""

@@ -35,6 +35,7 @@ from desdeo_lemoo.search.front.corners import CornerSearch
 from desdeo_lemoo.search.front.ranges import scale_from_archive
 from desdeo_lemoo.search.log_scales import with_fitting_scales
 from desdeo_lemoo.search.loop import Ending
+from desdeo_lemoo.search.robust.leading import lead_with_hardest
 from desdeo_lemoo.tables.problem import LookUp
 
 Request = TypeVar("Request")
@@ -164,19 +165,10 @@ class BaseMethod(EvolverInterface, Generic[Request, Response]):
         return scale
 
     def _from_baseline(self, evaluator: Evaluator) -> Evaluating[None]:
-        """A run's first evaluations: the baseline, or the probes that choose the scales of plain bounds.
-
-        With scenarios, one design is run in all of them, which shows the one that the search had best lead with.
-        """
+        """A run's first evaluations: the baseline, or the probes that choose the scales of plain bounds."""
         run, space = self.run, self.problem.space
         if isinstance(run.archive, ScenarioArchive):
-            first = self.problem.baseline
-            if first is None and not len(run.archive):
-                first = space.of_designs.designs_near(np.full((1, space.dimension), 0.5))[0]
-            if first is not None and run.archive.find(first) is None:
-                yield from Evaluator(evaluator.ledger).evaluate_designs(first[None])
-            run.archive.lead_with_hardest(self._declared_scale().sign)
-            return
+            return (yield from lead_with_hardest(evaluator, self.problem.baseline, self._declared_scale(), self.seed))
         is_plain = self.problem.outputs is None and space.table is None
         has_begun = run.answers or run.question or (run.scale and run.scale.estimation_cost)
         if is_plain and self._parts().chooses_scales and not has_begun:

@@ -85,9 +85,9 @@ def test_no_hint_or_alternative_leads_back_to_the_constraint():
     assert answer.explanation.region.lower_bound and answer.explanation.reliability.samples >= 59
 
 
-@pytest.mark.parametrize("required", [0.7, 0.99])
-def test_the_setting_says_how_reliable(required):
-    answer = solved(problem_of(), reliability=required, budget=60, certify=False).answers[0]
+@pytest.mark.parametrize(("required", "seed"), [(0.7, 0), (0.99, 0), (0.99, 1), (0.999, 2)])
+def test_the_setting_says_how_reliable(required, seed):
+    answer = solved(problem_of(), seed=seed, reliability=required, budget=60, certify=False).answers[0]
     assert required <= reliability_of(answer.variables) <= 1 - (1 - required) / 3
     assert answer.explanation.reliability.lower_bound is None and "No built units were tested" in str(answer)
 
@@ -166,10 +166,9 @@ def test_a_catalogue_and_a_fixed_part_scatter_between_their_values():
 
 def test_a_unit_that_breaks_a_known_constraint_fails_without_being_run():
     method = solved(problem_of(constraints=["a + b >= 1"]), reliability=0.8)
-    claim, trials = method.answers[0].explanation.reliability, method.trials
-    assert (trials.a + trials.b >= 1 - 1e-11).all() and round(claim.share_good * claim.samples) == (
-        trials.purpose == "test"
-    ).sum()
+    before, claim, trials = method.spent, method.assess(), method.trials
+    assert (trials.a + trials.b >= 1 - 1e-11).all()
+    assert round(claim.share_good * claim.samples) == method.spent - before < claim.samples
     assert reliability_of(method.answers[0].variables) >= 0.8
 
 

@@ -121,6 +121,11 @@ def test_a_design_that_fails_in_one_scenario_has_failed():
     assert "site = coast" in method.evaluate({"a": 0.9, "b": 0.2}).design.failure
 
 
+def test_a_first_batch_is_filled_while_the_hardest_scenario_is_unknown():
+    method = LEMOOMethod(problem_of(None), settings=Settings(budget=200), seed=0)
+    assert len(np.unique(method.ask([0, 1], count=10), axis=0)) == 10
+
+
 def test_a_what_if_is_run_in_all_scenarios(method):
     copy = LEMOOMethod.continuing(method)
     mine = copy.evaluate({"a": 0.5, "b": 0.45})

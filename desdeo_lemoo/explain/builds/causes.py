@@ -7,7 +7,7 @@ from scipy.special import bdtr, ndtri
 
 from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.explain.builds.reliability import ALL, FailingLimit, Reliability
-from desdeo_lemoo.search.robust.chance import Population
+from desdeo_lemoo.search.robust.chance import Population, draws_for
 from desdeo_lemoo.search.robust.units import UnitModel
 
 CONTRADICTED = 0.005
@@ -26,7 +26,7 @@ def with_causes(
     """`names` are those of the test's limits. A looser scatter may cost each mean objective its `tolerance`."""
     if not model.fit(design):
         return tested
-    units = Population(model, design, caution=0.0)
+    units = Population(model, design, 0.0, draws_for(tested.required))
     good, share = round((tested.share_good or 0) * tested.samples), float(np.clip(units.share, 0.002, 0.998))
     reserves = _reserves(units)
     if (

@@ -62,7 +62,7 @@ class ScenarioResults:
     def summary(self) -> str:
         return (
             f"It was run in all {len(self.names)} scenarios. Each objective shown is the {self.over} of them, and each "
-            f"margin the worst. {self.limit()}"
+            f"margin the worst. A test counts a design once, and runs it in each. {self.limit()}"
         )
 
     def blocks(self, scale: Scale) -> list[Block]:

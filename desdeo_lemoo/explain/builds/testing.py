@@ -48,7 +48,11 @@ class UnitTest:
         """The units are all drawn first, and count in that order. One that breaks a known constraint needs no run."""
         evaluator, space = self.evaluator, self.archive.space
         units = space.units(design, scatters, self.examiner.rng.random((test.samples, len(scatters))))
-        units = space.as_measured(units, design, scatters)
+        seen = {run.tobytes() for run in self.archive.runs.designs[:, : len(design)]}
+        for i, rounded in enumerate(space.as_measured(units, design, scatters)):
+            if rounded.tobytes() not in seen:  # else it keeps all digits, and so is a fresh run
+                units[i] = rounded
+                seen.add(rounded.tobytes())
         known = space.known_margins(units)
         broken = np.array([~(known.get(name, np.zeros(len(units))) >= 0) for name in self.names]).T
         broken[:, -1] = ~np.isfinite(units).all(axis=1)

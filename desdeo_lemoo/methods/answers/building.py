@@ -28,8 +28,8 @@ from desdeo_lemoo.search.robust.units import UnitModel
 from desdeo_lemoo.search.state import Search
 
 # All tuned.
-RISK_SHARE = 0.75
-"""Of the failures that are allowed. The rest is for the models' error."""
+RISK_SHARE = 2 / 3
+"""Of the failures that are allowed. The rest is for the models' error, and for luck in the test."""
 CHEAP = 0.25
 """Of the tolerance. More margin is taken while it costs less, since the test can then show the whole reliability."""
 PASSING = 0.9
@@ -180,7 +180,9 @@ class Builder:
         """The very design that is tested is the one that is printed."""
         shortfall, fitness = best.score(chance)
         for resolution in RESOLUTIONS:
-            rounded = Population(self.model, with_few_digits(self.space, best.point[None], resolution)[0])
+            rounded = Population(
+                self.model, with_few_digits(self.space, best.point[None], resolution)[0], 1, best.draws
+            )
             is_allowed = self.space.allows(rounded.point[None])[0]
             if (
                 is_allowed

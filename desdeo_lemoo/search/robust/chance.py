@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 
 import numpy as np
-from scipy.special import log_ndtr, ndtri, ndtri_exp
+from scipy.special import log_ndtr, ndtr, ndtri, ndtri_exp
 
 from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.core.scatter import Scatter
@@ -17,13 +17,16 @@ from desdeo_lemoo.search.bayesian.candidates import box_around, mutants
 from desdeo_lemoo.search.robust.units import UnitModel
 from desdeo_lemoo.search.surrogate import Surrogate
 
-DRAWS, FEW_DRAWS = 512, 16
+DRAWS, FEW_DRAWS, MOST_DRAWS = 512, 16, 8192
+MISSES = 15
+"""A higher reliability takes more draws, so that about this many of them fail."""
 TAIL = 0.03
 """A margin's deviation is taken from this quantile, since only its lower tail matters."""
 PRIOR_MISSES = 3
 """So many misses are added to both the sampled and the normal risk, whose ratio corrects the latter."""
 SLACK, SLACK_WITHOUT_SCATTER = 0.04, 1.0
 """In standard deviations: by how much a design may fall short of the chance, as the turns never settle exactly."""
+MOST_RAISED = 0.3
 RADIUS = 0.2  # tuned
 STEP, DIFFERENCE_STEP = 2e-3, 1e-6
 GENERATIONS, MUTANTS, PARENTS = 4, 200, 8
@@ -40,6 +43,10 @@ def quantiles(count: int, columns: int) -> Floats:
         return np.empty((1, 0))
     half = qmc.Sobol(columns, seed=0).random(count // 2)
     return np.stack([half, 1 - half], axis=1).reshape(count, columns)
+
+
+def draws_for(chance: float) -> int:
+    return int(np.clip(2 ** np.ceil(np.log2(MISSES / (1 - chance))), DRAWS, MOST_DRAWS))
 
 
 @dataclass(eq=False)
@@ -139,11 +146,13 @@ class _Shifted:
 
 def improved(start: Population, chance: float, turns: int, rng: np.random.Generator) -> Population:
     """The best design that the turns find near the start, or the start itself."""
-    model, space, found = start.model, start.model.space, [start]
+    model, space, found, aim = start.model, start.model.space, [start], chance
     for turn in range(turns):
         last = found[-1]
         box = box_around(space, last.point, RADIUS / 2**turn)
-        surrogate = Surrogate(model.goal, _Shifted(last, chance))
+        if turn > 1:  # what is still lacking by now would be lacking for ever
+            aim = float(ndtr(ndtri(aim) + min(last.score(chance)[0], MOST_RAISED)))
+        surrogate = Surrogate(model.goal, _Shifted(last, aim))
         points = surrogate.minimise(last.point, box, rng)[None]
         for _ in range(GENERATIONS * bool(space.cell.any())):
             points = np.vstack([points, mutants(space, points, MUTANTS, (1e-3, 0.1), box, rng)])

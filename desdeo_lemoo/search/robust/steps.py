@@ -12,11 +12,12 @@ from scipy.special import ndtr
 
 from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.evaluation.evaluator import Evaluating, Evaluator
-from desdeo_lemoo.search.robust.chance import Population, improved
+from desdeo_lemoo.search.robust.chance import Population, draws_for, improved
 from desdeo_lemoo.search.robust.units import UnitModel
 
 # All tuned.
 CANDIDATES = 96
+TURNS, TURNS_WITH_OTHERS = 2, 4
 RUNS_PER_ROUND = 3
 """With scatter, whose rounds take more of our own time."""
 FEWEST_ROUNDS = 4
@@ -50,7 +51,9 @@ class RobustSearch:
             if len(evaluator.log.under_way) >= most_running:
                 yield
                 continue
-            if (best := self.solve(BOLD, 2, evaluator.ledger.pending)) is None:
+            if (
+                best := self.solve(BOLD, TURNS_WITH_OTHERS if self.others else TURNS, evaluator.ledger.pending)
+            ) is None:
                 break
             calm, last = calm + 1 if abs(best.fitness - last) < CALM * self.model.goal.unit else 0, best.fitness
             runs = self.doubtful_runs(best, RUNS_PER_ROUND if self.model.scatters else 1, evaluator.ledger.pending)
@@ -64,7 +67,9 @@ class RobustSearch:
         model, found = self.model, list[tuple[tuple[float, float], int, Population]]()
         for start in (*self.others, self.point):
             if model.fit(design := model.space.designs_near(start[None])[0], pending):
-                best = improved(Population(model, design, caution), self.chance, turns, self.rng)
+                best = improved(
+                    Population(model, design, caution, draws_for(self.chance)), self.chance, turns, self.rng
+                )
                 found.append((best.score(self.chance), len(found), best))
         if not found:
             return None
