@@ -21,11 +21,9 @@ validation:
 
 nav:
   - Home: index.md
-  - Begin: [quickstart.md, explanations.md, glossary.md]
-  - A simulator: [simulations.md, slow-simulations.md, reliability.md]
-  - A laboratory: [laboratory.md, tables.md]
-  - DESDEO: [desdeo.md, protocol.md]
-  - Decide: [page.md, command.md, ranking.md]
+  - Begin: [simulations.md, laboratory.md, desdeo.md]
+  - Decide: [explanations.md, page.md, command.md, ranking.md]
+  - Harder problems: [slow-simulations.md, reliability.md]
+  - Look up: [problems.md, tables.md, protocol.md, settings.md, saved-runs.md, reference.md, glossary.md]
   - Compare: [performance.md, studies.md, differences.md]
-  - Look up: [problems.md, settings.md, saved-runs.md, reference.md]
   - Change the code: [architecture.md, search.md, changelog.md]

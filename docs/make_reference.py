@@ -1,6 +1,7 @@
 """Write docs/reference.md from the docstrings. Run it after changing a public name; a test checks that you did."""
 
 import ast
+import copy
 import inspect
 import re
 from functools import cache
@@ -20,17 +21,39 @@ RESULTS = {
 """Classes that users get, and never make."""
 ONLY_MADE = ("Problem", "Variable", "Preference")
 """Users make these and pass them on, so their members are of no interest."""
+GUIDES = {
+    "Executable": "slow-simulations.md#how-a-command-is-run",
+    "Real": "simulations.md#kinds-of-variable",
+    "Settings": "settings.md",
+    "Simulation": "simulations.md",
+    "TableProblem": "tables.md#explaining-any-table",
+    "WebApiMethod": "desdeo.md#in-desdeo-webapi",
+}
+"""A page says the rest of these docstrings, so only their first paragraph is shown."""
+INNER = {
+    "Answer": "as_of build_blocks limits_missed remarks verdict solutions unmet values",
+    "Box": "clipped cut",
+    "LEMOOMethod": "amend has_answered take",
+    "Rule": "counted worded",
+    "RuleSetExplanation": "allowance edge_warning published region_blocks rule_blocks rules_basis",
+    "SolutionResponse": "meaning",
+}
+"""Members that only the package itself needs, or that are listed under another class."""
 
 
 @cache
 def definitions(module: str) -> dict[str, ast.ClassDef | ast.FunctionDef]:
-    # The source gives the same signatures on every Python, with the aliases of types unexpanded.
+    # The source gives the same signatures on every Python.
     tree = ast.parse(inspect.getsource(import_module(module)))
     return {node.name: node for node in tree.body if isinstance(node, ast.ClassDef | ast.FunctionDef)}
 
 
 def signature(name: str, function: ast.FunctionDef) -> str:
-    arguments = ast.unparse(function.args).removeprefix("self").removeprefix("cls: type[Method]").removeprefix("cls")
+    bare = copy.deepcopy(function.args)
+    for node in ast.walk(bare):
+        if isinstance(node, ast.arg):
+            node.annotation = None
+    arguments = ast.unparse(bare).removeprefix("self").removeprefix("cls")
     returns = "" if function.returns is None else ast.unparse(function.returns).strip("'")
     return f"{name}({arguments.removeprefix(', ')})" + (f" -> {returns}" if returns not in ("", "None") else "")
 
@@ -59,9 +82,10 @@ def constructor(name: str, nodes: list[ast.ClassDef]) -> str | None:
             if isinstance(item, ast.FunctionDef) and item.name == "__init__":
                 return signature(name, item)
         if node.decorator_list:  # a dataclass
-            fields = [item for item in node.body if isinstance(item, ast.AnnAssign)]
-            shown = [ast.unparse(field).replace("_: KW_ONLY", "*") for field in fields]
-            return f"{name}({', '.join(text for text in shown if 'ClassVar' not in text)})"
+            fields = [ast.unparse(item) for item in node.body if isinstance(item, ast.AnnAssign)]
+            given = [text for text in fields if "ClassVar" not in text and "init=False" not in text]
+            shown = [re.sub(r":[^=]*(= )?", lambda found: "=" if found[1] else "", text) for text in given]
+            return f"{name}({', '.join('*' if text == '_' else text for text in shown)})"
     return None
 
 
@@ -73,6 +97,9 @@ def section(name: str, value: object, is_made: bool = True) -> list[str]:
     nodes = [found for base in bases if (found := definitions(base.__module__).get(base.__name__))]
     lines = {key: line for base in reversed(nodes) for key, line in members(base).items()}
     call = constructor(name, nodes) if is_made and name not in ("Settings", "SolutionResponse") else None
+    if name in GUIDES:
+        summary = re.split(r"\n\n| docs/", ast.get_docstring(node))[0]
+        return [f"### {name}", call and f"`{call}`", f"{summary} See [the guide]({GUIDES[name]})."]
     if any(base.__name__ in ONLY_MADE for base in bases):
         lines = {}
     if name == "LEMOOMethod":  # its base classes leave these two types open
@@ -80,12 +107,15 @@ def section(name: str, value: object, is_made: bool = True) -> list[str]:
         lines = {key: re.sub("|".join(kinds), lambda found: kinds[found[0]], line) for key, line in lines.items()}
     if name == "RankingMethod":  # it shares the rest with LEMOOMethod
         lines = members(node)
-    listing = "\n".join(lines[key] for key in sorted(lines))
-    return [f"### {name}", call and f"`{call}`", ast.get_docstring(node), listing]
+    listing = "\n".join(lines[key] for key in sorted(lines) if key not in INNER.get(name, "").split())
+    fields = [ast.unparse(item.target) for item in node.body if isinstance(item, ast.AnnAssign)]
+    plain = [f"`{field}`" for field in fields if field not in lines and not field.startswith("_")]
+    rest = f"It also has {', '.join(plain)}." if plain and not is_made else None
+    return [f"### {name}", call and f"`{call}`", ast.get_docstring(node), listing, rest]
 
 
 def reference() -> str:
-    parts = ["# API reference", "This page is made from the docstrings by `python docs/make_reference.py`."]
+    parts = ["# API reference", "This page is made from the docstrings. `help()` also shows the arguments' types."]
     parts.append("## Imported from `desdeo_lemoo`")
     for name in sorted(desdeo_lemoo.__all__, key=str.casefold):
         if name not in ("RuleSetExplanation", "SolutionResponse"):

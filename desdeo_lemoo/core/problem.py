@@ -90,7 +90,7 @@ class FunctionProblem(Problem):
     design to its outputs. A constraint holds at `>= 0`. `maximize` and `integer` are one boolean per
     column. `objectives` is None when designs are evaluated outside Python, through `ask` and `tell`;
     then `constraint_names` says which constraints there are. `noisy` says whether a design's results differ
-    from run to run; by default we find that out.
+    between evaluations; by default we find that out.
     """
 
     def __init__(

@@ -36,7 +36,7 @@ class _CallByName:
 
 
 class Simulation(Problem):
-    """A simulation or an experiment: one run per design, with variables by name in and outputs by name out.
+    """A simulation or an experiment: variables by name in, and outputs by name out.
 
     `function` gets the variables as keyword arguments and returns a dict. It is None for a laboratory, whose results
     come through `tell` or `suggest`. `variables` maps each name to a `Real`, `Integer`, `Levels` or `Choice`.

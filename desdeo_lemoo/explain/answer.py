@@ -101,7 +101,7 @@ class Answer(Printable):
     converged: bool = False
     """Whether the search has stopped gaining near the design."""
     notes: tuple[str, ...] = ()
-    """What else the decision maker must know, such as that the estimate of the ranges has changed."""
+    """What else the decision maker must know, such as that the estimated ideal or nadir has changed."""
     stated: StatedPreference | None = None
     """The preference that it answers, unless that was a ranking."""
     unmet: tuple[str, ...] = ()

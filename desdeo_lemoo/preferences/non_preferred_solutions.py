@@ -22,7 +22,7 @@ CLEARLY_BETTER = 0.1  # tuned
 class NonPreferredSolutions(Preference):
     """Keep away from these: indices into `population`, or rows of objectives.
 
-    A design must beat each of them by a tenth of the range in some objective. Among such designs, the answer is the
+    A design must beat each of them by a tenth of the span in some objective. Among such designs, the answer is the
     best for the last reference point, or else a balanced one. As in RVEA, several of these in a row add up.
     """
 

@@ -41,7 +41,7 @@ class TradeOff(Printable):
     objective: str
     gain: float
     losses: dict[str, float]
-    """What each objective that gets worse loses, largest share of its range first."""
+    """What each objective that gets worse loses, largest share of its span first."""
     moves: dict[str, float]
     """How the variables change, largest share of their range first. For a choice, it is the change of its index."""
     reference: Floats | None
@@ -55,7 +55,7 @@ class TradeOff(Printable):
 
     @property
     def relax(self) -> str | None:
-        """The objective that loses most of its range."""
+        """The objective that loses most of its span."""
         return next(iter(self.losses), None)
 
     @property

@@ -30,7 +30,7 @@ class Region:
     """Per variable: what first goes wrong beyond the bound, by the models; empty if they are not sure of anything."""
     upper_stop: tuple[str, ...]
     objective_lower: Floats
-    """The range that each objective took in the test."""
+    """The lowest value that each objective took in the test."""
     objective_upper: Floats
     space: SharedSpace = field(repr=False)
     choices: dict[str, tuple[Label, ...]] = field(default_factory=dict)
