@@ -1,6 +1,6 @@
 """What a search is after: the order that it puts the archive's designs in."""
 
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
 
 import numpy as np
@@ -20,6 +20,7 @@ class Goal:
     fitness: Fitness
     ceiling: Floats | None = None
     """Normalised values that the objectives must not exceed; infinite where there is none."""
+    _: KW_ONLY
     reserves: Floats | float = 0.0
     """The margins that the constraints must have."""
 
