@@ -1,5 +1,6 @@
 """Equalities that a function writes as a thin band, `tolerance - abs(h)`, whose ridge no smooth model follows."""
 
+from collections import Counter
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,8 @@ from desdeo_lemoo.evaluation.evaluator import Evaluating, Evaluator
 
 THIN, SUSPECT, BROKEN = 5e-3, 0.04, 12
 """A constraint looks like a band if so many designs broke it, and its best margin is this share of their shortfalls."""
+MOST_CHECKS, GROWTH = 4, 1.4
+"""Few designs may not show a band's two sides. One that stays thin is checked again when the archive has so grown."""
 CHORDS, CROSSINGS, NEAR, APART = 6, 2, 0.08, 0.2  # tuned
 STRAIGHT, NO_WIDTH = 0.02, 1e-14
 """The search does follow a band that is straight to within this share, unless it has no width."""
@@ -54,12 +57,16 @@ class BandWatch:
 
     def __init__(self, evaluator: Evaluator, names: tuple[str, ...] | None) -> None:
         self.evaluator, self.archive, self.names = evaluator, evaluator.archive, names
-        self._seen = {*np.flatnonzero(thin_bands(self.archive, SUSPECT))}
+        self._checks = Counter(dict.fromkeys(np.flatnonzero(thin_bands(self.archive, SUSPECT)).tolist(), MOST_CHECKS))
+        self._checked_at = 0
 
     def __call__(self) -> Evaluating[None]:
         archive = self.archive
-        for column in sorted({*np.flatnonzero(thin_bands(archive, SUSPECT))} - self._seen):
-            self._seen.add(column)
+        is_thin = thin_bands(archive) & (len(archive) >= GROWTH * self._checked_at)
+        for column in np.flatnonzero(thin_bands(archive, SUSPECT)).tolist():
+            if self._checks[column] >= (MOST_CHECKS if is_thin[column] else 1):
+                continue
+            self._checks[column], self._checked_at = self._checks[column] + 1, len(archive)
             if (
                 not archive.noisy
                 and (yield from self._has_ridge(column))

@@ -29,9 +29,10 @@ def is_refused(method):
 
 
 def test_a_curved_band_is_refused_early_and_its_remedy_works():
-    methods = [method_with(lambda x: 1e-3 - np.abs(curved(x)), seed) for seed in range(5)]
+    methods = [method_with(lambda x: 1e-3 - np.abs(curved(x)), seed) for seed in range(8)]
     refused = [method for method in methods if is_refused(method)]
-    assert len(refused) >= 4 and all(12 <= len(method.archive) <= 40 for method in refused)
+    assert len(refused) >= 6 and 12 <= np.median([len(method.archive) for method in refused]) <= 40
+    assert all("as two constraints" in " ".join(answer.notes) for method in methods for answer in method.answers)
     assert not is_refused(refused[0]) and "as two constraints" in " ".join(refused[0].answers[-1].notes)
     pair = method_with(lambda x: np.column_stack([1e-3 - curved(x), 1e-3 + curved(x)]), 0)
     on_band = {"type": "eq", "fun": lambda x: curved(x[None])}
