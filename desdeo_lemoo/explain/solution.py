@@ -12,7 +12,7 @@ from desdeo_lemoo.explain.design import Design
 from desdeo_lemoo.explain.goodness import Goodness
 from desdeo_lemoo.explain.regions.claims import Claim
 from desdeo_lemoo.preferences.goal import Goal
-from desdeo_lemoo.preferences.limits import Limit, LimitedGoal, Shortfall
+from desdeo_lemoo.preferences.limits import Limit, limits_of
 
 DRIFT = 0.05  # tuned
 """A claim made beside an earlier solution is kept if that raises the tolerance by no more than this share."""
@@ -56,9 +56,7 @@ class Solution:
     @property
     def limits(self) -> tuple[Limit, ...]:
         """The hard limits of the preference, whether or not the solution meets them."""
-        if isinstance(self.goal.fitness, Shortfall):
-            return self.goal.fitness.limits
-        return self.goal.limits if isinstance(self.goal, LimitedGoal) else ()
+        return limits_of(self.goal)
 
     @property
     def may_move(self) -> bool:

@@ -55,7 +55,8 @@ def untested(run: Run) -> list[str]:
     if not run.answers or not run.answers[-1].feasible:
         return []
     reliability, region = run.answers[-1].explanation.reliability, run.answers[-1].explanation.region
-    return ["built units"] * (reliability is not None and not reliability.samples) + ["ranges"] * (not region.certified)
+    has_units = reliability is not None and not reliability.samples and not run.answers[-1].unmet
+    return ["built units"] * has_units + ["ranges"] * (not region.certified)
 
 
 class AdvisingMethod(BaseMethod[Request, Response]):

@@ -62,3 +62,10 @@ class Shortfall(Fitness):
 
     def __call__(self, objectives: Floats) -> Floats:
         return -margins(self.limits, objectives).min(axis=1) + AUGMENTATION * objectives.sum(axis=1)
+
+
+def limits_of(goal: Goal) -> tuple[Limit, ...]:
+    """The hard limits of the preference, also if the goal is only to come near them."""
+    if isinstance(goal.fitness, Shortfall):
+        return goal.fitness.limits
+    return goal.limits if isinstance(goal, LimitedGoal) else ()

@@ -264,3 +264,10 @@ def test_a_laboratory_is_led_to_a_reliable_design():
         table = pd.concat([table, batch.assign(**joint(batch.a, batch.b))], ignore_index=True)
     answer = explain_results(table, [0, 0], problem=problem)
     assert reliability_of(answer.variables) >= 0.94 and answer.objectives.max() < 0.55
+
+
+def test_limits_that_cannot_be_met_still_count_for_the_units():
+    method = solved(problem_of(), Bounds(upper=[0.3, 0.3]))
+    claim = method.answers[0].explanation.reliability
+    assert method.answers[0].unmet and claim.expected < 0.01 and claim.lower_bound is None and claim.cost is None
+    assert "mass <= 0.3" in [limit.name for limit in claim.limits] and method.assess(evaluations=9).share_good == 0

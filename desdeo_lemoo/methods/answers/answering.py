@@ -136,7 +136,7 @@ class Answering:
             kept = earlier.explanation.reliability if earlier and earlier.design.row == row else None
             if (reliability := self._built.get(row, kept)) is None:
                 test = builder.test_of(min(self.budget.units, self.evaluator.remaining))
-                reliability = builder.with_cost((yield from builder.assessed(archive.designs[row], test)), row)
+                reliability = builder.with_cost((yield from builder.judged(row, test)), row)
         evaluator = self.budget.for_explanation()
         shown = Solution(goal, row, settings.allowed_loss(goal.scale), solution is None, reliability)
         names = archive.constraint_names(self.constraint_names)

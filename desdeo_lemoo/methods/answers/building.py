@@ -21,7 +21,7 @@ from desdeo_lemoo.explain.regions.claims import Examiner
 from desdeo_lemoo.explain.solution import best_design
 from desdeo_lemoo.methods.answers.budget import Budget
 from desdeo_lemoo.preferences.goal import Goal
-from desdeo_lemoo.preferences.limits import LimitedGoal
+from desdeo_lemoo.preferences.limits import LimitedGoal, limits_of, margins
 from desdeo_lemoo.search.robust.chance import Population, improved
 from desdeo_lemoo.search.robust.steps import RobustSearch
 from desdeo_lemoo.search.robust.units import UnitModel
@@ -79,21 +79,27 @@ class Builder:
             exact = RobustSearch(UnitModel(self.goal, {}), search.point, search.rng, 1)
             if share.remaining and (best := exact.solve(1, TURNS)) is not None:
                 yield from share.evaluate_designs(best.design[None])
-        found = yield from self.assessed(self.archive.designs[row], test if self.archive.feasible(row) else None)
+        found = yield from self.judged(row, test)
         if (
             found.is_refuted and not self.examiner.should_stop()
         ):  # its units have shown the models where they were wrong
             spare = self.evaluator.remaining - budget.solutions - ATTEMPTS
             if (test := self.test_of(min(budget.units, spare))) is not None and test.target >= found.share_good:  # type: ignore[operator]
                 row, before = (yield from self._chosen(search, self.evaluator.share(ATTEMPTS), test)), row
-                found = found if row == before else (yield from self.assessed(self.archive.designs[row], test))
+                found = found if row == before else (yield from self.judged(row, test))
         self.reliability = self.with_cost(found, row)
         return row
 
+    def judged(self, row: int, test: BinomialTest | None) -> Evaluating[Reliability]:
+        """No units are spent on a design whose exact values already miss a constraint or a limit."""
+        may_work = self.archive.feasible(row) and self._meets_limits(row)
+        return (yield from self.assessed(self.archive.designs[row], test if may_work else None))
+
     def assessed(self, design: Floats, test: BinomialTest | None) -> Evaluating[Reliability]:
         """Without a `test` it is by the models alone."""
-        goal, space = replace(self.goal, ceiling=None), self.space  # a waypoint is no limit on the units
-        limits = goal.limits if isinstance(goal, LimitedGoal) else ()
+        space, limits = self.space, limits_of(self.goal)
+        plain = (self.archive, self.goal.scale, self.goal.fitness)  # a waypoint is no limit on the units
+        goal = LimitedGoal(*plain, limits=limits) if limits else Goal(*plain)
         if test is not None:
             self.model.fit(design)
         units = UnitTest(self.examiner, self.names, limits, goal.scale, self.model.penalty_level)
@@ -117,7 +123,8 @@ class Builder:
 
     def with_cost(self, found: Reliability, row: int) -> Reliability:
         goal, archive, best = self.goal, self.archive, self.goal.best()
-        if archive.noisy or goal.scores(np.array([row]))[0][0] > 0:  # the best of noisy results is luck
+        is_good = goal.scores(np.array([row]))[0][0] == 0 and self._meets_limits(row)
+        if archive.noisy or not is_good:  # the best of noisy results is luck
             return found
         losses = goal.scale.sign * (archive.objectives[row] - archive.objectives[best])
         cost = {goal.scale.names[i]: float(losses[i]) for i in np.flatnonzero(losses > LEAST_COST * goal.scale.range)}
@@ -148,6 +155,10 @@ class Builder:
         has_more &= samples >= fewest_samples(LEVEL_WITH_RETRY * left, required)
         level = (LEVEL_WITH_RETRY if has_more else LAST_LEVEL) * left
         return planned_test(samples, level, required, ends_early=True)
+
+    def _meets_limits(self, row: int) -> bool:
+        values = self.goal.scale.normalise(self.archive.mean_objectives(row))
+        return bool((margins(limits_of(self.goal), values[None]) >= 0).all())
 
     def _chosen(self, search: RobustSearch, share: Evaluator, test: BinomialTest | None) -> Evaluating[int]:
         """The models' design, once a run has shown that it is feasible. Each that is not has improved them."""
