@@ -271,3 +271,36 @@ def test_limits_that_cannot_be_met_still_count_for_the_units():
     claim = method.answers[0].explanation.reliability
     assert method.answers[0].unmet and claim.expected < 0.01 and claim.lower_bound is None and claim.cost is None
     assert "mass <= 0.3" in [limit.name for limit in claim.limits] and method.assess(evaluations=9).share_good == 0
+
+
+def told(problem, make):
+    """`make` gets a unit of a test, and gives it as it was made, or None to withdraw it."""
+    method = LEMOOMethod(problem, settings=Settings(budget=130), seed=0)
+    method.ask([0, 0], count=4)
+    for _ in range(100):
+        for trial in method.waiting:
+            made = make(trial.design) if trial.purpose.value == "test" else trial.design
+            method.withdraw(trial.number) if made is None else method.tell(made, joint(*made))
+        if method.answers:
+            break
+        method.ask(count=4)
+    return method
+
+
+def test_withdrawing_the_poor_units_does_not_raise_the_claim():
+    method = told(
+        problem_of(None, constraints=["0.95 <= strength <= 1.05"]), lambda x: x if abs(x.sum() - 1) < 0.05 else None
+    )
+    claim = method.answers[0].explanation.reliability
+    assert claim.lower_bound <= 2 * norm.cdf(0.05 / DEVIATION) - 1 and not claim.is_refuted
+    assert claim.missing == claim.samples - claim.good > 0 and f"{claim.missing} without a result" in claim.summary()
+
+
+def test_it_says_how_many_units_were_made_differently():
+    method = told(problem_of(None), lambda x: x + 2e-5)
+    claim = method.answers[0].explanation.reliability
+    assert (
+        claim.lower_bound is None
+        and claim.altered == (method.trials.purpose == "test").sum()
+        and f"leaves out {claim.altered} made" in claim.summary()
+    )

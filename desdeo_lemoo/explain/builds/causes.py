@@ -27,13 +27,9 @@ def with_causes(
     if not model.fit(design):
         return tested
     units = Population(model, design, 0.0, draws_for(tested.required))
-    good, share = round((tested.share_good or 0) * tested.samples), float(np.clip(units.share, 0.002, 0.998))
+    good, seen, share = tested.good, tested.samples - tested.missing, float(np.clip(units.share, 0.002, 0.998))
     reserves = _reserves(units)
-    if (
-        tested.samples
-        and min(bdtr(good, tested.samples, share), bdtr(tested.samples - good, tested.samples, 1 - share))
-        < CONTRADICTED
-    ):
+    if seen and min(bdtr(good, seen, share), bdtr(seen - good, seen, 1 - share)) < CONTRADICTED:
         return replace(tested, reserves=reserves)
     found = replace(tested, expected=units.share, limits=_limits(tested, units, names), reserves=reserves)
     if found.falls_short:

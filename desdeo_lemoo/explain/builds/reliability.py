@@ -60,6 +60,10 @@ class Reliability(Printable):
     reserves: tuple[float, ...] = ()
     """The margin that the scatter needs in each constraint. Hints and alternatives keep it too."""
     scenarios: int = 1
+    missing: int = 0
+    """Of the `samples`, those that were withdrawn. They count against the bound, but do not show that units fail."""
+    altered: int = 0
+    """Units that were made with other values than those drawn, and so are no samples."""
 
     @computed_field  # type: ignore[prop-decorator]
     @property
@@ -69,8 +73,13 @@ class Reliability(Printable):
 
     @property
     def is_refuted(self) -> bool:
-        good = round((self.share_good or 0) * self.samples)
-        return self.samples > 0 and bool(bdtr(good, self.samples, self.required) < REFUTED)
+        return self.samples > self.missing and bool(
+            bdtr(self.good, self.samples - self.missing, self.required) < REFUTED
+        )
+
+    @property
+    def good(self) -> int:
+        return round((self.share_good or 0) * self.samples)
 
     @computed_field  # type: ignore[prop-decorator]
     @property
@@ -88,11 +97,12 @@ class Reliability(Printable):
         if self.lower_bound is None:
             text = "No built units were tested." + f" The models expect {expected} to work{where}." * bool(expected)
         else:
-            good, bound = round((self.share_good or 0) * self.samples), percent(self.lower_bound, int(self.is_shown))
-            text = f"At least {bound} of the built units work{where}"
-            text += f" ({good} of {self.samples} fresh units did; 95% confidence)."
+            text = f"At least {percent(self.lower_bound, int(self.is_shown))} of the built units work{where}"
+            text += f" ({self.good} of {self.samples} fresh units did; 95% confidence)."
+            text += f" That counts {self.missing} without a result as failed." * bool(self.missing)
             text += f" The models expect {expected}." * bool(expected and not self.is_shown)
             text += f" The test does not show the {asked} asked for." * (not self.is_shown and not self.falls_short)
+        text += f" The test leaves out {self.altered} made with other values than those asked for." * bool(self.altered)
         subject = "It" if self.is_refuted else "By the models, it"
         return f"{subject} FALLS SHORT of the {asked} asked for. {text}" if self.falls_short else text
 

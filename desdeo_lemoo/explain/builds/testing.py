@@ -11,7 +11,7 @@ from desdeo_lemoo.core.scale import Scale
 from desdeo_lemoo.core.scatter import Scatter
 from desdeo_lemoo.evaluation.evaluator import Evaluating
 from desdeo_lemoo.evaluation.ledger import Request
-from desdeo_lemoo.evaluation.trials import Purpose
+from desdeo_lemoo.evaluation.trials import Purpose, State
 from desdeo_lemoo.explain.builds.reliability import REFUTED, FailingLimit, Reliability
 from desdeo_lemoo.explain.regions.binomial import BinomialTest
 from desdeo_lemoo.explain.regions.claims import Examiner
@@ -67,29 +67,41 @@ class UnitTest:
                 break
             yield from evaluator.until_a_worker_is_free()
         yield from evaluator.wait(list(filter(None, requests)))
-        missed, objectives = self._results(requests, broken)
+        missed, objectives, altered = self._results(requests, broken)
         if len(missed) == 0:
-            return untested
+            return replace(untested, altered=altered)
         bound, good = self.examiner.allowance.judge(test, ~missed.any(axis=1)), test.counted(~missed.any(axis=1))
-        counts = missed[: len(good)].sum(axis=0).tolist()
+        *counts, missing = missed[: len(good)].sum(axis=0).tolist()
         names = self._scale.names if objectives else ()
         return replace(
             untested,
             lower_bound=bound,
             samples=len(good),
             share_good=float(good.mean()),
+            missing=missing,
+            altered=altered,
             limits=tuple(FailingLimit(name, n, None, {}) for name, n in zip(self.names, counts, strict=True) if n),
             means={name: float(np.mean([values[i] for values in objectives])) for i, name in enumerate(names)},
         )
 
-    def _results(self, requests: list[Request | None], broken: Mask) -> tuple[Mask, list[Floats]]:
-        """The limits that each unit misses, up to the first without a result. One made differently is left out."""
-        missed, objectives = [], []
+    def _results(self, requests: list[Request | None], broken: Mask) -> tuple[Mask, list[Floats], int]:
+        """The limits that each unit misses, up to the first that waits; and how many were made differently.
+
+        Those are left out. A last column marks the withdrawn ones, which count as poor: they may be just those that
+        hang or break. Any after the last result have only ended the test.
+        """
+        missed, objectives, altered, trials = list[Mask](), [], 0, self.evaluator.log.trials
+        is_missing = list[bool]()
         for request, misses in zip(requests, broken.copy(), strict=False):
             if request is not None:
                 if self.evaluator.ledger.is_pending(request) or not any(run.number for run in request.parts):
                     break
                 if len(rows := self.evaluator.rows_of([request], as_asked=True)) == 0:
+                    if any(not run.number or trials[run.number].state is State.WITHDRAWN for run in request.parts):
+                        missed.append(misses)
+                        is_missing.append(True)
+                    else:
+                        altered += 1
                     continue
                 result = self.archive.evaluation(rows[0])
                 values = None if result.failure else self._scale.normalise(result.objectives[None])
@@ -99,4 +111,6 @@ class UnitTest:
                     own = [limit.margin(values)[0] for limit in self._limits]
                     misses[:-1] = np.append(result.constraints + self.archive.tolerances, own) < 0
             missed.append(misses)
-        return np.reshape(missed, (-1, len(self.names))).astype(bool), objectives
+            is_missing.append(False)
+        table = np.column_stack([np.reshape(missed, (-1, len(self.names))), is_missing]).astype(bool)
+        return table[: np.flatnonzero(~table[:, -1]).max(initial=-1) + 1], objectives, altered

@@ -155,6 +155,8 @@ class StoredReliability(Mirror, stores=Reliability):
     nominal_share: float | None
     reserves: tuple[float, ...]
     scenarios: NonNegativeInt
+    missing: NonNegativeInt = 0
+    altered: NonNegativeInt = 0
 
 
 class StoredCentre(Mirror, stores=Centre):
