@@ -62,6 +62,23 @@ class ScenarioArchive(Archive):
         """Of a design that worked."""
         return [self.runs.evaluation(run) for _, run in sorted(self._of_row[row].runs.items())]
 
+    def means_in_each_scenario(self, row: int) -> tuple[Floats, Floats]:
+        """The objectives and margins of a design that worked, over its replicates. Each has a row per scenario."""
+        sweeps = [self.in_each_scenario(each) for each in self.replicates(row) if self.succeeded(each)]
+        values = np.mean([[run.values for run in sweep] for sweep in sweeps], axis=0)
+        return values[:, : self.objective_count], values[:, self.objective_count :] + self.runs.tolerances
+
+    def mean_objectives(self, row: int) -> Floats:
+        """The worst of the means. The mean of the worst runs would be worse than any scenario is."""
+        if self.noisy and self.succeeded(row):
+            return self.combined(self.means_in_each_scenario(row)[0])
+        return super().mean_objectives(row)
+
+    def mean_constraints(self, row: int) -> Floats:
+        if self.noisy and self.succeeded(row):
+            return self.means_in_each_scenario(row)[1].min(axis=0)
+        return super().mean_constraints(row)
+
     def known_scenarios(self, design: Floats) -> set[int]:
         """Those that it need not be run in to get its next row."""
         return next(

@@ -184,3 +184,16 @@ def test_a_laboratory_gets_runs_with_their_scenarios():
     assert answer.feasible and answer.variables == pytest.approx([0.6, 0.4], abs=0.01) and answer.scenarios
     with pytest.raises(InputError, match="every scenario"):
         explain_results(table.query("site == 'inland'"), [0, 1], problem=problem)
+
+
+def test_with_noise_the_values_are_the_worst_of_the_scenarios_means():
+    rng = np.random.default_rng(0)
+
+    def noisy(a, b, load, site):
+        return joint(a, b, load, site) | {"mass": a + 0.02 * rng.normal()}
+
+    method = solved(problem_of(noisy), budget=120, noisy=True)
+    answer, (a, b) = method.answers[0], method.answers[0].variables
+    runs = method.trials.query("a == @a and b == @b").groupby("load").mass
+    assert runs.size().min() > 1 and answer.objectives[0] == answer.scenarios.objectives[:, 0].max()
+    assert answer.objectives[0] == pytest.approx(runs.mean().max(), abs=1e-12)

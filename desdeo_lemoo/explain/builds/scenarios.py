@@ -42,10 +42,7 @@ class ScenarioResults:
         archive = goal.archive
         if not isinstance(archive, ScenarioArchive) or not archive.succeeded(row):
             return None
-        sweeps = [archive.in_each_scenario(each) for each in archive.replicates(row) if archive.succeeded(each)]
-        values = np.mean([[run.values for run in sweep] for sweep in sweeps], axis=0)
-        objectives, margins = np.split(values, [archive.objective_count], axis=1)
-        margins = margins + archive.runs.tolerances
+        objectives, margins = archive.means_in_each_scenario(row)
         spread, usual = np.ptp(margins, axis=0), archive.constraints[archive.succeeded(archive.rows)].std(axis=0)
         size = np.maximum(spread, LEAST_SPREAD * usual) + 1e-300
         room = np.where(spread > 0, (margins.min(axis=0) - reserves) / size, np.inf)
@@ -53,7 +50,8 @@ class ScenarioResults:
         if (room < BINDS).any():
             limiting, by = margins[:, room.argmin()].argmin(), constraint_names[room.argmin()]
         names, over = scenario_names(archive.runs.space), "mean" if archive.runs.worst_signs is None else "worst"
-        return cls(names, objectives, margins, tuple(run.outputs for run in sweeps[0]), over, names[limiting], by)
+        outputs = tuple(run.outputs for run in archive.in_each_scenario(row))
+        return cls(names, objectives, margins, outputs, over, names[limiting], by)
 
     def limit(self) -> str:
         why = "where it does worst" if self.by is None else f"where {self.by} is tightest"
