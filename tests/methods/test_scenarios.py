@@ -197,3 +197,8 @@ def test_with_noise_the_values_are_the_worst_of_the_scenarios_means():
     runs = method.trials.query("a == @a and b == @b").groupby("load").mass
     assert runs.size().min() > 1 and answer.objectives[0] == answer.scenarios.objectives[:, 0].max()
     assert answer.objectives[0] == pytest.approx(runs.mean().max(), abs=1e-12)
+
+
+def test_a_single_scenario_is_only_named():
+    text = " ".join(str(solved(problem_of(scenarios=SCENARIOS[:1]), budget=20).answers[0]).split())
+    assert "the only scenario, load = 0.8, site = inland." in text and "worst" not in text

@@ -58,6 +58,8 @@ class ScenarioResults:
         return f"The scenario that limits it is {self.limiting}, {why}."
 
     def summary(self) -> str:
+        if len(self.names) == 1:
+            return f"It was run in the only scenario, {self.limiting}."
         return (
             f"It was run in all {len(self.names)} scenarios. Each objective shown is the {self.over} of them, and each "
             f"margin the worst. A test counts a design once, and runs it in each. {self.limit()}"
@@ -70,4 +72,4 @@ class ScenarioResults:
         ]
         header = ["Scenario", *map(scale.title, scale.names), *["Feasible"] * int((self.constraints < 0).any())]
         table = Table(header, [[*row, "yes"][: len(header)] for row in rows])
-        return [self.summary(), *([table] if len(rows) <= MOST_SHOWN else [])]
+        return [self.summary(), *([table] if 1 < len(rows) <= MOST_SHOWN else [])]
