@@ -304,3 +304,12 @@ def test_it_says_how_many_units_were_made_differently():
         and claim.altered == (method.trials.purpose == "test").sum()
         and f"leaves out {claim.altered} made" in claim.summary()
     )
+
+
+def test_the_same_design_again_keeps_its_test():
+    method = solved(problem_of(), budget="auto")
+    first, again = method.answers[0], method.iterate([0, 0]).answer
+    old, new = first.explanation.reliability, again.explanation.reliability
+    assert again.design.row == first.design.row and again.evaluations < 30 <= old.samples
+    assert (new.lower_bound, new.samples, new.share_good) == (old.lower_bound, old.samples, old.share_good)
+    assert again.explanation.allowance <= first.explanation.allowance

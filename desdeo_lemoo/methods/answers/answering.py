@@ -101,7 +101,8 @@ class Answering:
     def builder(self, goal: Goal) -> Builder:
         examiner = Examiner(self.evaluator, self.rng, self.settings.batch, self.stop, self._allowance)
         names = self.archive.constraint_names(self.constraint_names)
-        return Builder(goal, examiner, self.settings, names, self.archive.space.scatters)
+        standing = [answer for answer in self._earlier if OUT_OF_DATE not in answer.notes]
+        return Builder(goal, examiner, self.settings, names, self.archive.space.scatters, standing)
 
     def reserves(self, row: int) -> Floats:
         """The margins that the scatter needs, if this is the design that was built."""

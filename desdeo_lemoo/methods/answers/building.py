@@ -1,6 +1,6 @@
 """From a search's nominal best design to one that can be built: improve it, run it, and test its units."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -11,6 +11,7 @@ from desdeo_lemoo.core.scatter import Scatter
 from desdeo_lemoo.core.settings import Settings
 from desdeo_lemoo.evaluation.evaluator import Evaluating, Evaluator
 from desdeo_lemoo.evaluation.failures import nothing_works
+from desdeo_lemoo.explain.answer import Answer
 from desdeo_lemoo.explain.builds.causes import with_causes
 from desdeo_lemoo.explain.builds.reliability import Reliability
 from desdeo_lemoo.explain.builds.testing import UnitTest, planned_test
@@ -51,6 +52,8 @@ class Builder:
     settings: Settings
     names: tuple[str, ...]
     scatters: Mapping[int, Scatter]
+    earlier: Sequence[Answer] = ()
+    """Answers that stand, whose tests need not be made again."""
 
     def __post_init__(self) -> None:
         self.evaluator, self.archive, self.space = self.examiner.evaluator, self.goal.archive, self.goal.archive.space
@@ -91,7 +94,17 @@ class Builder:
         return row
 
     def judged(self, row: int, test: BinomialTest | None) -> Evaluating[Reliability]:
-        """No units are spent on a design whose exact values already miss a constraint or a limit."""
+        """No units are spent on a design whose exact values already miss a constraint or a limit.
+
+        Nor on one that has had its test, or else asking again would pass a poor design by luck.
+        """
+        limits, allowance = [limit.text for limit in limits_of(self.goal)], self.examiner.allowance
+        for answer in reversed(self.earlier):
+            old = answer.explanation.reliability
+            is_same = answer.design.row == row and [limit.text for limit in answer.hard_limits] == limits
+            if is_same and old and old.samples and old.required == self.settings.reliability:
+                allowance.left = min(allowance.left, answer.explanation.allowance or 1)
+                return old
         may_work = self.archive.feasible(row) and self._meets_limits(row)
         return (yield from self.assessed(self.archive.designs[row], test if may_work else None))
 
