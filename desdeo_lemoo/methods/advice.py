@@ -119,8 +119,17 @@ class AdvisingMethod(BaseMethod[Request, Response]):
         def work(whole: Evaluator, rng: np.random.Generator, stop: Stop) -> Evaluating[Reliability]:
             test = planned_test(whole.remaining, ERROR_ALLOWANCE, self.settings.reliability, ends_early=False)
             examiner = Examiner(whole, rng, self.settings.batch, stop, Allowance())
-            return self._builder(examiner, scatters).assessed(values, test)
+            found = yield from self._builder(examiner, scatters).assessed(values, test)
+            last = run.answers[-1] if run.answers else None
+            if last and found.samples and scatters == space.scatters and np.array_equal(values, last.variables):
+                run.answers[-1] = with_note(last, found.as_further_test())
+            return found
 
+        is_new = run.task is None or run.task.kind != "assess"
+        if count and is_new and offered_units(run, count) is None:
+            raise InputError(
+                f"The total budget has {run.left} left, too few for a test. For the models' view, pass evaluations=0."
+            )
         widths = ((j, s.width, s.is_uniform, s.is_relative) for j, s in scatters.items())
         return self._complete(Plan(Task("assess", (count, *values, *map(float, chain(*widths)))), work, count))
 

@@ -313,3 +313,20 @@ def test_the_same_design_again_keeps_its_test():
     assert again.design.row == first.design.row and again.evaluations < 30 <= old.samples
     assert (new.lower_bound, new.samples, new.share_good) == (old.lower_bound, old.samples, old.share_good)
     assert again.explanation.allowance <= first.explanation.allowance
+
+
+def test_an_answer_tells_of_a_later_test_of_its_own_design(copy, tmp_path):
+    claim = copy.answers[0].explanation.reliability
+    copy.assess({"a": 2 * A}, evaluations=9)
+    assert not copy.answers[0].notes
+    found = copy.assess(evaluations=20)
+    copy.save(tmp_path / "run")
+    answer = LEMOOMethod.load(tmp_path / "run", copy.problem).answers[0]
+    assert f"{found.good} of {found.samples} units" in answer.notes[0] and answer.explanation.reliability == claim
+
+
+def test_assess_says_so_if_the_total_budget_cannot_pay_for_a_test():
+    method = solved(problem_of(), budget=40, total_budget=40)
+    with pytest.raises(InputError, match="too few for a test"):
+        method.assess()
+    assert method.assess(evaluations=0).expected > 0.9

@@ -106,6 +106,11 @@ class Reliability(Printable):
         subject = "It" if self.is_refuted else "By the models, it"
         return f"{subject} FALLS SHORT of the {asked} asked for. {text}" if self.falls_short else text
 
+    def as_further_test(self) -> str:
+        """For an answer whose design was assessed. It gives no bound, as this test had an allowance of its own."""
+        verdict = f", which FALLS SHORT of the {percent(self.required)} asked for" * self.is_refuted
+        return f"In a separate test by assess(), {self.good} of {self.samples} units of this design worked{verdict}."
+
     def blocks(self) -> list[Block]:
         return [self.summary(), *self.details({})]
 
