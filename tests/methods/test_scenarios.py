@@ -192,9 +192,9 @@ def test_with_noise_the_values_are_the_worst_of_the_scenarios_means():
     def noisy(a, b, load, site):
         return joint(a, b, load, site) | {"mass": a + 0.02 * rng.normal()}
 
-    method = solved(problem_of(noisy), budget=120, noisy=True)
-    answer, (a, b) = method.answers[0], method.answers[0].variables
-    runs = method.trials.query("a == @a and b == @b").groupby("load").mass
+    method = solved(problem_of(noisy, noisy=True), budget=120)
+    answer, trials = method.answers[0], method.trials
+    runs = trials[(trials[["a", "b"]] == answer.variables).all(axis=1)].groupby("load").mass
     assert runs.size().min() > 1 and answer.objectives[0] == answer.scenarios.objectives[:, 0].max()
     assert answer.objectives[0] == pytest.approx(runs.mean().max(), abs=1e-12)
 
