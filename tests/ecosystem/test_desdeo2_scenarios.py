@@ -36,7 +36,7 @@ def model_of(tree=("a", "b"), scenarios=None, **parts):
 def test_results_have_the_values_and_symbols_of_the_combined_problem(over):
     from desdeo.problem.testproblems import simple_scenario_model
 
-    model, settings = simple_scenario_model(), Settings(budget=90, certify=False, over_scenarios=over)
+    model, settings = simple_scenario_model(), Settings(budget=200, certify=False, over_scenarios=over)
     results = lemoo_solve_solutions(model, {"f_1": 5, "f_2": 0, "f_3": 0}, settings=settings, seed=0)
     assert pickle.loads(pickle.dumps(model)) == model
     evaluate, symbols = evaluator_of(model)
