@@ -193,3 +193,20 @@ def test_one_repeat_that_went_wrong_does_not_stretch_the_ranges_beyond_the_resul
     rows = pd.DataFrame({"x": [*x, 0.5], "yield": [*50 + 30 * x, 0], "cost": [*x, 0.5]})
     answer = explain_results(rows, [80, 0], variables=["x"], objectives=["yield", "cost"], maximize=["yield"])
     assert answer.scale.nadir.tolist() == [50, 1] and answer.values["x"] in (0.45, 0.55)
+
+
+def test_withdrawn_designs_of_a_test_count_as_poor():
+    method = method_for(wells(None, objective_names=["f1", "f2"]), budget=100)
+    designs, tested, withdrawn = method.ask([0, 0], count=1), 0, 0
+    while len(designs):
+        tested += (is_test := method.waiting[0].purpose == "test")
+        if is_test and tested in (2, 4):
+            method.withdraw(method.waiting[0].number)
+            withdrawn += 1
+        else:
+            method.tell(designs, two_wells(designs))
+        designs = method.ask(count=1)
+    region = method.start().explanation.region
+    assert (
+        withdrawn == 2 and (region.lower_bound or 0) < 0.8 and "were not good" in region.reason + str(method.answers[0])
+    )

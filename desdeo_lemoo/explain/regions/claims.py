@@ -6,10 +6,10 @@ from typing import Literal
 
 import numpy as np
 
-from desdeo_lemoo.core.arrays import NO_ROWS, Floats, Rows
+from desdeo_lemoo.core.arrays import NO_ROWS, Floats, Mask, Rows
 from desdeo_lemoo.evaluation.evaluator import Evaluating, Evaluator
 from desdeo_lemoo.evaluation.ledger import Request
-from desdeo_lemoo.evaluation.trials import Purpose
+from desdeo_lemoo.evaluation.trials import Purpose, State
 from desdeo_lemoo.explain.goodness import Goodness
 from desdeo_lemoo.explain.regions.binomial import GOOD_SHARE, Allowance, BinomialTest
 from desdeo_lemoo.explain.regions.cut_box import CutBox
@@ -71,8 +71,8 @@ class Examiner:
             return (yield from self.check_all(box, goodness))
         evaluator, draws = self.evaluator, _Draws(self.evaluator, goodness)
         for _ in range(MOST_DRAWS * test.samples):
-            rows, running = draws.samples()
-            wanted = 0 if test.is_over(goodness(rows)) else test.samples - len(rows) - running
+            _, good, running = draws.samples()
+            wanted = 0 if test.is_over(good) else test.samples - len(good) - running
             if wanted > 0 and evaluator.remaining > 0 and not self.should_stop():
                 draws.add(box.sample(min(max(self.batch, test.samples // BATCHES, 1), wanted), self.rng))
                 yield from evaluator.until_a_worker_is_free()
@@ -85,8 +85,8 @@ class Examiner:
         altered = len((yield from evaluator.wait(draws.requests))) - len(
             evaluator.rows_of(draws.requests, as_asked=True)
         )
-        rows = draws.samples()[0]
-        precision, good = self.allowance.judge(test, goodness(rows)), test.counted(goodness(rows))
+        rows, good, _ = draws.samples()
+        precision, good = self.allowance.judge(test, good), test.counted(good)
         return Claim(box, goodness, precision, "samples", len(good), int(good.sum()), rows, altered)
 
     def cost_of_all(self, box: CutBox) -> float:
@@ -132,17 +132,22 @@ class _Draws:
             self._is_repeat.append(request.parts[0] not in new)
             new.discard(request.parts[0])
 
-    def samples(self) -> tuple[Rows, int]:
-        """The rows that count, and how many more may come.
+    def samples(self) -> tuple[Rows, Mask, int]:
+        """The rows that count, which samples are good, and how many more may come.
 
         A design that was made differently is no sample. A repeat of a good design is no evidence, and is left out too.
-        A repeat of a poor one is still a miss.
+        A repeat of a poor one is still a miss. So is one that was withdrawn, since those may be just the ones that
+        hang, unless no result follows it.
         """
-        evaluator, rows, is_repeat = self.evaluator, list[int](), list[bool]()
+        evaluator, trials, rows, is_repeat = self.evaluator, self.evaluator.log.trials, list[int](), list[bool]()
         for request, repeats in zip(self.requests, self._is_repeat, strict=True):
-            for row in evaluator.rows_of([request], as_asked=True).tolist():
+            own = evaluator.rows_of([request], as_asked=True).tolist()
+            is_withdrawn = any(run.number and trials[run.number].state is State.WITHDRAWN for run in request.parts)
+            for row in own or [-1] * is_withdrawn:
                 rows.append(row)
                 is_repeat.append(repeats)
         found = np.array(rows, int)
-        running = sum(map(evaluator.ledger.is_pending, self.requests))
-        return found[~(np.array(is_repeat, bool) & self.goodness(found))], running
+        good = self.goodness(np.maximum(found, 0)) & (found >= 0)
+        counts = ~(np.array(is_repeat, bool) & good)
+        counts[np.flatnonzero(found >= 0).max(initial=-1) + 1 :] = False
+        return found[counts & (found >= 0)], good[counts], sum(map(evaluator.ledger.is_pending, self.requests))

@@ -146,6 +146,8 @@ class Answering:
         current = [
             a for a in reversed(self._earlier) if a.explanation.region.lower_bound and OUT_OF_DATE not in a.notes
         ]
+        if reliability is not None and reliability.samples:  # another answer's tests have had their own allowance
+            current = [answer for answer in current if answer.design.row == row]
         drift = MOST_DRIFT if earlier else TIE if shown.limits else DRIFT  # a raised tolerance could pass a limit
         for answer in [earlier] if earlier else current:
             old = answer.explanation
