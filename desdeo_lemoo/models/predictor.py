@@ -17,7 +17,7 @@ DEVIATIONS = 2
 REFITS = 3  # tuned
 NEARBY = 3  # tuned
 """A design is near a point within this many times the distance from the point to the nearest fitted design."""
-SCARCITY = 2  # tuned
+SCARCITY = 3  # tuned
 """Few designs hide a model's errors. With this many for each variable, the uncertainty is doubled."""
 MOST_CHECKED = 2000
 """Of the designs that the model was not fitted to, about this many are used to find its errors."""
