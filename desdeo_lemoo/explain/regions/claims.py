@@ -142,8 +142,8 @@ class _Draws:
         evaluator, trials, rows, is_repeat = self.evaluator, self.evaluator.log.trials, list[int](), list[bool]()
         for request, repeats in zip(self.requests, self._is_repeat, strict=True):
             own = evaluator.rows_of([request], as_asked=True).tolist()
-            is_withdrawn = any(run.number and trials[run.number].state is State.WITHDRAWN for run in request.parts)
-            for row in own or [-1] * is_withdrawn:
+            states = [trials[run.number].state for run in request.parts if run.number in trials]
+            for row in own or [-1] * (State.WITHDRAWN in states):
                 rows.append(row)
                 is_repeat.append(repeats)
         found = np.array(rows, int)
