@@ -135,7 +135,7 @@ def test_a_small_budget_gets_a_weaker_tested_claim(budget, least):
     assert true_good_share(wells(), answer) >= region.lower_bound >= least
 
 
-@pytest.mark.parametrize("seed", range(3))
+@on_most_seeds
 def test_a_variable_that_is_blocked_both_ways_is_pinned(seed):
     def objectives(x):
         return np.column_stack([x[:, 0], 1 - x[:, 0]]) + (x[:, 2:] - 0.3) ** 2

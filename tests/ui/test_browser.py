@@ -321,6 +321,7 @@ def test_a_laboratory_types_and_uploads_its_results(page, tmp_path):
             expect(page.get_by_label("yield of experiment 2")).to_have_value("failed")
             other.close()
             page.reload()
+            expect(page.get_by_label("yield of experiment 2")).to_have_value("failed")
             press(page, "Send the results")
             expect(title).to_have_text("6 experiments to run")
             expect(page.get_by_label("cost of experiment 1")).to_have_value("12.5")
