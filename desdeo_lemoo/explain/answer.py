@@ -16,13 +16,13 @@ from desdeo_lemoo.evaluation.means import Uncertainty
 from desdeo_lemoo.explain.advice.trade_offs import TradeOff, best_trade_off
 from desdeo_lemoo.explain.builds.reliability import Reliability
 from desdeo_lemoo.explain.builds.scenarios import ScenarioResults
-from desdeo_lemoo.explain.design import NOT_TESTED, Centre, Design, named_values, objective_table
+from desdeo_lemoo.explain.design import NOT_TESTED, Centre, Design, ShowsDesign, named_values, objective_table
 from desdeo_lemoo.explain.explanation import RuleSetExplanation
 from desdeo_lemoo.explain.preference import LearntPreference
 from desdeo_lemoo.explain.wording.document import Block, Printable, Table, joined
 from desdeo_lemoo.explain.wording.numbers import number, percent, rough
 from desdeo_lemoo.preferences.kinds import KINDS
-from desdeo_lemoo.preferences.limits import Limit
+from desdeo_lemoo.preferences.limits import Limit, missed
 from desdeo_lemoo.preferences.preference import StatedPreference
 from desdeo_lemoo.search.history import Generation
 
@@ -68,7 +68,7 @@ class Margin:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Answer(Printable):
+class Answer(ShowsDesign, Printable):
     scale: Scale
     design: Design
     explanation: RuleSetExplanation
@@ -122,18 +122,6 @@ class Answer(Printable):
         return named_values(self.design, self.explanation.space, self.scale, self.outputs)
 
     @property
-    def variables(self) -> Floats:
-        return self.design.variables.copy()
-
-    @property
-    def objectives(self) -> Floats:
-        return self.design.objectives.copy()
-
-    @property
-    def feasible(self) -> bool:
-        return self.design.feasible
-
-    @property
     def centre(self) -> Centre | None:
         """An evaluated good design in the middle of the ranges, which has more room than one on a constraint."""
         return self.explanation.centre
@@ -145,8 +133,7 @@ class Answer(Printable):
 
     def limits_missed(self, objectives: Floats) -> tuple[str, ...]:
         """The hard limits that a design with these objectives misses."""
-        values = self.scale.normalise(objectives)[None]
-        return tuple(limit.text for limit in self.hard_limits if limit.margin(values)[0] < 0)
+        return missed(self.hard_limits, self.scale.normalise(objectives))
 
     def as_of(self, archive: Archive) -> "Answer":
         """With the other designs that it shows as they are now: corrected, and without those that were withdrawn."""
@@ -166,13 +153,11 @@ class Answer(Printable):
         """Everything but the history, as JSON types, with the design's own fields at the top level."""
         data = TypeAdapter(Answer).dump_python(self, mode="json", exclude={"history"})
         data["scale"]["estimated"] = self.scale.estimated
+        data["explanation"] = self.explanation.to_dict()  # a table's has more fields
         return data.pop("design") | {"values": self.values} | data
 
     def to_json(self) -> str:
         return json.dumps(self.to_dict())
-
-    def __repr__(self) -> str:
-        return str(self)
 
     def headline(self) -> str:
         cost = f"the {self.given:,} designs given" if self.given else f"{self.evaluations:,} evaluations"
@@ -181,9 +166,9 @@ class Answer(Printable):
             broken = f", and breaks {', '.join(self.violated)}" if self.violated else ""
             text = f"NOT FEASIBLE: no feasible design was found in {cost}. This one comes closest{broken}."
         elif self.unmet:
-            missed = ", ".join(self.unmet[:MOST_UNMET_NAMED]) + " and more" * (len(self.unmet) > MOST_UNMET_NAMED)
+            names = ", ".join(self.unmet[:MOST_UNMET_NAMED]) + " and more" * (len(self.unmet) > MOST_UNMET_NAMED)
             text = f"LIMITS NOT MET: no feasible design within all your limits was found in {cost}."
-            return f"{text} This one comes closest, and misses {missed}.{_ENDINGS.get(self.ended_by, '')}"
+            return f"{text} This one comes closest, and misses {names}.{_ENDINGS.get(self.ended_by, '')}"
         elif self.preference is None:
             text = f"The best design found in {cost}."
         elif self.preference.rules:

@@ -61,7 +61,7 @@ def in_user_units(found: list[ScoredBox], archive: Archive, rows: Rows, good: Ma
     def condition(j: int, lower: float, upper: float) -> Condition:
         variable = space.variables[j]
         if not variable.ordered:
-            return Condition(space.names[j], None, None, tuple(map(variable.label, np.arange(lower, upper + 1))))
+            return Condition.among(space, j, np.arange(lower, upper + 1))
         ends = short(j, lower, lower > variable.lower), short(j, upper, upper < variable.upper)
         return Condition(space.names[j], *ends, unit=variable.unit)
 

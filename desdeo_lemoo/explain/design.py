@@ -50,6 +50,24 @@ class Design:
         return np.array_equal(now.objectives, self.objectives, equal_nan=True) and now.feasible == self.feasible
 
 
+class ShowsDesign:
+    """The fields of the design that it is about."""
+
+    design: Design
+
+    @property
+    def variables(self) -> Floats:
+        return self.design.variables.copy()
+
+    @property
+    def objectives(self) -> Floats:
+        return self.design.objectives.copy()
+
+    @property
+    def feasible(self) -> bool:
+        return self.design.feasible
+
+
 def named_values(design: Design, space: Space, scale: Scale, outputs: dict[str, Any]) -> dict[str, Any]:
     """A variable keeps its name if an objective has the same."""
     variables = space.values(design.variables)
@@ -57,7 +75,7 @@ def named_values(design: Design, space: Space, scale: Scale, outputs: dict[str, 
 
 
 @dataclass(frozen=True, eq=False)
-class Centre:
+class Centre(ShowsDesign):
     """An evaluated good design in the middle of an answer's ranges."""
 
     design: Design
@@ -68,14 +86,6 @@ class Centre:
     def at(cls, archive: Archive, scale: Scale, row: int) -> "Centre":
         design = Design.at(archive, row)
         return cls(design, named_values(design, archive.space, scale, archive.mean_outputs(row)))
-
-    @property
-    def variables(self) -> Floats:
-        return self.design.variables.copy()
-
-    @property
-    def objectives(self) -> Floats:
-        return self.design.objectives.copy()
 
 
 def objective_table(scale: Scale, columns: Mapping[str, Floats]) -> Table:
@@ -134,7 +144,7 @@ def with_few_digits(space: Space, points: Floats, resolution: Floats | float) ->
 
 
 @dataclass(frozen=True, eq=False)
-class WhatIf(Printable):
+class WhatIf(ShowsDesign, Printable):
     """The decision maker's own design beside the current best, if there is one yet."""
 
     space: Space
@@ -145,18 +155,6 @@ class WhatIf(Printable):
     good: bool | None
     unmet: tuple[str, ...] = ()
     """The answer's hard limits that the design misses."""
-
-    @property
-    def variables(self) -> Floats:
-        return self.design.variables
-
-    @property
-    def objectives(self) -> Floats:
-        return self.design.objectives
-
-    @property
-    def feasible(self) -> bool:
-        return self.design.feasible
 
     def to_dataframe(self) -> pd.DataFrame:
         return pd.DataFrame(self._objective_columns(), index=list(self.scale.names))

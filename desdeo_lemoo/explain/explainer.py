@@ -6,19 +6,15 @@ from functools import partial
 import numpy as np
 
 from desdeo_lemoo.core.arrays import Floats, Rows
-from desdeo_lemoo.core.box import Box
 from desdeo_lemoo.evaluation.evaluator import Evaluating, Evaluator
 from desdeo_lemoo.explain import families
 from desdeo_lemoo.explain.advice.probing import REACHES, probe_trade_offs
 from desdeo_lemoo.explain.advice.trade_offs import best_trade_off
-from desdeo_lemoo.explain.effort import Effort
 from desdeo_lemoo.explain.explanation import RuleSetExplanation
 from desdeo_lemoo.explain.goodness import Goodness
 from desdeo_lemoo.explain.obstacles import obstacles
-from desdeo_lemoo.explain.ranges import FROM_POPULATION, Ranges
 from desdeo_lemoo.explain.regions.binomial import ERROR_ALLOWANCE, LEAST_PRECISION, BinomialTest, fewest_samples
 from desdeo_lemoo.explain.regions.box_finder import POOR_SHARE, BoxFinder, swaps
-from desdeo_lemoo.explain.regions.centre import centre_of, middle, sits_on
 from desdeo_lemoo.explain.regions.certify import BOLD_LEVEL, LEVEL_WITH_RETRY, Certifier, try_out
 from desdeo_lemoo.explain.regions.claims import Claim, Evidence, Examiner
 from desdeo_lemoo.explain.regions.coupling import coupled_claim
@@ -26,10 +22,10 @@ from desdeo_lemoo.explain.regions.cut_box import CutBox
 from desdeo_lemoo.explain.regions.describe import describe_region
 from desdeo_lemoo.explain.regions.estimate import estimated_claim
 from desdeo_lemoo.explain.regions.margins import Margins
+from desdeo_lemoo.explain.regions.shown import centre_of, middle, needs_checking, shortened, sits_on
 from desdeo_lemoo.explain.regions.text import TEST_TOO_SMALL
-from desdeo_lemoo.explain.rules import Rule
+from desdeo_lemoo.explain.rules import FROM_POPULATION, Ranges, Rule
 from desdeo_lemoo.explain.sensitivity import sensitivity
-from desdeo_lemoo.explain.shortening import needs_checking, shortened
 from desdeo_lemoo.explain.solution import Solution
 from desdeo_lemoo.models.learners.rules import RuleLearner
 from desdeo_lemoo.preferences.fitness import Achievement
@@ -39,6 +35,26 @@ RETEST_LEVEL = 0.5
 """The share of the allowance that a further rule's second test may risk."""
 MOST_DRIFT = 0.25  # tuned
 """If the region's last test finds a better solution, its claim may raise the tolerance by this share to stay true."""
+
+
+@dataclass(frozen=True)
+class Effort:
+    """Each is a most. The tests of the region may have whatever they leave."""
+
+    probes: int = 0
+    """Designs for the hints, for the ends of idle variables, and for the other values of discrete variables."""
+    trials: int = 0
+    """Designs from the region that improve the models before its test."""
+    exploring: int = 0
+    """To look for other families."""
+    first_test: int = 0
+    """If it is not 0, the region has a first test of about this size, and the further rules come after that."""
+    coupled_trials: int = 0
+    coupled_test: int = 0
+    families: int = 0
+    """For the trials and tests of the families' rules."""
+    spends_all: bool = True
+    """Whether what is left after a certificate goes to a bolder region."""
 
 
 @dataclass(eq=False)
@@ -113,7 +129,7 @@ class Explainer:
         if solution.update():  # the rounded design is the better one, or else one that nobody asked for
             if not solution.is_served_by(claim, MOST_DRIFT):
                 return (yield from self.explanation(population, untested, may_evaluate=False))
-            printed = solution.variables.copy()
+            printed = solution.variables
         coupled = [
             c for c in [self._coupled] if c and c.stands and solution.is_near(c) and c.precision >= LEAST_PRECISION
         ]
@@ -127,17 +143,17 @@ class Explainer:
         has_rule = claim.precision >= LEAST_PRECISION
         designs = archive.designs[np.append(population, solution.row)]
         design, scale = solution.design, solution.goal.scale
-        limits, reliability = solution.limits, solution.reliability
+        limits, reliability = solution.goal.hard_limits, solution.reliability
         hints = [best_trade_off(archive, scale, design, i, limits, reliability) for i in range(len(scale.names))]
         from_reference = solution.may_move and isinstance(solution.goal.fitness, Achievement)
         return RuleSetExplanation(
             space,
             scale.names,
-            solution.variables.copy(),
+            solution.variables,
             printed,
             region,
             tuple(rules) if has_rule else (),
-            Ranges.of_box(Box(region.lower, region.upper), claim.precision if has_rule else FROM_POPULATION, designs),
+            Ranges.of_region(region, claim.precision if has_rule else FROM_POPULATION, designs),
             families=found if has_rule else tuple(replace(family, rule=None) for family in found),
             hints=tuple(hint for hint in hints if design.feasible and hint.reference is not None),
             sensitivity=sensitivity(goodness, solution.row, self.rng) if archive.succeeded(solution.row) else None,
@@ -199,10 +215,8 @@ class Explainer:
         new = replace(old, printed=printed, region=region, allowance=left, centre=centre_of(claim.box, solution))
         if old.published or claim.precision < LEAST_PRECISION:
             return new
-        limits = Ranges.of_box(
-            Box(region.lower, region.upper), claim.precision,
-            np.array([old.limits.population_lower, old.limits.population_upper]),
-        )  # fmt: skip
+        spread = np.array([old.limits.population_lower, old.limits.population_upper])
+        limits = Ranges.of_region(region, claim.precision, spread)
         return replace(new, rules=(Rule.stating(claim), *(old.rules[1:] if own else ())), limits=limits, rules_basis="")
 
     def _spare(self, effort: Effort) -> int:

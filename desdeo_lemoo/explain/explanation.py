@@ -1,6 +1,7 @@
 """The explanation that comes with every answer."""
 
 import json
+from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from functools import cache
 from typing import Any
@@ -17,7 +18,6 @@ from desdeo_lemoo.explain.descriptions import MOST_RULES
 from desdeo_lemoo.explain.design import Centre
 from desdeo_lemoo.explain.families import Family
 from desdeo_lemoo.explain.obstacles import Obstacles
-from desdeo_lemoo.explain.ranges import FROM_POPULATION, Ranges
 from desdeo_lemoo.explain.regions.region import Region
 from desdeo_lemoo.explain.regions.text import (
     MOST_SHOWN,
@@ -27,12 +27,13 @@ from desdeo_lemoo.explain.regions.text import (
     meaning_of_good,
     region_blocks,
 )
-from desdeo_lemoo.explain.rules import Rule
+from desdeo_lemoo.explain.rules import FROM_POPULATION, Ranges, Rule
 from desdeo_lemoo.explain.sensitivity import Sensitivity
 from desdeo_lemoo.explain.wording.document import Block, Items, Printable, Table, joined
 from desdeo_lemoo.explain.wording.numbers import number
 
 MOST_HINTS_SHOWN = MOST_EDGES_NAMED = 3
+_adapter: Callable[[type], TypeAdapter[Any]] = cache(TypeAdapter)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -86,7 +87,7 @@ class RuleSetExplanation(Printable):
         return table
 
     def to_dict(self) -> dict[str, Any]:
-        return _adapter().dump_python(self, mode="json")
+        return _adapter(type(self)).dump_python(self, mode="json")
 
     def to_json(self) -> str:
         return json.dumps(self.to_dict())
@@ -97,9 +98,6 @@ class RuleSetExplanation(Printable):
         blocks = [*self.region_blocks(whole=True), *self.rule_blocks(whole=True)]
         blocks += [block for family in self.families for block in family.design_blocks()]
         return _Blocks(blocks + [block for part in parts if part is not None for block in part.blocks()])
-
-    def __repr__(self) -> str:
-        return str(self)
 
     def blocks(self) -> list[Block]:
         return [*([] if self.reliability is None else [self.reliability.summary()]), *self.finding_blocks()]
@@ -175,11 +173,3 @@ class _Blocks(Printable):
 
     def blocks(self) -> list[Block]:
         return self._blocks
-
-    def __repr__(self) -> str:
-        return str(self)
-
-
-@cache
-def _adapter() -> TypeAdapter[RuleSetExplanation]:
-    return TypeAdapter(RuleSetExplanation)

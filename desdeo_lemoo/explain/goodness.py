@@ -9,25 +9,11 @@ from desdeo_lemoo.core.arrays import Floats, Mask, Rows
 from desdeo_lemoo.core.scale import Scale
 from desdeo_lemoo.evaluation.archive import Archive
 from desdeo_lemoo.models.smoothing import SmoothedLandscape
-from desdeo_lemoo.preferences.fitness import Fitness
+from desdeo_lemoo.preferences.fitness import WorstLoss
 from desdeo_lemoo.preferences.goal import Goal
 
 NOISE_ALLOWED = 3
 """Standard deviations that a noisy run may lose on top of the tolerance."""
-
-
-@dataclass(frozen=True, eq=False)
-class WorstLoss(Fitness):
-    """The largest loss against `origin`, in tolerances. It is at most 1 for a good design."""
-
-    origin: Floats
-    tolerance: Floats
-
-    def __call__(self, objectives: Floats) -> Floats:
-        return ((objectives - self.origin) / self.tolerance).max(axis=1)
-
-    def planes(self, near: Floats) -> tuple[Floats, Floats]:
-        return np.diag(1 / self.tolerance), -self.origin / self.tolerance
 
 
 @dataclass(frozen=True, eq=False)

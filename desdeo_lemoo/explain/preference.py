@@ -44,9 +44,6 @@ class LearntPreference(Printable):
     def none(cls, rankings: int) -> "LearntPreference":
         return cls((), PreferenceNode(0.5), 1.0, rankings)
 
-    def __repr__(self) -> str:
-        return str(self)
-
     def blocks(self) -> list[Block]:
         if not self.rules:
             return ["The rankings so far show no preference between the designs on offer."]

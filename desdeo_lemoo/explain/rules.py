@@ -1,5 +1,6 @@
-"""IF-THEN rules in the user's names and units."""
+"""IF-THEN rules in the user's names and units, and the ranges that they give in the XLEMOO paper's Table 2."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -8,12 +9,16 @@ from numpy.typing import ArrayLike
 
 from desdeo_lemoo.core.arrays import Floats, Mask
 from desdeo_lemoo.core.box import Box
+from desdeo_lemoo.core.space import Space
 from desdeo_lemoo.core.variables import Label
 from desdeo_lemoo.explain.regions.claims import Claim, Evidence
 from desdeo_lemoo.explain.regions.cut_box import CutBox, LinearCondition
-from desdeo_lemoo.explain.regions.region import SharedSpace, choice_indices, choice_labels
+from desdeo_lemoo.explain.regions.region import Region, SharedSpace, choice_indices
 from desdeo_lemoo.explain.wording.document import joined
 from desdeo_lemoo.explain.wording.numbers import exact, percent
+
+FROM_POPULATION = -1.0
+"""The accuracy that Table 2 gives a limit which no rule states."""
 
 
 @dataclass(frozen=True)
@@ -25,6 +30,18 @@ class Condition:
     upper: float | None
     values: tuple[Label, ...] | None = None
     unit: str | None = None
+
+    @classmethod
+    def between(cls, space: Space, column: int, lower: float, upper: float) -> "Condition":
+        """An end on the variable's bound is left open, unless that is the only value."""
+        variable = space.variables[column]
+        low = None if lower <= variable.lower and lower < upper else float(lower)
+        high = None if upper >= variable.upper and lower < upper else float(upper)
+        return cls(space.names[column], low, high, unit=variable.unit)
+
+    @classmethod
+    def among(cls, space: Space, column: int, indices: Iterable[float]) -> "Condition":
+        return cls(space.names[column], None, None, tuple(map(space.variables[column].label, indices)))
 
     def __str__(self) -> str:
         if self.values is not None:
@@ -67,16 +84,13 @@ class Rule:
     @classmethod
     def stating(cls, claim: Claim) -> "Rule":
         box, space, archive = claim.box, claim.box.space, claim.goodness.archive
-        labels, conditions = choice_labels(box), []
+        conditions = []
         for j in space.free.tolist():
-            name, variable, lower, upper = space.names[j], space.variables[j], float(box.lower[j]), float(box.upper[j])
-            if name in labels:
-                if len(labels[name]) <= variable.upper:
-                    conditions.append(Condition(name, None, None, labels[name]))
-            elif lower > variable.lower or upper < variable.upper:
-                low = None if variable.lower == lower < upper else lower
-                high = None if lower < upper == variable.upper else upper
-                conditions.append(Condition(name, low, high, unit=variable.unit))
+            if j in box.choices:
+                if len(box.choices[j]) <= space.upper[j]:
+                    conditions.append(Condition.among(space, j, box.choices[j]))
+            elif box.lower[j] > space.lower[j] or box.upper[j] < space.upper[j]:
+                conditions.append(Condition.between(space, j, box.lower[j], box.upper[j]))
         rule = cls(
             tuple(conditions), claim.precision, 0, 0, couplings=box.cuts,
             space=space, evidence=claim.evidence, samples=claim.samples,
@@ -145,3 +159,41 @@ class Rule:
             share = percent(self.precision)
             return f"Of the {self.support:,} evaluated designs with {premise}, {share} are {self.outcome}."
         return f"IF {premise} THEN {self.outcome} ({self.promise})"
+
+
+@dataclass(frozen=True, eq=False)
+class Ranges:
+    lower: Floats
+    lower_accuracy: Floats
+    upper: Floats
+    upper_accuracy: Floats
+    population_lower: Floats
+    population_upper: Floats
+
+    @classmethod
+    def from_rules(
+        cls, rules: tuple[Rule, ...], names: tuple[str, ...], solution: Floats, population: Floats
+    ) -> "Ranges":
+        """Each limit from the most precise rule that states it, and the strictest among equals (section 4.3.1).
+
+        Only rules that cover the solution count, so the ranges hold it and never invert.
+        """
+        spread = Box.spanning(np.vstack([population, solution]))
+        covering = [(rule.precision, box) for rule in rules if (box := rule.box(names)).contains(solution)]
+
+        def limits(side: str, strict: int) -> Floats:
+            found = []
+            for j, fallback in enumerate(getattr(spread, side)):
+                stated = [(p, strict * getattr(box, side)[j]) for p, box in covering]
+                accuracy, limit = max((s for s in stated if np.isfinite(s[1])), default=(FROM_POPULATION, 0))
+                found.append((fallback if accuracy == FROM_POPULATION else strict * limit, accuracy))
+            return np.array(found).T
+
+        (lower, lower_accuracy), (upper, upper_accuracy) = limits("lower", 1), limits("upper", -1)
+        return cls(lower, lower_accuracy, upper, upper_accuracy, spread.lower, spread.upper)
+
+    @classmethod
+    def of_region(cls, region: Region, precision: float, population: Floats) -> "Ranges":
+        """The ranges of one true rule. Limits that are taken from several would make a box that nobody has tested."""
+        spread, accuracy = Box.spanning(population), np.full(len(region.lower), precision)
+        return cls(region.lower.copy(), accuracy, region.upper.copy(), accuracy.copy(), spread.lower, spread.upper)

@@ -8,11 +8,10 @@ from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.core.scale import Scale
 from desdeo_lemoo.evaluation.archive import Archive
 from desdeo_lemoo.explain.builds.reliability import Reliability, reserves_of
-from desdeo_lemoo.explain.design import Design
+from desdeo_lemoo.explain.design import Design, ShowsDesign
 from desdeo_lemoo.explain.goodness import Goodness
 from desdeo_lemoo.explain.regions.claims import Claim
 from desdeo_lemoo.preferences.goal import Goal
-from desdeo_lemoo.preferences.limits import Limit, limits_of
 
 DRIFT = 0.05  # tuned
 """A claim made beside an earlier solution is kept if that raises the tolerance by no more than this share."""
@@ -28,7 +27,7 @@ def best_design(goal: Goal) -> int:
 
 
 @dataclass(eq=False)
-class Solution:
+class Solution(ShowsDesign):
     """`tolerance` is the one that the user set."""
 
     goal: Goal
@@ -48,15 +47,6 @@ class Solution:
         solution = cls(goodness.goal, design.row, tolerance, is_free=False)
         solution.design, solution.goodness, solution._is_as_shown = design, goodness, True
         return solution
-
-    @property
-    def variables(self) -> Floats:
-        return self.design.variables
-
-    @property
-    def limits(self) -> tuple[Limit, ...]:
-        """The hard limits of the preference, whether or not the solution meets them."""
-        return limits_of(self.goal)
 
     @property
     def may_move(self) -> bool:

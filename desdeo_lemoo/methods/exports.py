@@ -5,9 +5,8 @@ import pandas as pd
 
 from desdeo_lemoo.core.inputs import titled, unique_names
 from desdeo_lemoo.core.outputs import STANDARD_ERROR
-from desdeo_lemoo.explain.answer import Answer, reliability_at
+from desdeo_lemoo.explain.answer import OUT_OF_DATE, Answer, reliability_at
 from desdeo_lemoo.explain.design import Design
-from desdeo_lemoo.methods.answers.revision import OUT_OF_DATE
 from desdeo_lemoo.methods.laboratory.exchange import TRIAL
 from desdeo_lemoo.runs.run import Run
 

@@ -10,7 +10,6 @@ from desdeo_lemoo.core.arrays import distinct
 from desdeo_lemoo.core.errors import InputError
 from desdeo_lemoo.evaluation.evaluator import Evaluating, Evaluator
 from desdeo_lemoo.explain.design import Design
-from desdeo_lemoo.explain.goodness import WorstLoss
 from desdeo_lemoo.explain.preference import LearntPreference, describe_preference
 from desdeo_lemoo.methods.advice import AdvisingMethod
 from desdeo_lemoo.methods.answers import budget
@@ -18,7 +17,7 @@ from desdeo_lemoo.methods.answers.rankers import ranker_for
 from desdeo_lemoo.methods.laboratory.ask_tell import AskTellMethod
 from desdeo_lemoo.methods.protocol.ranking_requests import RankingRequest, RankingResponse, read_ranking
 from desdeo_lemoo.methods.protocol.requests import Satisfied, unpacked
-from desdeo_lemoo.preferences.fitness import WeightedSum
+from desdeo_lemoo.preferences.fitness import WeightedSum, WorstLoss
 from desdeo_lemoo.preferences.goal import Goal
 from desdeo_lemoo.preferences.rankings import PreferenceModel, Ranking
 from desdeo_lemoo.runs.run import Task

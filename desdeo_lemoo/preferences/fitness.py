@@ -13,8 +13,8 @@ from desdeo_lemoo.core.scale import EPSILON, Scale
 
 RHO = 1e-6
 """The weight of the sum in equation 2 of the XLEMOO paper."""
-SOLVER_RHO = 1e-4  # tuned
-"""A solver cannot see a slope of `RHO`, and would leave the other objectives slack."""
+AUGMENTATION = 1e-4  # tuned
+"""The same for a solver, which cannot see a slope of `RHO` and would leave the other objectives slack."""
 DIFFERENCE_STEP = 1e-7
 SAME_SLOPE_DIGITS = 5
 
@@ -67,7 +67,7 @@ class Achievement(Fitness):
         return (worst + self.rho * (objectives.sum(axis=1) + self.origin)) / (1 + EPSILON)
 
     def planes(self, near: Floats) -> tuple[Floats, Floats]:
-        return np.eye(len(self.reference)) + max(self.rho, SOLVER_RHO), -self.reference
+        return np.eye(len(self.reference)) + max(self.rho, AUGMENTATION), -self.reference
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,6 +99,20 @@ class WeightedSum(Fitness):
         return self.weights[None], np.zeros(1)
 
 
+@dataclass(frozen=True, eq=False)
+class WorstLoss(Fitness):
+    """The largest loss against `origin`, in tolerances. It is at most 1 for a good design."""
+
+    origin: Floats
+    tolerance: Floats
+
+    def __call__(self, objectives: Floats) -> Floats:
+        return ((objectives - self.origin) / self.tolerance).max(axis=1)
+
+    def planes(self, near: Floats) -> tuple[Floats, Floats]:
+        return np.diag(1 / self.tolerance), -self.origin / self.tolerance
+
+
 @dataclass(frozen=True)
 class HypervolumeContribution(Fitness):
     """The front number, less the volume that a design adds to the first front."""
@@ -111,3 +125,25 @@ class HypervolumeContribution(Fitness):
         first = fitness == 0
         fitness[first] = -greedy_contributions(objectives[first], self.survivors)
         return fitness
+
+
+@dataclass(frozen=True, eq=False)
+class HighestPlane(Fitness):
+    """The greatest of some linear functions of the objectives."""
+
+    slopes: Floats
+    offsets: Floats
+
+    @classmethod
+    def achievement(cls, reference: Floats, direction: Floats | float = 1.0) -> "HighestPlane":
+        """How far along `direction` a design lies behind the reference point. An objective with NaN is free."""
+        counted = ~np.isnan(reference)
+        weights = np.ones(len(reference)) / direction
+        weights /= weights[counted].min()
+        return cls(np.diag(weights)[counted] + AUGMENTATION, -(weights * reference)[counted])
+
+    def __call__(self, objectives: Floats) -> Floats:
+        return (objectives @ self.slopes.T + self.offsets).max(axis=1)
+
+    def planes(self, near: Floats) -> tuple[Floats, Floats]:
+        return self.slopes, self.offsets

@@ -9,6 +9,7 @@ from desdeo_lemoo.core.arrays import NO_ROWS, Floats, Rows
 from desdeo_lemoo.core.scale import Scale
 from desdeo_lemoo.evaluation.archive import Archive
 from desdeo_lemoo.preferences.fitness import Fitness
+from desdeo_lemoo.preferences.limits import Limit, Shortfall, margins
 
 
 @dataclass(eq=False)
@@ -21,12 +22,19 @@ class Goal:
     ceiling: Floats | None = None
     """Normalised values that the objectives must not exceed; infinite where there is none."""
     _: KW_ONLY
+    limits: tuple[Limit, ...] = ()
+    """They count as further constraints."""
     reserves: Floats | float = 0.0
     """The margins that the constraints must have."""
 
     def __post_init__(self) -> None:
         self._known = np.empty((2, 0))  # each row's scores, NaN until they are needed
         self._length, self._witness, self._version = 0, 0, (0, b"")
+
+    @property
+    def hard_limits(self) -> tuple[Limit, ...]:
+        """Those of the preference, also if the goal is only to come near them."""
+        return self.fitness.limits if isinstance(self.fitness, Shortfall) else self.limits
 
     def objectives(self, rows: Rows) -> Floats:
         """What the fitness is computed from."""
@@ -55,9 +63,12 @@ class Goal:
 
     def _with_own(self, constraints: Floats, objectives: Floats) -> Floats:
         """The problem's constraints, and then the goal's."""
-        if self.ceiling is None:
-            return constraints
-        return np.hstack([constraints, (self.ceiling - self.scale.normalise(objectives))[:, np.isfinite(self.ceiling)]])
+        if self.ceiling is not None:
+            room = self.ceiling - self.scale.normalise(objectives)
+            constraints = np.hstack([constraints, room[:, np.isfinite(self.ceiling)]])
+        if self.limits:
+            constraints = np.hstack([constraints, margins(self.limits, self.scale.normalise(objectives))])
+        return constraints
 
     def scores(self, rows: Rows) -> tuple[Floats, Floats]:
         """Each design's total violation and fitness; both are infinite if it failed."""
@@ -96,6 +107,10 @@ class Goal:
 
     def best(self) -> int:
         return int(self.order(self.archive.rows)[0])
+
+    def is_met_by(self, row: int) -> bool:
+        """Whether the design meets the problem's constraints and the goal's own."""
+        return bool(self.scores(np.array([row]))[0][0] == 0)
 
     def gain(self, old: int, new: int) -> float:
         """How much better `new` is: in units of fitness, or as the share of the violation removed."""

@@ -6,9 +6,7 @@ import numpy as np
 
 from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.core.scale import Scale
-from desdeo_lemoo.preferences.fitness import Fitness
-from desdeo_lemoo.preferences.goal import Goal
-from desdeo_lemoo.preferences.planes import AUGMENTATION
+from desdeo_lemoo.preferences.fitness import AUGMENTATION, Fitness
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,15 +41,9 @@ def margins(limits: tuple[Limit, ...], objectives: Floats) -> Floats:
     return np.reshape([limit.margin(objectives) for limit in limits], (len(limits), len(objectives))).T
 
 
-@dataclass(eq=False)
-class LimitedGoal(Goal):
-    """A goal for which the limits are further constraints."""
-
-    limits: tuple[Limit, ...] = ()
-
-    def _with_own(self, constraints: Floats, objectives: Floats) -> Floats:
-        own = margins(self.limits, self.scale.normalise(objectives))
-        return np.hstack([super()._with_own(constraints, objectives), own])
+def missed(limits: tuple[Limit, ...], objectives: Floats) -> tuple[str, ...]:
+    """The texts of those that one design does not meet."""
+    return tuple(limit.text for limit in limits if limit.margin(objectives[None])[0] < 0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,10 +54,3 @@ class Shortfall(Fitness):
 
     def __call__(self, objectives: Floats) -> Floats:
         return -margins(self.limits, objectives).min(axis=1) + AUGMENTATION * objectives.sum(axis=1)
-
-
-def limits_of(goal: Goal) -> tuple[Limit, ...]:
-    """The hard limits of the preference, also if the goal is only to come near them."""
-    if isinstance(goal.fitness, Shortfall):
-        return goal.fitness.limits
-    return goal.limits if isinstance(goal, LimitedGoal) else ()

@@ -8,8 +8,8 @@ import numpy as np
 from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.core.errors import InputError
 from desdeo_lemoo.core.scale import Scale
+from desdeo_lemoo.preferences.fitness import HighestPlane
 from desdeo_lemoo.preferences.interest import RegionOfInterest
-from desdeo_lemoo.preferences.planes import HighestPlane
 from desdeo_lemoo.preferences.preference import Aim, Preference, Situation
 from desdeo_lemoo.preferences.reading import per_objective
 

@@ -10,9 +10,8 @@ from desdeo_lemoo.core.box import Box
 from desdeo_lemoo.core.space import Space
 from desdeo_lemoo.explain.advice.trade_offs import best_trade_off
 from desdeo_lemoo.explain.design import Design, variable_table
-from desdeo_lemoo.explain.ranges import Ranges
 from desdeo_lemoo.explain.regions.rounding import with_round_ends
-from desdeo_lemoo.explain.rules import Condition, Rule
+from desdeo_lemoo.explain.rules import Condition, Ranges, Rule
 from desdeo_lemoo.explain.wording.numbers import rounded
 from desdeo_lemoo.problems import example
 from tests.explain.truth import is_truly_good

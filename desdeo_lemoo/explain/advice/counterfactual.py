@@ -79,11 +79,11 @@ def find_counterfactual(
     archive = evaluator.archive
     ceiling = np.where(np.arange(len(scale.names)) == objective, scale.normalise(np.array(target)), np.inf)
     goal = _Nearness(archive, scale, WeightedSum(np.ones(1)), ceiling, origin=origin)
-    if goal.scores(np.array([origin]))[0][0] > 0:
+    if not goal.is_met_by(origin):
         parts = parts.changed(stall=40 + 8 * archive.space.dimension + 5 * parts.settings.batch)
         yield from run_search(evaluator, goal, parts, rng, should_stop=should_stop)
     yield from evaluator.until_quiet()
     best = goal.best()
-    design = Design.at(archive, best) if goal.scores(np.array([best]))[0][0] == 0 else None
+    design = Design.at(archive, best) if goal.is_met_by(best) else None
     name = scale.names[objective]
     return Counterfactual(archive.space, scale, name, target, Design.at(archive, origin), design, evaluator.spent)

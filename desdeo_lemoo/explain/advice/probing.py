@@ -1,7 +1,5 @@
 """Evaluate the designs that the models expect to be the best trade-offs, so that hints have designs to report."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from desdeo_lemoo.core.arrays import Floats
@@ -11,7 +9,7 @@ from desdeo_lemoo.explain.advice.trade_offs import LEAST_GAIN, STEP, price
 from desdeo_lemoo.explain.design import with_few_digits
 from desdeo_lemoo.explain.solution import Solution
 from desdeo_lemoo.models.neighbourhood import Neighbourhood
-from desdeo_lemoo.preferences.fitness import Fitness
+from desdeo_lemoo.preferences.fitness import HighestPlane
 from desdeo_lemoo.preferences.goal import Goal
 from desdeo_lemoo.search.surrogate import Surrogate
 
@@ -28,21 +26,11 @@ NOISY_STEP = 4
 """With noise, a probe aims for this many standard deviations, since a smaller gain could not be told from luck."""
 
 
-@dataclass(frozen=True, eq=False)
-class EpsilonConstraints(Fitness):
+def _epsilon_constraints(targets: Floats, weights: Floats) -> HighestPlane:
     """Reach the targets first; among designs that do, lose least. Relaxed objectives have no target."""
-
-    targets: Floats
-    weights: Floats
-
-    def __call__(self, objectives: Floats) -> Floats:
-        slopes, offsets = self.planes(objectives)
-        return (objectives @ slopes.T + offsets).max(axis=1)
-
-    def planes(self, near: Floats) -> tuple[Floats, Floats]:
-        held = np.flatnonzero(np.isfinite(self.targets))
-        slopes = np.vstack([np.zeros(len(self.targets)), PENALTY * np.eye(len(self.targets))[held]])
-        return slopes + self.weights, np.append(0, -PENALTY * self.targets[held])
+    held = np.flatnonzero(np.isfinite(targets))
+    slopes = np.vstack([np.zeros(len(targets)), PENALTY * np.eye(len(targets))[held]])
+    return HighestPlane(slopes + weights, np.append(0, -PENALTY * targets[held]))
 
 
 def probe_trade_offs(solution: Solution, evaluator: Evaluator, rng: np.random.Generator) -> Evaluating[None]:
@@ -100,11 +88,13 @@ def _propose(
     for relaxed in [[j] for j in others if 2 < count <= MOST_ONE_FOR_ONE] + [others]:
         targets, weights = now - step * np.where(np.arange(count) == objective, 1, SPARE), np.full(count, 1e-3)
         targets[relaxed], weights[relaxed] = np.inf, 1
-        goal = Goal(archive, scale, EpsilonConstraints(targets, weights))
+        goal = Goal(archive, scale, _epsilon_constraints(targets, weights))
         options.append(Surrogate(goal, model, around.barriers.planes).minimise(start, box, rng, margin))
     points = np.array(options)
     # A step that would pass a hard limit is cut short.
-    room = np.maximum(np.min([np.full(count, np.inf), *(limit.ceiling for limit in solution.limits)], axis=0) - now, 0)
+    room = np.maximum(
+        np.min([np.full(count, np.inf), *(limit.ceiling for limit in solution.goal.hard_limits)], axis=0) - now, 0
+    )
     shares = ((1 - SPARE) * room / np.maximum(model(points)[:, :count] - now, 1e-9)).min(axis=1, keepdims=True)
     points = np.where(shares < 1, start + np.minimum(shares, 1) * (points - start), points)
     changes = model(points)[:, :count] - now

@@ -88,9 +88,6 @@ class Reliability(Printable):
         is_low = self.expected is not None and self.expected < self.required - EXPECTED_SLACK
         return self.is_refuted or (is_low and (self.share_good or 0) < self.required)
 
-    def __repr__(self) -> str:
-        return str(self)
-
     def summary(self) -> str:
         where, asked = f" in all {self.scenarios} scenarios" * (self.scenarios > 1), percent(self.required)
         expected = "" if self.expected is None else _about(self.expected)

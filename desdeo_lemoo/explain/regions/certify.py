@@ -9,7 +9,7 @@ from desdeo_lemoo.explain.regions.binomial import GOOD_SHARE, LEAST_PRECISION, B
 from desdeo_lemoo.explain.regions.box_finder import BoxFinder
 from desdeo_lemoo.explain.regions.claims import Claim, Examiner
 from desdeo_lemoo.explain.regions.cut_box import CutBox
-from desdeo_lemoo.explain.shortening import shortened
+from desdeo_lemoo.explain.regions.shown import shortened
 from desdeo_lemoo.explain.solution import Solution
 
 # All tuned.

@@ -17,9 +17,8 @@ from desdeo_lemoo.explain.regions.claims import Claim, Examiner
 from desdeo_lemoo.explain.regions.cut_box import CutBox, LinearCondition, Term
 from desdeo_lemoo.explain.regions.describe import margin_names
 from desdeo_lemoo.explain.regions.margins import Margins
-from desdeo_lemoo.explain.regions.peeling import peeled
 from desdeo_lemoo.explain.regions.rounding import STEPS, with_round_ends
-from desdeo_lemoo.explain.regions.shaping import ROUNDING
+from desdeo_lemoo.explain.regions.shaping import ROUNDING, peeled
 from desdeo_lemoo.explain.regions.soft_polytope import SOFTNESS, Polytope, improved
 from desdeo_lemoo.explain.wording.numbers import rounded
 

@@ -4,10 +4,9 @@ from functools import lru_cache
 
 import numpy as np
 
-from desdeo_lemoo.core.arrays import Floats
+from desdeo_lemoo.core.arrays import Floats, Mask
 from desdeo_lemoo.core.box import Box
 from desdeo_lemoo.explain.regions.margins import Margins
-from desdeo_lemoo.explain.regions.peeling import peeled
 from desdeo_lemoo.models.solver import slsqp
 
 SAMPLES = 1200
@@ -24,6 +23,7 @@ PEELING_ROUNDS, MOST_WIDENED = 2, 10
 ROUNDING = 1e-7
 SLIVER, UNFELT = 1e-5, 1e-4
 """A range narrower than the first, over which no margin changes by the second share of its size, is pinned."""
+SLICES, MOST_PEELS = (0.01, 0.03, 0.08, 0.25), 30  # tuned
 
 
 class Shaper:
@@ -216,3 +216,24 @@ class Shaper:
         margins = self._margins(extents)
         worst = margins[:, (margins < 0).sum(axis=0).argmax()]
         return np.abs(np.linalg.lstsq(self.positions - 0.5, worst - worst.mean(), rcond=None)[0])
+
+
+def peeled(reaches: Floats, poor: Mask, poor_share: float) -> Floats:
+    """Where each side must end for no more than `poor_share` to be left; infinite if it may stay.
+
+    `reaches` has a column per side, with how far each point lies toward it from the solution, which stays inside.
+    Each step takes off the slice in which most points are poor.
+    """
+    places = np.full(reaches.shape[1], np.inf)
+    for _ in range(MOST_PEELS):
+        if poor.sum() <= poor_share * len(poor):
+            break
+        options = np.maximum(np.quantile(reaches, 1 - np.array(SLICES), axis=0, method="lower"), 0)
+        beyond = reaches > options[:, None]
+        density = (beyond[:, poor].sum(axis=1) - 1) / (beyond.sum(axis=1) + 1)
+        best, side = np.unravel_index(density.argmax(), density.shape)
+        if density[best, side] <= poor.mean():
+            break
+        places[side], kept = options[best, side], ~beyond[best, :, side]
+        reaches, poor = reaches[kept], poor[kept]
+    return places

@@ -125,14 +125,11 @@ class TableRules:
     def _stated(self, subgroup: Subgroup) -> TableRule:
         conditions = []
         for j, allowed in sorted(subgroup.items()):
-            name, variable, (lows, highs) = self.space.names[j], self.space.variables[j], self._bounds[j]
-            if not variable.ordered:
-                conditions.append(Condition(name, None, None, tuple(map(variable.label, lows[allowed]))))
-                continue
-            low, high = float(lows[allowed][0]), float(highs[allowed][-1])
-            lower = None if low <= variable.lower and low < high else low
-            upper = None if high >= variable.upper and low < high else high
-            conditions.append(Condition(name, lower, upper, unit=variable.unit))
+            lows, highs = (ends[allowed] for ends in self._bounds[j])
+            if self.space.variables[j].ordered:
+                conditions.append(Condition.between(self.space, j, lows[0], highs[-1]))
+            else:
+                conditions.append(Condition.among(self.space, j, lows))
         return TableRule(tuple(conditions), 0, 0, 0, space=self.space, evidence="archive")
 
     def _counted(self, rule: TableRule, good: Mask, level: float) -> TableRule:

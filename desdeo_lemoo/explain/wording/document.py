@@ -89,6 +89,9 @@ class Printable:
     def __str__(self) -> str:
         return as_text(self.blocks())
 
+    def __repr__(self) -> str:
+        return str(self)
+
     def _repr_html_(self) -> str:
         return as_html(self.blocks())
 

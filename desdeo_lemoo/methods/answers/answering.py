@@ -17,10 +17,10 @@ from desdeo_lemoo.explain.design import Design
 from desdeo_lemoo.explain.explainer import MOST_DRIFT, Explainer
 from desdeo_lemoo.explain.explanation import RuleSetExplanation
 from desdeo_lemoo.explain.goodness import Goodness
-from desdeo_lemoo.explain.ranges import Ranges
 from desdeo_lemoo.explain.regions.binomial import Allowance
 from desdeo_lemoo.explain.regions.claims import Claim, Examiner
 from desdeo_lemoo.explain.regions.text import TEST_PUT_OFF, TEST_UNPAID
+from desdeo_lemoo.explain.rules import Ranges
 from desdeo_lemoo.explain.solution import DRIFT, TIE, Solution
 from desdeo_lemoo.methods.answers.budget import LEAST_BUDGET, SEARCH_TIME_SHARE, Budget, ThriftyBudget
 from desdeo_lemoo.methods.answers.building import Builder
@@ -148,7 +148,7 @@ class Answering:
         ]
         if reliability is not None and reliability.samples:  # another answer's tests have had their own allowance
             current = [answer for answer in current if answer.design.row == row]
-        drift = MOST_DRIFT if earlier else TIE if shown.limits else DRIFT  # a raised tolerance could pass a limit
+        drift = MOST_DRIFT if earlier else TIE if goal.hard_limits else DRIFT  # a raised tolerance could pass a limit
         for answer in [earlier] if earlier else current:
             old = answer.explanation
             goodness = Goodness(archive, answer.scale, answer.objectives, old.region.tolerance)

@@ -12,7 +12,7 @@ from desdeo_lemoo.core.settings import AUTO_BUDGET, Settings
 from desdeo_lemoo.evaluation.archive import Archive
 from desdeo_lemoo.evaluation.evaluator import Evaluator
 from desdeo_lemoo.evaluation.trials import Purpose
-from desdeo_lemoo.explain.effort import Effort
+from desdeo_lemoo.explain.explainer import Effort
 from desdeo_lemoo.explain.regions.binomial import ERROR_ALLOWANCE, GOOD_SHARE, LEAST_PRECISION, fewest_samples
 from desdeo_lemoo.explain.regions.certify import LAST_LEVEL
 from desdeo_lemoo.runs.run import Run

@@ -22,7 +22,7 @@ from desdeo_lemoo.explain.regions.claims import Examiner
 from desdeo_lemoo.explain.solution import best_design
 from desdeo_lemoo.methods.answers.budget import Budget
 from desdeo_lemoo.preferences.goal import Goal
-from desdeo_lemoo.preferences.limits import LimitedGoal, limits_of, margins
+from desdeo_lemoo.preferences.limits import missed
 from desdeo_lemoo.search.robust.chance import Population, improved
 from desdeo_lemoo.search.robust.steps import RobustSearch
 from desdeo_lemoo.search.robust.units import UnitModel
@@ -98,7 +98,7 @@ class Builder:
 
         Nor on one that has had its test, or else asking again would pass a poor design by luck.
         """
-        limits, allowance = [limit.text for limit in limits_of(self.goal)], self.examiner.allowance
+        limits, allowance = [limit.text for limit in self.goal.hard_limits], self.examiner.allowance
         for answer in reversed(self.earlier):
             old = answer.explanation.reliability
             is_same = answer.design.row == row and [limit.text for limit in answer.hard_limits] == limits
@@ -110,9 +110,8 @@ class Builder:
 
     def assessed(self, design: Floats, test: BinomialTest | None) -> Evaluating[Reliability]:
         """Without a `test` it is by the models alone."""
-        space, limits = self.space, limits_of(self.goal)
-        plain = (self.archive, self.goal.scale, self.goal.fitness)  # a waypoint is no limit on the units
-        goal = LimitedGoal(*plain, limits=limits) if limits else Goal(*plain)
+        space, limits = self.space, self.goal.hard_limits
+        goal = Goal(self.archive, self.goal.scale, self.goal.fitness, limits=limits)  # a waypoint does not bind units
         if test is not None:
             self.model.fit(design)
         units = UnitTest(self.examiner, self.names, limits, goal.scale, self.model.penalty_level)
@@ -136,7 +135,7 @@ class Builder:
 
     def with_cost(self, found: Reliability, row: int) -> Reliability:
         goal, archive, best = self.goal, self.archive, self.goal.best()
-        is_good = goal.scores(np.array([row]))[0][0] == 0 and self._meets_limits(row)
+        is_good = goal.is_met_by(row) and self._meets_limits(row)
         if archive.noisy or not is_good:  # the best of noisy results is luck
             return found
         losses = goal.scale.sign * (archive.objectives[row] - archive.objectives[best])
@@ -170,8 +169,7 @@ class Builder:
         return planned_test(samples, level, required, ends_early=True)
 
     def _meets_limits(self, row: int) -> bool:
-        values = self.goal.scale.normalise(self.archive.mean_objectives(row))
-        return bool((margins(limits_of(self.goal), values[None]) >= 0).all())
+        return not missed(self.goal.hard_limits, self.goal.scale.normalise(self.archive.mean_objectives(row)))
 
     def _chosen(self, search: RobustSearch, share: Evaluator, test: BinomialTest | None) -> Evaluating[int]:
         """The models' design, once a run has shown that it is feasible. Each that is not has improved them."""
@@ -182,7 +180,7 @@ class Builder:
             rows = yield from share.evaluate_designs(self._rounded(*self._surer(best, search, test))[None])
             if len(rows) == 0:
                 break
-            if goal.scores(rows)[0][0] == 0 and not archive.is_decisive:
+            if goal.is_met_by(rows[0]) and not archive.is_decisive:
                 return int(rows[0])
             if not share.remaining or (goal.best() == rows[0] and self.settings.is_thrifty):
                 break

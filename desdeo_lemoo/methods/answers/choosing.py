@@ -17,8 +17,7 @@ from desdeo_lemoo.explain.answer import Answer
 from desdeo_lemoo.explain.builds.reliability import reserves_of
 from desdeo_lemoo.explain.builds.scenarios import ScenarioResults
 from desdeo_lemoo.explain.design import Centre, Design
-from desdeo_lemoo.explain.tables.answer import with_findings
-from desdeo_lemoo.explain.tables.findings import table_findings
+from desdeo_lemoo.explain.tables.findings import table_findings, with_findings
 from desdeo_lemoo.methods.answers.answering import Answering
 from desdeo_lemoo.methods.answers.completion import aside_note, completed
 from desdeo_lemoo.methods.parts import Parts

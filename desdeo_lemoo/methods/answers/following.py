@@ -16,7 +16,7 @@ from desdeo_lemoo.methods.answers.answering import Answering
 from desdeo_lemoo.preferences.fitness import UserFitness
 from desdeo_lemoo.preferences.goal import Goal
 from desdeo_lemoo.preferences.kinds import KINDS
-from desdeo_lemoo.preferences.limits import LimitedGoal, Shortfall, margins
+from desdeo_lemoo.preferences.limits import Shortfall, missed
 from desdeo_lemoo.preferences.preference import Aim, StatedPreference
 from desdeo_lemoo.search.front.coverage import front_of, representatives
 from desdeo_lemoo.search.front.solution_set import SetSearch
@@ -33,8 +33,7 @@ def goal_of(
     aim, reference = kind.aim(stated.rows, scale), kind.reference(stated.rows)
     is_own = settings.fitness is not None and reference is not None
     fitness = UserFitness(settings.fitness, reference, scale) if is_own else aim.fitness  # type: ignore[arg-type]
-    goal = (archive, scale, fitness, scale.normalise(steering.waypoint) if steering else None)
-    return LimitedGoal(*goal, limits=aim.limits) if aim.limits else Goal(*goal)
+    return Goal(archive, scale, fitness, scale.normalise(steering.waypoint) if steering else None, limits=aim.limits)
 
 
 class Following(Answering):
@@ -65,8 +64,7 @@ class Following(Answering):
         answer = yield from super().explain(explained, searched, solution, untested, earlier)
 
         def unmet(design: Design) -> tuple[str, ...]:
-            room = margins(aim.limits, scale.normalise(design.objectives[None]))[0]
-            return tuple(limit.text for limit, left in zip(aim.limits, room, strict=True) if left < 0)
+            return missed(aim.limits, scale.normalise(design.objectives))
 
         answer = replace(answer, unmet=unmet(answer.design))
         answer = answer if self._solutions is None else self._with_set(answer, offered, aim, self._solutions)
@@ -77,7 +75,7 @@ class Following(Answering):
         evaluator = self.evaluator.share(self.budget.limits)
 
         def is_met() -> bool:
-            return bool(goal.scores(np.array([goal.best()]))[0][0] == 0)
+            return goal.is_met_by(goal.best())
 
         nearest = Goal(self.archive, goal.scale, Shortfall(aim.limits), goal.ceiling)
         for aimed, is_done in ((nearest, is_met), (goal, lambda: not is_met())):

@@ -14,11 +14,12 @@ from desdeo_lemoo.evaluation.means import DesignMeans
 from desdeo_lemoo.evaluation.trials import Purpose, Trial
 from desdeo_lemoo.explain.answer import OUT_OF_DATE, Answer
 from desdeo_lemoo.explain.design import Design
-from desdeo_lemoo.explain.goodness import Goodness, WorstLoss
+from desdeo_lemoo.explain.goodness import Goodness
 from desdeo_lemoo.explain.solution import best_design
 from desdeo_lemoo.methods.answers.answering import Answering
 from desdeo_lemoo.methods.answers.completion import completed
 from desdeo_lemoo.methods.answers.following import goal_of
+from desdeo_lemoo.preferences.fitness import WorstLoss
 from desdeo_lemoo.preferences.goal import Goal
 from desdeo_lemoo.runs.run import Run
 from desdeo_lemoo.runs.step import Stop

@@ -19,8 +19,8 @@ from desdeo_lemoo.methods.laboratory.telling import Told
 from desdeo_lemoo.runs.run import Run
 from desdeo_lemoo.tables.header import MissingColumns
 from desdeo_lemoo.tables.lines import blaming_code_page
-from desdeo_lemoo.tables.reading import Sheet, Upload, name_of, read_table
-from desdeo_lemoo.tables.sheet import same_unit
+from desdeo_lemoo.tables.reading import Upload, name_of, read_table
+from desdeo_lemoo.tables.sheet import Sheet, same_unit
 
 TRIAL = "trial"
 """The title of the column that holds the trials' numbers."""

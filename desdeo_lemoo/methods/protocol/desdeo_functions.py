@@ -13,9 +13,9 @@ from desdeo_lemoo.explain.design import Design
 from desdeo_lemoo.methods.base import SOLUTIONS_TO_PICK_FROM
 from desdeo_lemoo.methods.lemoo import LEMOOMethod
 from desdeo_lemoo.preferences.fitness import Achievement
+from desdeo_lemoo.preferences.goal import Goal
 from desdeo_lemoo.preferences.interest import WIDTH
 from desdeo_lemoo.preferences.kinds import KINDS
-from desdeo_lemoo.preferences.limits import LimitedGoal
 from desdeo_lemoo.runs.matching import matched
 from desdeo_lemoo.search.front.coverage import front_of
 
@@ -94,7 +94,7 @@ def _perturbed(method: LEMOOMethod) -> list[Design]:
     answer, archive = method.answers[-1], method.run.archive
     assert answer.stated is not None
     aim, scale = KINDS[answer.stated.kind].aim(answer.stated.rows, answer.scale), answer.scale
-    rows = front_of(LimitedGoal(archive, scale, aim.fitness, limits=aim.limits))
+    rows = front_of(Goal(archive, scale, aim.fitness, limits=aim.limits))
     designs = [answer.design, *(Design.at(archive, row) for row in rows)]
     front = scale.normalise(np.array([design.objectives for design in designs]))
     return [designs[Achievement(front[0] + WIDTH * axis)(front).argmin()] for axis in np.eye(len(scale.names))]

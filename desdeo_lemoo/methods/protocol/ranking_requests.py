@@ -86,9 +86,6 @@ class RankingRequest(Printable, Unpacking, BaseRequest):
         said = [str(self.failures)] if self.failures.count and not isinstance(self, ShowsAnswer) else []
         return [*said, "The candidates to rank:", objective_table(self.scale, columns)]
 
-    def __repr__(self) -> str:
-        return str(self)
-
 
 class RankingResponse(RankingRequest, ShowsAnswer):
     """The current favourite, its explanation, the learnt preference, and the next candidates."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -118,54 +119,28 @@ def unpacked(request: Any) -> Any:
     return request[0] if isinstance(request, tuple) and request and isinstance(request[0], Unpacking) else request
 
 
+def _of_answer(name: str) -> Any:
+    return property(attrgetter(f"answer.{name}"))
+
+
 class ShowsAnswer:
     """The fields of the answer that a request carries."""
 
     answer: Answer
-
-    @property
-    def variables(self) -> Floats:
-        return self.answer.variables
-
-    @property
-    def values(self) -> dict[str, Any]:
-        """The design's variables and outputs by name."""
-        return self.answer.values
-
-    @property
-    def objectives(self) -> Floats:
-        return self.answer.objectives
-
-    @property
-    def feasible(self) -> bool:
-        return self.answer.feasible
-
-    @property
-    def evaluations(self) -> int:
-        """Spent on this answer, explanation included."""
-        return self.answer.evaluations
-
-    @property
-    def failed(self) -> int:
-        return self.answer.failed
-
-    @property
-    def explanation(self) -> RuleSetExplanation:
-        return self.answer.explanation
-
-    @property
-    def alternatives(self) -> tuple[Design, ...]:
-        return self.answer.alternatives
-
-    @property
-    def solutions(self) -> tuple[Design, ...]:
-        """The design, and then its alternatives."""
-        return self.answer.solutions
-
-    @property
-    def unmet(self) -> tuple[str, ...]:
-        """The hard limits that the design misses."""
-        return self.answer.unmet
+    variables: Floats = _of_answer("variables")
+    values: dict[str, Any] = _of_answer("values")
+    """The design's variables and outputs by name."""
+    objectives: Floats = _of_answer("objectives")
+    feasible: bool = _of_answer("feasible")
+    evaluations: int = _of_answer("evaluations")
+    """Spent on this answer, explanation included."""
+    failed: int = _of_answer("failed")
+    explanation: RuleSetExplanation = _of_answer("explanation")
+    alternatives: tuple[Design, ...] = _of_answer("alternatives")
+    solutions: tuple[Design, ...] = _of_answer("solutions")
+    """The design, and then its alternatives."""
+    unmet: tuple[str, ...] = _of_answer("unmet")
+    """The hard limits that the design misses."""
 
     def __repr__(self) -> str:
         return str(self.answer)

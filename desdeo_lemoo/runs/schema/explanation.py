@@ -13,10 +13,9 @@ from desdeo_lemoo.explain.design import Centre, Design
 from desdeo_lemoo.explain.explanation import RuleSetExplanation
 from desdeo_lemoo.explain.families import Family
 from desdeo_lemoo.explain.obstacles import BindingLimit, Obstacles
-from desdeo_lemoo.explain.ranges import Ranges
 from desdeo_lemoo.explain.regions.cut_box import LinearCondition, Term
 from desdeo_lemoo.explain.regions.region import Region
-from desdeo_lemoo.explain.rules import Condition, Rule
+from desdeo_lemoo.explain.rules import Condition, Ranges, Rule
 from desdeo_lemoo.explain.sensitivity import Effects, Sensitivity
 from desdeo_lemoo.runs.schema.record import Mirror
 

@@ -14,9 +14,9 @@ from desdeo_lemoo.core.arrays import Floats, Rows, distinct, first_of_each
 from desdeo_lemoo.core.box import Box
 from desdeo_lemoo.evaluation.evaluator import Evaluating, Evaluator
 from desdeo_lemoo.models.landscape import Landscape
+from desdeo_lemoo.preferences.fitness import HighestPlane
 from desdeo_lemoo.preferences.goal import Goal
 from desdeo_lemoo.preferences.interest import RegionOfInterest
-from desdeo_lemoo.preferences.planes import HighestPlane
 from desdeo_lemoo.search.front.coverage import Rays, front_of, most_added
 from desdeo_lemoo.search.loop import run_search
 from desdeo_lemoo.search.parts import SearchParts

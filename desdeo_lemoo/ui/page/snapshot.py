@@ -18,9 +18,8 @@ from desdeo_lemoo.explain.design import Design, with_few_digits
 from desdeo_lemoo.methods.base import BaseMethod
 from desdeo_lemoo.models.predictor import DEVIATIONS, Predictor
 from desdeo_lemoo.preferences.bounds import Bounds
-from desdeo_lemoo.preferences.fitness import Achievement, Fitness
+from desdeo_lemoo.preferences.fitness import Achievement, Fitness, HighestPlane
 from desdeo_lemoo.preferences.goal import Goal
-from desdeo_lemoo.preferences.planes import HighestPlane
 from desdeo_lemoo.search.bayesian.proposals import predicted_best
 from desdeo_lemoo.search.front.ranges import scale_from_archive
 from desdeo_lemoo.search.front.spread import spread_references

@@ -1,10 +1,13 @@
-"""The solution with few digits, for printing. It must be good when it is typed back in."""
+"""The designs that are shown with a region: the solution with few digits, and the centre.
+
+The first must be good when it is typed back in. It often sits on a constraint, where the centre has more room.
+"""
 
 import numpy as np
 
 from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.evaluation.evaluator import Evaluating, Evaluator
-from desdeo_lemoo.explain.design import with_few_digits
+from desdeo_lemoo.explain.design import Centre, with_few_digits
 from desdeo_lemoo.explain.regions.cut_box import CutBox
 from desdeo_lemoo.explain.regions.margins import Margins
 from desdeo_lemoo.explain.regions.rounding import LAST_DIGIT
@@ -18,6 +21,10 @@ FINER = 0.01
 OPTIONS = 60
 SAME_RESULT = 0.05
 """In tolerances: how far the printed design's objectives may be from those that are printed beside it."""
+MIDDLE_RESOLUTION = 0.02
+"""Of the box's width."""
+NEAR = 0.003  # tuned
+"""A design sits on a constraint that is nearer than this in the unit cube."""
 
 
 def needs_checking(margins: Margins) -> bool:
@@ -64,3 +71,33 @@ def _harmless(solution: Solution, margins: Margins, resolution: Floats) -> Float
     changes = np.abs(around.model.jacobian(around.point))[len(solution.tolerance) :][: len(room)] @ resolution
     finer = resolution * FINER * np.min(room / (changes + 1e-300), initial=1.0)
     return np.minimum(finer, LAST_DIGIT / 10) if around.jumps or len(around.barriers.blocked) else finer
+
+
+def middle(box: CutBox, solution: Solution) -> Floats:
+    """As one row of designs, or none if the box does not hold it. Choices stay as they are."""
+    designs = with_few_digits(box.space, _middle_point(box, solution)[None], MIDDLE_RESOLUTION * box.cube.width)
+    return designs[box.contains(designs)]
+
+
+def centre_of(box: CutBox, solution: Solution) -> Centre | None:
+    """Of the good designs that have been run in the box, the nearest to its middle."""
+    archive = solution.archive
+    rows = archive.rows[box.contains(archive.designs)]
+    if len(rows := rows[solution.goodness(rows)]) == 0:
+        return None
+    offsets = (archive.points[rows] - _middle_point(box, solution)) / (box.cube.width + 1e-300)
+    return Centre.at(archive, solution.goal.scale, rows[np.linalg.norm(offsets, axis=1).argmin()])
+
+
+def sits_on(solution: Solution, margins: Margins, names: tuple[str, ...]) -> tuple[str, ...]:
+    """Of the constraints with these `names`, by the local slopes. No small change breaks a count or a flat margin."""
+    archive, space = solution.archive, margins.space
+    slopes = margins.around.model.jacobian(margins.solution)[archive.objective_count :]
+    is_near = solution.design.constraints < NEAR * np.linalg.norm(slopes, axis=1)
+    is_near &= (archive.constraints[archive.feasible(archive.rows)] > 0).any(axis=0)
+    logical = {c.text for c in (archive.runs.formulas or space).constraints if c.is_logical}
+    return tuple(name for name, near in zip(names, is_near, strict=True) if near and name not in logical)
+
+
+def _middle_point(box: CutBox, solution: Solution) -> Floats:
+    return np.where(box.space.unordered, solution.archive.points[solution.row], (box.cube.lower + box.cube.upper) / 2)
