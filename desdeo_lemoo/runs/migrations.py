@@ -3,15 +3,17 @@
 import json
 from collections.abc import Iterable, Iterator
 from itertools import islice
-from typing import Any
 
 import numpy as np
 
-Json = dict[str, Any]
+from desdeo_lemoo.preferences.reference_point import ReferencePoint
+from desdeo_lemoo.runs.schema import MAY_BE_CODE, Json
 
 _EQUALITY_TOLERANCE_OF_VERSION_1 = 1e-4
-_NEVER_STORED = ("fitness", "crossover", "mutation")
-"""Versions 1 and 2 had these settings as null."""
+_LATER_SETTINGS = {
+    "total_budget": None, "solutions": None, "reliability": 0.95, "over_scenarios": "worst", "resolution": 0.0,
+}  # fmt: skip
+"""What runs without them had, whatever their defaults become."""
 
 
 def from_version_1(header: Json, lines: Iterable[bytes]) -> Iterator[Json]:
@@ -85,14 +87,29 @@ def from_version_2(header: Json, entries: Iterator[Json]) -> Iterator[Json]:
         yield from _trial_entries(number, evaluation, is_in_step=number > rows)
     for number, design in enumerate(state.pop("waiting") or (), len(evaluations) + 1):
         yield {"trial": {"number": number, "purpose": "search", "state": "waiting", "turn": number, "design": design}}
-    for answer in read["answer"][:answered]:
-        region = answer["explanation"]["region"]  # a reason no longer says how to test, which the page could not follow
-        region["reason"] = region["reason"].removesuffix(", which certify() can buy")
-        yield {"answer": answer}
+    yield from ({"answer": _answer(answer)} for answer in read["answer"][:answered])
     header["states"] = 1
     state.pop("doubtful", None)  # the log shows these failures
-    settings = {name: value for name, value in state["settings"].items() if name not in _NEVER_STORED}
-    yield {"state": state | {"settings": settings, "step_turn": rows + 1}}
+    if state["decision"]:
+        _number(state["decision"]["design"])
+    settings = {name: value for name, value in state["settings"].items() if value or name not in MAY_BE_CODE}
+    yield {"state": state | {"settings": _LATER_SETTINGS | settings, "step_turn": rows + 1}}
+
+
+def _answer(answer: Json) -> Json:
+    region = answer["explanation"]["region"]  # a reason no longer says how to test, which the page could not follow
+    region["reason"] = region["reason"].removesuffix(", which certify() can buy")
+    of_families = (family["design"] for family in answer["explanation"].get("families", ()))
+    for design in filter(None, [answer["design"], answer.get("baseline"), *answer["alternatives"], *of_families]):
+        _number(design)
+    if answer.get("stated") is None and answer["reference"] is not None:  # version 1 knew only reference points
+        answer["stated"] = {"kind": ReferencePoint.kind, "rows": [answer["reference"]]}
+    return answer
+
+
+def _number(design: Json) -> None:
+    """The trials were in the archive's order."""
+    design["number"] = design["row"] + 1
 
 
 def _trial_entries(number: int, evaluation: Json, is_in_step: bool) -> Iterator[Json]:

@@ -9,13 +9,19 @@ from pathlib import Path
 from typing import BinaryIO
 
 from desdeo_lemoo.core.errors import RunFileError
+from desdeo_lemoo.core.settings import Settings
 from desdeo_lemoo.evaluation.trials import Log, Trial
-from desdeo_lemoo.runs.migrations import Json, from_version_1, from_version_2
+from desdeo_lemoo.runs.migrations import from_version_1, from_version_2
 from desdeo_lemoo.runs.run import Run, empty_archive
-from desdeo_lemoo.runs.schema.answer import StoredAnswer, StoredEarlierAnswer
-from desdeo_lemoo.runs.schema.problem import StoredSpace, StoredTrial
-from desdeo_lemoo.runs.schema.record import Record
-from desdeo_lemoo.runs.schema.state import StoredState
+from desdeo_lemoo.runs.schema import (
+    Json,
+    StoredSpace,
+    StoredState,
+    StoredTrial,
+    answer_json,
+    record_json,
+    restored_answer,
+)
 
 FORMAT = "desdeo-lemoo-run"
 VERSION = 3
@@ -41,8 +47,10 @@ def header(states: int, token: str | None = None) -> bytes:
 def lines(run: Run, token: str | None = None) -> Iterator[bytes]:
     """A whole file."""
     yield header(1, token)
-    yield _line("space", StoredSpace.store(run.log.archive.space))
-    yield from (_line("earlier", StoredEarlierAnswer.store(answer)) for answer in run.earlier_answers)
+    yield _line("space", record_json(StoredSpace.store(run.log.archive.space)))
+    for answer in run.earlier_answers:  # each with the variables that it had then
+        space = record_json(StoredSpace.store(answer.explanation.space))
+        yield _line("earlier", b'{"space":%b,"answer":%b}' % (space, answer_json(answer)))
     yield from change_lines(run, 0, 0)
 
 
@@ -52,16 +60,16 @@ def change_lines(run: Run, entries: int, answers: int) -> Iterator[bytes]:
     # When a trial was handed out matters only for the replay of an unfinished step.
     over = (e for e in log.entries[entries : log.step_start] if e.result is not None or log.trials[e.number] is e)
     yield from trial_lines([*over, *log.entries[max(entries, log.step_start) :]])
-    yield from (_line("answer", StoredAnswer.of(answer)) for answer in run.answers[answers:])
-    yield _line("state", StoredState.store(run))
+    yield from (_line("answer", answer_json(answer)) for answer in run.answers[answers:])
+    yield _line("state", record_json(StoredState.store(run)))
 
 
 def trial_lines(entries: Iterable[Trial]) -> Iterator[bytes]:
-    return (_line("trial", StoredTrial.store(entry), exclude_none=True) for entry in entries)
+    return (_line("trial", record_json(StoredTrial.store(entry), exclude_none=True)) for entry in entries)
 
 
-def _line(kind: str, record: Record, exclude_none: bool = False) -> bytes:
-    return f'{{"{kind}":{record.model_dump_json(exclude_none=exclude_none)}}}\n'.encode()
+def _line(kind: str, content: bytes) -> bytes:
+    return b'{"%b":%b}\n' % (kind.encode(), content)
 
 
 def read(path: Path) -> Opened:
@@ -113,9 +121,11 @@ def _assembled(head: Json, entries: Iterator[Json]) -> Opened:
             case "trial":
                 trials.append(StoredTrial.model_validate(content).restore(space))
             case "answer":
-                answers.append(StoredAnswer.model_validate(content).restore(space.of_designs))
+                answers.append(restored_answer(content, space.of_designs))
             case "earlier":
-                earlier.append(StoredEarlierAnswer.model_validate(content).restore())
+                earlier.append(
+                    restored_answer(content["answer"], StoredSpace.model_validate(content["space"]).restore())
+                )
             case "state":
                 states, last, answered = states + 1, content, len(answers)
             case _:
@@ -124,13 +134,13 @@ def _assembled(head: Json, entries: Iterator[Json]) -> Opened:
         raise ValueError("its end is missing")
 
     state = StoredState.model_validate(last)
-    scale = state.scale.restore() if state.scale else None
-    archive = empty_archive(space, scale, state.constraint_names, state.noisy, state.settings.over_scenarios)
+    settings = Settings(**state.settings)
+    archive = empty_archive(space, state.scale, state.constraint_names, state.noisy, settings.over_scenarios)
     in_step = [trial for trial in trials if state.task and trial.turn >= state.step_turn]
     log = Log(archive, trials[: len(trials) - len(in_step)])
     log.next_step()
     log.extend(in_step)
-    run = state.restore(log, answers[:answered], earlier)
+    run = state.restore(settings, log, answers[:answered], earlier)
     if not all(run.has(answer.design) for answer in run.answers):
         raise ValueError("an answer's design is missing")
     return Opened(run, bool(head["checkpoint"]), state.own_code)

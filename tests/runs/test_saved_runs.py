@@ -142,6 +142,9 @@ def test_another_preference_after_an_interruption_keeps_what_was_paid_for():
         (lambda data: b"\x80\x04cos\nsystem\n.", "not a saved run"),
         (lambda data: data.replace(b'"version": 3', b'"version": 4'), "version 4.*Upgrade"),
         (lambda data: data.replace(b',"design":[', b',"design":[1,'), "damaged"),
+        (lambda data: data.replace(b'"ended_by":', b'"unknown":1,"ended_by":'), "damaged"),
+        (lambda data: data.replace(b'"failed":0', b'"failed":-1'), "damaged.*'failed' is negative"),
+        (lambda data: data.replace(b'"kind":"reference', b'"kind":"no reference'), "damaged.*no kind of preference"),
     ],
 )
 def test_a_bad_file_is_named_and_left_alone(tmp_path, crash_run, damage, message):

@@ -5,15 +5,17 @@ from typing import Annotated
 
 import numpy as np
 from numpy.typing import ArrayLike
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from desdeo_lemoo.core.arrays import Floats, Mask
 from desdeo_lemoo.core.space import Space
 from desdeo_lemoo.core.variables import Label
 from desdeo_lemoo.explain.regions.cut_box import CutBox
 
-SharedSpace = Annotated[Space, Field(exclude=True)]
-"""The variables, which the JSON of an explanation holds only once."""
+SharedSpace = Annotated[
+    Space, BeforeValidator(lambda _, info: info.context), Field(None, exclude=True, validate_default=True)
+]
+"""The variables, which the JSON of an explanation holds only once. Its reader gives them as the context."""
 
 
 @dataclass(frozen=True, eq=False)
