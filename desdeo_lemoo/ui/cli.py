@@ -1,6 +1,7 @@
 """The `lemoo` command. Each command imports what it needs, so that `--help` answers at once."""
 
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -12,26 +13,12 @@ from desdeo_lemoo.ui import queue_commands, table_commands
 from desdeo_lemoo.ui.arguments import (
     REFERENCE_HELP,
     AsJson,
-    Budget,
-    Earlier,
-    From,
-    Ideal,
     Jobs,
-    Nadir,
-    OverScenarios,
-    Paper,
+    Options,
     ProblemName,
-    Reliability,
-    Resume,
-    SameResults,
-    Save,
-    Seed,
-    Timeout,
-    Tolerance,
-    TotalBudget,
-    Trust,
-    given_settings,
+    RunFile,
     typed_values,
+    with_options,
 )
 
 app = typer.Typer(
@@ -44,93 +31,50 @@ app = typer.Typer(
 
 
 @app.command()
+@with_options()
 def solve(
+    options: Options,
     problem: ProblemName,
     reference: Annotated[str | None, typer.Option(help=REFERENCE_HELP)] = None,
     as_json: AsJson = False,
-    seed: Seed = None,
-    budget: Budget = None,
-    tolerance: Tolerance = None,
-    reliability: Reliability = None,
-    over_scenarios: OverScenarios = None,
-    ideal: Ideal = None,
-    nadir: Nadir = None,
-    jobs: Jobs = None,
-    timeout: Timeout = None,
-    paper: Paper = False,
-    save: Save = None,
-    resume: Resume = None,
-    same_results: SameResults = False,
-    origin: From = None,
-    earlier: Earlier = None,
-    total_budget: TotalBudget = None,
-    trust: Trust = False,
 ) -> None:
     """Find the best design for a reference point. Without one, hold a dialogue."""
     from desdeo_lemoo.methods.lemoo import LEMOOMethod
     from desdeo_lemoo.ui.dialogue import reference_dialogue
-    from desdeo_lemoo.ui.terminal import Options, chatter_to_stderr, opened, progress_bar
+    from desdeo_lemoo.ui.terminal import chatter_to_stderr, opened, print_answer, progress_bar
 
-    settings = given_settings(
-        budget=budget, total_budget=total_budget, tolerance=tolerance, n_jobs=jobs, timeout=timeout,
-        reliability=reliability, over_scenarios=over_scenarios,
-    )  # fmt: skip
-    options = Options(problem, paper, ideal, nadir, seed, save, resume, trust, settings, same_results, origin, earlier)
     if reference is None and not as_json:
-        with opened(LEMOOMethod, options) as method:
+        with opened(LEMOOMethod, problem, options) as method:
             return reference_dialogue(method)
-    if reference is None and resume is None:
+    if reference is None and options.resume is None:
         raise InputError("--json needs a --reference.")
-    with chatter_to_stderr(), opened(LEMOOMethod, options) as method, progress_bar(method):
+    with chatter_to_stderr(), opened(LEMOOMethod, problem, options) as method, progress_bar(method):
         point = typed_values(reference)
         if method.run.task is not None and method.run.task.kind == "certify":
             method.iterate()
         if not method.has_answered(point):
             method.iterate(point)
-    print(method.answers[-1].to_json() if as_json else method.answers[-1])
+    print_answer(method.answers[-1], as_json)
 
 
 @app.command()
-def rank(
-    problem: ProblemName,
-    seed: Seed = None,
-    budget: Budget = None,
-    tolerance: Tolerance = None,
-    reliability: Reliability = None,
-    over_scenarios: OverScenarios = None,
-    ideal: Ideal = None,
-    nadir: Nadir = None,
-    jobs: Jobs = None,
-    timeout: Timeout = None,
-    paper: Paper = False,
-    save: Save = None,
-    resume: Resume = None,
-    same_results: SameResults = False,
-    origin: From = None,
-    earlier: Earlier = None,
-    total_budget: TotalBudget = None,
-    trust: Trust = False,
-) -> None:
+@with_options()
+def rank(options: Options, problem: ProblemName) -> None:
     """Steer by ranking a few designs at a time."""
     from desdeo_lemoo.methods.ranking import RankingMethod
     from desdeo_lemoo.ui.dialogue import ranking_dialogue
-    from desdeo_lemoo.ui.terminal import Options, opened
+    from desdeo_lemoo.ui.terminal import opened
 
-    settings = given_settings(
-        budget=budget, total_budget=total_budget, tolerance=tolerance, n_jobs=jobs, timeout=timeout,
-        reliability=reliability, over_scenarios=over_scenarios,
-    )  # fmt: skip
-    with opened(
-        RankingMethod,
-        Options(problem, paper, ideal, nadir, seed, save, resume, trust, settings, same_results, origin, earlier),
-    ) as method:
+    with opened(RankingMethod, problem, options) as method:
         ranking_dialogue(method)
 
 
 @app.command()
+@with_options("jobs", "same_results", "trust")
 def assess(
+    options: Options,
     problem: ProblemName,
-    run: queue_commands.RunFile,
+    run: RunFile,
     scatter: Annotated[
         str | None, typer.Option(help="Other tolerances, as in R1=+-5%,gap=0.02, or one for all, as in +-5%.")
     ] = None,
@@ -141,9 +85,6 @@ def assess(
         int | None, typer.Option(help="By default 59 for each scenario. With 0, the models answer alone.")
     ] = None,
     as_json: AsJson = False,
-    jobs: Jobs = None,
-    same_results: SameResults = False,
-    trust: Trust = False,
 ) -> None:
     """Test how many built units of a saved run's design work, perhaps with other tolerances."""
     from pydantic import TypeAdapter
@@ -152,16 +93,16 @@ def assess(
     from desdeo_lemoo.methods.ranking import RankingMethod
     from desdeo_lemoo.runs import storage
     from desdeo_lemoo.ui.dialogue import assessed
-    from desdeo_lemoo.ui.terminal import Options, chatter_to_stderr, opened, progress_bar
+    from desdeo_lemoo.ui.terminal import chatter_to_stderr, opened, progress_bar, worded
 
     stored = storage.read(run).run
     if not stored.answers or (stored.task and stored.task.kind != "assess"):  # a new step would give that one up
         raise InputError(f"{run} has no answer yet, or a step that is unfinished. Go on with that first.")
     kind: Any = LEMOOMethod if stored.settings.preset in LEMOOMethod.presets else RankingMethod
-    options = Options(problem, resume=run, trust=trust, settings=given_settings(n_jobs=jobs), same_results=same_results)
-    with chatter_to_stderr(), opened(kind, options, quiet=True) as method, progress_bar(method):
+    options = replace(options, resume=run)
+    with chatter_to_stderr(), opened(kind, problem, options, quiet=True) as method, progress_bar(method):
         found = assessed(method, scatter, design, evaluations)
-    print(TypeAdapter(type(found)).dump_json(found).decode() if as_json else found)
+    print(TypeAdapter(type(found)).dump_json(found).decode() if as_json else worded(found))
 
 
 app.command()(queue_commands.ask)
@@ -206,40 +147,17 @@ def report(
 
 
 @app.command()
+@with_options(without=("paper",))
 def serve(
+    options: Options,
     problem: ProblemName,
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 8765,
     browser: Annotated[bool, typer.Option(help="Open the page in a browser.")] = True,
-    seed: Seed = None,
-    budget: Budget = None,
-    tolerance: Tolerance = None,
-    reliability: Reliability = None,
-    over_scenarios: OverScenarios = None,
-    ideal: Ideal = None,
-    nadir: Nadir = None,
-    jobs: Jobs = None,
-    timeout: Timeout = None,
-    save: Save = None,
-    resume: Resume = None,
-    same_results: SameResults = False,
-    origin: From = None,
-    earlier: Earlier = None,
-    total_budget: TotalBudget = None,
-    trust: Trust = False,
 ) -> None:
     """Open a page for the decision maker. The same command later continues the same run."""
     from desdeo_lemoo.ui.page.server import serve_page
-    from desdeo_lemoo.ui.terminal import Options
 
-    settings = given_settings(
-        budget=budget, total_budget=total_budget, tolerance=tolerance, n_jobs=jobs, timeout=timeout,
-        reliability=reliability, over_scenarios=over_scenarios,
-    )  # fmt: skip
-    serve_page(
-        Options(problem, False, ideal, nadir, seed, save, resume, trust, settings, same_results, origin, earlier),
-        port,
-        browser,
-    )
+    serve_page(problem, options, port, browser)
 
 
 def main() -> None:

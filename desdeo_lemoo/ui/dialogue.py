@@ -10,12 +10,12 @@ from desdeo_lemoo.explain.advice.comparison import compare
 from desdeo_lemoo.explain.answer import estimation_note
 from desdeo_lemoo.explain.builds.reliability import Reliability
 from desdeo_lemoo.explain.design import objective_table, variable_table
-from desdeo_lemoo.explain.wording.document import Items, as_text, joined
+from desdeo_lemoo.explain.wording.document import Items, Printable, as_text, joined
 from desdeo_lemoo.methods.advice import AdvisingMethod, offered_test, untested
 from desdeo_lemoo.methods.lemoo import LEMOOMethod
 from desdeo_lemoo.methods.ranking import RankingMethod
 from desdeo_lemoo.ui.arguments import typed_values
-from desdeo_lemoo.ui.terminal import progress_bar, tell
+from desdeo_lemoo.ui.terminal import progress_bar, tell, worded
 
 _COMMANDS = [
     "try X1,X2,... evaluates a design of your own, and try NAME=VALUE changes the current one",
@@ -33,7 +33,7 @@ def reference_dialogue(method: LEMOOMethod) -> None:
     """Section 5 of the XLEMOO paper: a reference point, its answer, perhaps a design of one's own, and again."""
     request, scale = _begin(method), method.scale
     if method.run.answers:
-        print(request)
+        print(_text(request))
     else:
         notes = [estimation_note(scale)] if scale.estimated else []
         print(as_text([objective_table(scale, {"Ideal": scale.ideal, "Nadir": scale.nadir}), *notes]))
@@ -42,9 +42,14 @@ def reference_dialogue(method: LEMOOMethod) -> None:
 
 
 def ranking_dialogue(method: RankingMethod) -> None:
-    print(_begin(method))
+    print(_text(_begin(method)))
     how = "Type the candidates' numbers, best first, as in: 2 0 1=3. An = is a tie; those left out come last. Or:"
     _converse(method, how, "ranking> ", _ranking)
+
+
+def _text(reply: Any) -> str:
+    """A response that has no text of its own shows its answer."""
+    return worded(reply if isinstance(reply, Printable | list) else reply.answer, in_dialogue=True)
 
 
 def _ranking(line: str) -> list[list[int | str]]:
@@ -70,8 +75,8 @@ def _converse(method: AdvisingMethod, how: str, prompt: str, read: Callable[[str
             break
         try:
             with progress_bar(method):
-                reply = _reply(method, line, read) if line else as_text([how, Items(_COMMANDS)])
-            print(f"\n{reply}")
+                reply = _reply(method, line, read) if line else [how, Items(_COMMANDS)]
+            print(f"\n{_text(reply)}")
         except InputError as error:
             tell(str(error))
     if line.lower() == "done":
@@ -99,7 +104,7 @@ def _offer_test(method: AdvisingMethod) -> None:
         if input(question).strip().lower() in ("y", "yes"):
             with progress_bar(method):
                 tested = method.certify(count)
-            print(f"\n{tested}")
+            print(f"\n{_text(tested)}")
 
 
 def assessed(
@@ -136,7 +141,7 @@ def _reply(method: AdvisingMethod, line: str, read: Callable[[str], Any]) -> obj
             return assessed(method, rest.strip() or None)
         case "centre" | "center":
             centre = _design(method, command)
-            return as_text([variable_table(method.run.archive.space, {"Centre": centre})])
+            return [variable_table(method.run.archive.space, {"Centre": centre})]
         case "certify":
             if not rest.strip().isdecimal():
                 raise InputError("Say how many evaluations the test may take, as in: certify 60")

@@ -1,5 +1,9 @@
 """The commands for jobs that outlive our process. Each imports what it needs, so that `--help` answers at once."""
 
+import copy
+import dataclasses
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -9,31 +13,22 @@ from desdeo_lemoo.core.errors import InputError
 from desdeo_lemoo.ui.arguments import (
     REFERENCE_HELP,
     AsJson,
-    Budget,
     Decimal,
-    Earlier,
-    From,
-    Ideal,
-    Nadir,
-    OverScenarios,
+    Options,
     ProblemName,
-    Reliability,
-    SameResults,
-    Seed,
-    Tolerance,
-    TotalBudget,
-    given_settings,
+    RunFile,
     typed_values,
+    with_options,
 )
 
 if TYPE_CHECKING:
     from desdeo_lemoo.methods.laboratory.telling import Told
     from desdeo_lemoo.methods.lemoo import LEMOOMethod
 
-RunFile = Annotated[Path, typer.Option("--run", help="The file that keeps the run.")]
 
-
+@with_options(without=("jobs", "timeout", "paper", "save", "resume", "trust"))
 def ask(
+    options: Options,
     problem: ProblemName,
     run: RunFile,
     reference: Annotated[str | None, typer.Option(help=f"{REFERENCE_HELP} By default, the last one.")] = None,
@@ -43,38 +38,15 @@ def ask(
     ] = None,
     only_new: Annotated[bool, typer.Option("--only-new", help="Leave out those that an earlier ask gave.")] = False,
     as_json: AsJson = False,
-    seed: Seed = None,
-    budget: Budget = None,
-    total_budget: TotalBudget = None,
-    tolerance: Tolerance = None,
-    reliability: Reliability = None,
-    over_scenarios: OverScenarios = None,
-    ideal: Ideal = None,
-    nadir: Nadir = None,
-    same_results: SameResults = False,
-    origin: From = None,
-    earlier: Earlier = None,
 ) -> None:
     """Give the designs to run next, each with its trial's number. When none is left, print the answer."""
     from desdeo_lemoo.methods.laboratory.exchange import trial_sheet
-    from desdeo_lemoo.methods.lemoo import LEMOOMethod
     from desdeo_lemoo.tables.writing import as_csv, write_table
     from desdeo_lemoo.ui import terminal
 
     if reference is None and not run.exists():
         raise InputError(f"{run} does not exist yet. To begin it, give a --reference.")
-    settings = given_settings(
-        budget=budget,
-        total_budget=total_budget,
-        tolerance=tolerance,
-        reliability=reliability,
-        over_scenarios=over_scenarios,
-    )
-    save, resume = (None, run) if run.exists() else (run, None)
-    options = terminal.Options(
-        problem, False, ideal, nadir, seed, save, resume, _is_harmless(problem), settings, same_results, origin, earlier
-    )
-    with terminal.chatter_to_stderr(), terminal.opened(LEMOOMethod, options, quiet=True, evaluates=False) as method:
+    with _opened(problem, options.kept_in(run)) as method:
         if out is not None and out.exists():
             _refuse_to_lose(method, out)
         point, known = typed_values(reference), method.run.log.last_number
@@ -92,10 +64,12 @@ def ask(
         new = sum(trial.number > known for trial in trials)
         terminal.tell(f"{f'Wrote {out}. ' * (out is not None)}New designs: {new}. {_standing(method)}")
     else:
-        print(method.answers[-1].to_json() if as_json else method.answers[-1])
+        terminal.print_answer(method.answers[-1], as_json)
 
 
+@with_options("same_results")
 def tell(
+    options: Options,
     problem: ProblemName,
     run: RunFile,
     tables: Annotated[list[Path] | None, typer.Argument(help="CSV files or workbooks with results.")] = None,
@@ -103,41 +77,47 @@ def tell(
     withdraw: Annotated[str | None, typer.Option(help="Numbers of trials that will never finish, as in 3,7.")] = None,
     decimal: Decimal = None,
     as_json: AsJson = False,
-    same_results: SameResults = False,
 ) -> None:
     """Take results, in any order. After the last one, print the answer."""
-    from desdeo_lemoo.methods.lemoo import LEMOOMethod
     from desdeo_lemoo.ui import terminal
 
     numbers = (withdraw or "").replace(",", " ").split()
     if not all(map(str.isdecimal, numbers)) or not (tables or numbers):
         raise InputError("Name a table of results, or trials to give up, as in --withdraw 3,7.")
-    options = terminal.Options(problem, resume=run, trust=_is_harmless(problem), same_results=same_results)
-    with terminal.chatter_to_stderr(), terminal.opened(LEMOOMethod, options, quiet=True, evaluates=False) as method:
+    with _opened(problem, dataclasses.replace(options, resume=run)) as method:
         told, answers = [_told(method, table, decimal) for table in tables or ()], method.answers
         if numbers:
             method.withdraw(map(int, numbers))
         changed = sum(len(method.take(each, replace)) for each in told)
     terminal.tell(f"New results: {changed}, of {sum(map(len, told))} given. {_standing(method)}")
     if method.answers[-1:] != answers[-1:]:
-        print(method.answers[-1].to_json() if as_json else method.answers[-1])
+        terminal.print_answer(method.answers[-1], as_json)
 
 
-def _is_harmless(problem: str) -> bool:
+@contextmanager
+def _opened(problem: str, options: Options) -> "Iterator[LEMOOMethod]":
     """These commands evaluate nothing, so a problem file's command is never run."""
-    return problem.lower().endswith(".toml")
+    from desdeo_lemoo.methods.lemoo import LEMOOMethod
+    from desdeo_lemoo.ui.terminal import chatter_to_stderr, opened
+
+    options = dataclasses.replace(options, trust=problem.lower().endswith(".toml"))
+    with chatter_to_stderr(), opened(LEMOOMethod, problem, options, quiet=True, evaluates=False) as method:
+        yield method
 
 
 def _told(method: "LEMOOMethod", table: Path, decimal: str | None) -> "list[Told]":
     from desdeo_lemoo.methods.laboratory import exchange
 
-    return exchange.told_by_number(method.run, method.problem, table, decimal)
+    try:
+        return exchange.told_by_number(method.run, method.problem, table, decimal)
+    except InputError as error:
+        if str(error).removeprefix("Cannot read ").startswith(str(table)):
+            raise
+        raise InputError(f"{table}: {error}") from None  # the reader names the file, but the problem's checks cannot
 
 
 def _refuse_to_lose(method: "LEMOOMethod", out: Path) -> None:
     """Only a sheet that holds nothing new is written over."""
-    import copy
-
     from desdeo_lemoo.methods.laboratory.telling import Telling
 
     log = copy.deepcopy(method.run.log)

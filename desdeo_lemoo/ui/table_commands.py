@@ -9,20 +9,14 @@ from desdeo_lemoo.core.errors import InputError
 from desdeo_lemoo.ui.arguments import (
     REFERENCE_HELP,
     AsJson,
-    Budget,
     Decimal,
-    Ideal,
-    Nadir,
-    OverScenarios,
+    Options,
     ProblemName,
-    Reliability,
     Seed,
-    Tolerance,
-    Trust,
-    given_settings,
     typed_formulas,
     typed_names,
     typed_values,
+    with_options,
 )
 
 if TYPE_CHECKING:
@@ -35,47 +29,45 @@ MOST_PRINTED = 24
 """Suggestions, when a file has them all."""
 
 
+@with_options("seed", "reliability", "over_scenarios", "ideal", "nadir", "trust")
 def suggest(
+    options: Options,
     problem: ProblemName,
     reference: Reference,
     tables: Annotated[list[Path] | None, typer.Argument(help="CSV files or workbooks; none at the start.")] = None,
     count: Annotated[int, typer.Option(help="How many experiments to suggest.")] = 4,
     fix: Annotated[list[str] | None, typer.Option(help="Hold a variable for this batch, as in T=70.")] = None,
     out: Annotated[Path | None, typer.Option(help="A new .csv or .xlsx file to write them to.")] = None,
-    seed: Seed = None,
-    reliability: Reliability = None,
-    over_scenarios: OverScenarios = None,
-    ideal: Ideal = None,
-    nadir: Nadir = None,
     decimal: Decimal = None,
-    trust: Trust = False,
 ) -> None:
     """Suggest a laboratory's next experiments from those so far, and show the best of these."""
     from desdeo_lemoo.core.settings import Settings
-    from desdeo_lemoo.explain.wording.document import as_text
     from desdeo_lemoo.methods.exports import with_units
     from desdeo_lemoo.methods.laboratory.suggesting import Laboratory
     from desdeo_lemoo.tables.writing import write_table
     from desdeo_lemoo.ui.loading import load_problem
-    from desdeo_lemoo.ui.terminal import chatter_to_stderr
+    from desdeo_lemoo.ui.terminal import chatter_to_stderr, worded
 
     if out is not None and out.exists():
         raise InputError(f"{out} exists already. Choose another name, or remove it first.")
     with chatter_to_stderr():
-        known = load_problem(problem, trust=trust or problem.lower().endswith(".toml"))  # its command is never run
-        point, best, worst = map(typed_values, (reference, ideal, nadir))
-        settings = Settings(**given_settings(reliability=reliability, over_scenarios=over_scenarios))
-        laboratory = Laboratory.reading(known, tables, point or [], best, worst, seed, decimal, settings)
+        # A problem file's command is never run.
+        known = load_problem(problem, trust=options.trust or problem.lower().endswith(".toml"))
+        point, best, worst = map(typed_values, (reference, options.ideal, options.nadir))
+        settings = Settings(**options.settings)
+        laboratory = Laboratory.reading(known, tables, point or [], best, worst, options.seed, decimal, settings)
         designs, added = laboratory.suggestions(count, _fixed(fix or []))
         answer = laboratory.best_so_far()
     if out is not None:
         write_table(out, laboratory.sheet(designs, added, for_file=True), laboratory.log.layout, overwrite=False)
     so_far = answer.blocks() if answer else [" ".join([*laboratory.log.report, "There are no results yet."])]
     designs, added = (with_units(table, laboratory.given.run) for table in (designs, added))
-    print(as_text([*so_far, *_suggestion_blocks(designs, added, out)]))
+    print(worded([*so_far, *_suggestion_blocks(designs, added, out)]))
 
 
+@with_options("budget", "tolerance", "reliability", "over_scenarios", "ideal", "nadir", "trust")
 def explain(
+    options: Options,
     results: Annotated[list[Path], typer.Argument(help="A CSV file or workbook; several, with --problem.")],
     reference: Reference,
     variables: Annotated[str | None, typer.Option(help='Column names, as in x1,x2,"width, mm".')] = None,
@@ -90,19 +82,12 @@ def explain(
     ] = None,
     as_json: AsJson = False,
     seed: Seed = 0,
-    budget: Budget = None,
-    tolerance: Tolerance = None,
-    reliability: Reliability = None,
-    over_scenarios: OverScenarios = None,
-    ideal: Ideal = None,
-    nadir: Nadir = None,
-    trust: Trust = False,
 ) -> None:
     """Explain the best design of a table of experiments, a simulation log or another method's results."""
     from desdeo_lemoo.core.settings import Settings
     from desdeo_lemoo.methods.posthoc.external import explain_results
     from desdeo_lemoo.ui.loading import load_problem
-    from desdeo_lemoo.ui.terminal import chatter_to_stderr
+    from desdeo_lemoo.ui.terminal import chatter_to_stderr, print_answer
 
     if problem is None and not (variables and objectives):
         raise InputError("Name the columns with --variables and --objectives.")
@@ -110,22 +95,18 @@ def explain(
         answer = explain_results(
             results,
             typed_values(reference) or [],
-            problem=load_problem(problem, trust=trust) if problem else None,
+            problem=load_problem(problem, trust=options.trust) if problem else None,
             variables=typed_names(variables),
             objectives=typed_formulas([objectives or ""]),
             constraints=typed_formulas(constraints),
             maximize=typed_formulas([maximize or ""]),
-            ideal=typed_values(ideal),
-            nadir=typed_values(nadir),
+            ideal=typed_values(options.ideal),
+            nadir=typed_values(options.nadir),
             decimal=decimal,
-            settings=Settings(
-                **given_settings(
-                    budget=budget, tolerance=tolerance, reliability=reliability, over_scenarios=over_scenarios
-                )
-            ),
+            settings=Settings(**options.settings),
             seed=seed or 0,
         )
-    print(answer.to_json() if as_json else answer)
+    print_answer(answer, as_json)
 
 
 def _fixed(texts: list[str]) -> dict[str, str]:

@@ -8,7 +8,7 @@ import time
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, redirect_stdout
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -18,13 +18,13 @@ from rich.console import Console
 from desdeo_lemoo.core.errors import InputError, RunFileError
 from desdeo_lemoo.core.problem import Problem
 from desdeo_lemoo.core.settings import Settings
-from desdeo_lemoo.explain.wording.document import plain
+from desdeo_lemoo.explain.wording.document import Block, Items, Printable, as_text, plain
 from desdeo_lemoo.methods.base import BaseMethod
 from desdeo_lemoo.methods.persistence import Method, PersistentMethod
 from desdeo_lemoo.runs import storage
 from desdeo_lemoo.runs.locking import locked
 from desdeo_lemoo.runs.step import Progress
-from desdeo_lemoo.ui.arguments import typed_values
+from desdeo_lemoo.ui.arguments import Options, typed_values
 from desdeo_lemoo.ui.loading import file_stem, load_problem
 
 LONG_RUN = 8.0
@@ -32,6 +32,35 @@ LONG_RUN = 8.0
 BETWEEN_LINES = 300.0
 """Seconds between two lines of progress in a log."""
 _TIME_UNITS = {"day": 86_400, "hour": 3600, "minute": 60}
+_IN_PLACE_OF_PYTHON = {
+    ", and certify() runs one": (", and the command certify N runs one", ""),
+    " (answer.centre)": (" (the command centre shows it)", ""),
+    " (trade_off gives each one)": (" (the command improve N gives each one)", ""),
+    "In a separate test by assess(),": ("In a separate test,",) * 2,
+    "The explanation's details() gives": ("lemoo report gives", "An answer's --json gives"),
+    "the ranges that details() gives": ("the ranges that lemoo report gives", "the ranges that --json gives"),
+}
+"""For each phrase of an answer that names a Python call: what a dialogue says, and what the other commands say."""
+
+
+def worded(shown: Printable | list[Block], in_dialogue: bool = False) -> str:
+    """Its text, for a reader who has only the command."""
+
+    def reworded(text: str) -> str:
+        for phrase, (of_dialogue, of_others) in _IN_PLACE_OF_PYTHON.items():
+            text = text.replace(phrase, of_dialogue if in_dialogue else of_others)
+        return text
+
+    def block_of(block: Block) -> Block:
+        if isinstance(block, Items):
+            return Items([reworded(line) for line in block.lines])
+        return reworded(block) if isinstance(block, str) else block
+
+    return as_text([block_of(block) for block in (shown if isinstance(shown, list) else shown.blocks())])
+
+
+def print_answer(answer: Any, as_json: bool) -> None:
+    print(answer.to_json() if as_json else worded(answer))
 
 
 def tell(message: str) -> None:
@@ -52,34 +81,19 @@ def chatter_to_stderr() -> Iterator[None]:
         os.close(real)
 
 
-@dataclass
-class Options:
-    problem: str
-    paper: bool = False
-    ideal: str | None = None
-    nadir: str | None = None
-    seed: int | None = None
-    save: Path | None = None
-    resume: Path | None = None
-    trust: bool = False
-    settings: dict[str, Any] = field(default_factory=dict)
-    same_results: bool = False
-    origin: Path | None = None
-    """A run whose trials a new one begins with."""
-    earlier: str | None = None
-
-
 @contextmanager
-def opened(kind: type[Method], options: Options, *, quiet: bool = False, evaluates: bool = True) -> Iterator[Method]:
+def opened(
+    kind: type[Method], spec: str, options: Options, *, quiet: bool = False, evaluates: bool = True
+) -> Iterator[Method]:
     """A new or a resumed run. A checkpoint that the user did not ask for is removed again after a short run."""
-    problem = load_problem(options.problem, trust=options.trust)
+    problem = load_problem(spec, trust=options.trust)
     if problem.model is None and evaluates and not options.resume:
         raise InputError(
-            f"{options.problem} has no command or function to evaluate designs with, so it describes a laboratory. "
-            f"For its next experiments, run: lemoo suggest {shlex.quote(options.problem)} --reference ... --count 4"
+            f"{spec} has no command or function to evaluate designs with, so it describes a laboratory. "
+            f"For its next experiments, run: lemoo suggest {shlex.quote(spec)} --reference ... --count 4"
         )
     stamp = f"{time.strftime('%Y%m%d-%H%M%S')}-{uuid.uuid4().hex[:4]}"
-    path = options.resume or options.save or Path(f"{file_stem(options.problem)}-{stamp}.lemoo")
+    path = options.resume or options.save or Path(f"{file_stem(spec)}-{stamp}.lemoo")
     with locked(path):
         if options.resume:
             method = kind.load(
@@ -90,13 +104,13 @@ def opened(kind: type[Method], options: Options, *, quiet: bool = False, evaluat
         else:
             if path.exists():
                 raise RunFileError(f"{path} exists. Continue it with --resume, or choose another name.")
-            method = new_run(kind, problem, options, path)
+            method = _new_run(kind, problem, options, path)
         asked_for = bool(options.resume or options.save)
         with nullcontext() if quiet else _announcing(path, method, asked_for, new=not options.resume):
             yield method
 
 
-def new_run(kind: type[Method], problem: Problem, options: Options, checkpoint: Path) -> Method:
+def _new_run(kind: type[Method], problem: Problem, options: Options, checkpoint: Path) -> Method:
     settings = (getattr(Settings, kind.presets[1]) if options.paper else Settings)(**options.settings)
     ideal, nadir, earlier = map(typed_values, (options.ideal, options.nadir, options.earlier))
     if isinstance(earlier, list) or (earlier and options.origin is None):

@@ -11,8 +11,8 @@ from desdeo_lemoo.problems import example
 from desdeo_lemoo.runs.step import Progress
 from desdeo_lemoo.ui.arguments import typed_formulas, typed_values
 from desdeo_lemoo.ui.loading import load_problem
-from desdeo_lemoo.ui.terminal import progress_bar
-from tests.helpers import LEMOO, lemoo
+from desdeo_lemoo.ui.terminal import _IN_PLACE_OF_PYTHON, progress_bar
+from tests.helpers import LEMOO, ROOT, lemoo
 
 MODEL = """
 import os, signal
@@ -278,3 +278,18 @@ def test_a_long_run_says_in_its_log_how_long_it_will_take(monkeypatch, capsys):
 def test_choosing_a_design_offers_the_test_that_a_total_budget_has_kept(run, reply):
     output = run("solve", "crash", "--total-budget", 60, "--seed", 1, typed=["1650,7,0.05", "done", reply])[1]
     assert ("tested on" in " ".join(output.split())) == (reply == "y")
+
+
+def test_the_command_names_its_own_words_in_place_of_pythons_calls(run):
+    options = ["solve", "welded-beam", "--total-budget", 60, "--seed", 1, "--save", "run"]
+    dialogue = run(*options, typed=["10,0.002"])[1]
+    printed = run("solve", "welded-beam", "--resume", "run", "--reference", "10,0.002")[1]
+    python = str(LEMOOMethod.load("run", example("welded-beam")).answers[-1])
+    dialogue, printed, python = (" ".join(text.split()) for text in (dialogue, printed, python))
+    assert "certify() runs one" in python and "the command certify N runs one" in dialogue
+    assert not re.search(r"\w\(\)|answer\.centre|trade_off", dialogue + printed)
+
+
+@pytest.mark.parametrize("phrase", [phrase for phrase in _IN_PLACE_OF_PYTHON if "certify" not in phrase])
+def test_each_phrase_that_the_command_rewords_is_still_one_of_an_answer(phrase):
+    assert any(phrase in file.read_text(encoding="utf-8") for file in (ROOT / "desdeo_lemoo/explain").rglob("*.py"))

@@ -103,3 +103,13 @@ def test_results_by_number_keep_their_standard_errors_and_a_slip_in_them_is_name
     (folder / "done.csv").write_text("Trial,Mass,Sag,Gap,Mass Sem\n2,2,3,4,0.25\n")
     command("tell", *RUN, "done.csv")
     assert LEMOOMethod.load("p.lemoo", load_problem("p.toml", trust=False)).trials.loc[2, "mass_sem"] == 0.25
+
+
+def test_an_unknown_choice_is_named_with_its_file(folder):
+    (folder / "p.toml").write_text(PROBLEM + 'wood = { choices = ["oak", "ash"] }\n')
+    command("ask", *RUN, "--reference", "0,0")
+    (folder / "done.csv").write_text("a,b,wood,mass,sag,gap\n0.5,0.5,elm,1,1,1\n")
+    with pytest.raises(InputError, match=r"^done\.csv: In line 2: .*'elm'"):
+        command("tell", *RUN, "done.csv")
+    with pytest.raises(InputError, match=r"^Cannot read absent\.csv"):
+        command("tell", *RUN, "absent.csv")

@@ -2,9 +2,7 @@
 
 import socket
 import webbrowser
-from collections.abc import Awaitable, Callable, Iterator
-from contextlib import contextmanager
-from dataclasses import replace
+from collections.abc import Awaitable, Callable
 from pathlib import Path
 
 import uvicorn
@@ -14,11 +12,11 @@ from fastapi.middleware.trustedhost import TrustedHostMiddleware
 from desdeo_lemoo.core.errors import InputError
 from desdeo_lemoo.methods.base import BaseMethod
 from desdeo_lemoo.methods.lemoo import LEMOOMethod
-from desdeo_lemoo.runs.locking import locked
-from desdeo_lemoo.ui.loading import file_stem, load_problem
+from desdeo_lemoo.ui.arguments import Options
+from desdeo_lemoo.ui.loading import file_stem
 from desdeo_lemoo.ui.page.api import create_router
 from desdeo_lemoo.ui.page.files import HEADERS, page_file
-from desdeo_lemoo.ui.terminal import Options, new_run, opened, tell
+from desdeo_lemoo.ui.terminal import opened, tell
 
 
 def create_app(method: BaseMethod, title: str | None = None) -> FastAPI:
@@ -41,33 +39,19 @@ def create_app(method: BaseMethod, title: str | None = None) -> FastAPI:
     return app
 
 
-def serve_page(options: Options, port: int, browser: bool) -> None:
+def serve_page(problem: str, options: Options, port: int, browser: bool) -> None:
+    """The run's file is named after the problem, so that the same command finds it again."""
+    path = options.resume or options.save or Path(f"{file_stem(problem)}.lemoo")
+    options = options.kept_in(path)
     try:
         listener = socket.create_server(("127.0.0.1", port))
     except OSError as error:
         raise InputError(f"Cannot listen on port {port} ({error.strerror}). Choose another with --port.") from error
-    with listener, _run_for(options) as method:
-        app, address = (
-            create_app(method, method.run.label or options.problem),
-            f"http://127.0.0.1:{listener.getsockname()[1]}/",
-        )
+    with listener, opened(LEMOOMethod, problem, options, quiet=True, evaluates=False) as method:
+        going_on = f"Continuing the run in {path}. For a new one, pass --save with another name."
+        tell(going_on if options.resume else f"The run is kept in {path}.")
+        app, address = create_app(method, method.run.label or problem), f"http://127.0.0.1:{listener.getsockname()[1]}/"
         print(f"The page is at {address} Press Ctrl-C to stop.", flush=True)
         if browser:
             webbrowser.open(address)
         uvicorn.Server(uvicorn.Config(app, log_level="warning")).run([listener])
-
-
-@contextmanager
-def _run_for(options: Options) -> Iterator[LEMOOMethod]:
-    """The run's file is named after the problem, so that the same command finds it again."""
-    path = options.resume or options.save or Path(f"{file_stem(options.problem)}.lemoo")
-    if options.resume or path.exists():
-        tell(f"Continuing the run in {path}. For a new one, pass --save with another name.")
-        with opened(LEMOOMethod, replace(options, resume=path, save=None), quiet=True) as method:
-            yield method
-        return
-    problem = load_problem(options.problem, trust=options.trust)  # unlike the other commands, a laboratory's too
-    with locked(path):
-        method = new_run(LEMOOMethod, problem, options, path)
-        tell(f"The run is kept in {path}.")
-        yield method
