@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from desdeo_lemoo.core.arrays import Floats, Mask
-from desdeo_lemoo.core.errors import InputError
+from desdeo_lemoo.core.errors import InputError, prefixed
 
 MOST_LISTED = 30
 # With the words that Excel writes in German, French, Spanish and Italian.
@@ -107,10 +107,8 @@ def flags(values: Any, count: int | None, what: str) -> Mask:
 
 
 def _in_order(values: Mapping[Any, Any], names: Sequence[str], symbols: Sequence[str], what: str) -> list[Any]:
-    try:
+    with prefixed(f"In the {what}, "):
         by_column = {position(key, names, symbols): value for key, value in values.items()}
-    except InputError as error:
-        raise InputError(f"In the {what}, {error}") from None
     if missing := [name for i, name in enumerate(names) if i not in by_column]:
         raise InputError(f"The {what} has no value for {listed(missing)}.")
     return [by_column[i] for i in range(len(names))]

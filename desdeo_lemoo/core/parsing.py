@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from desdeo_lemoo.core.errors import InputError
+from desdeo_lemoo.core.errors import InputError, prefixed
 from desdeo_lemoo.core.formulas import FUNCTIONS, Comparison, Expression, Says
 from desdeo_lemoo.core.inputs import as_truth, not_one_of
 from desdeo_lemoo.core.variables import Choice, Variable
@@ -215,11 +215,9 @@ class _Parser:
                 if not isinstance(link.ops[0], ast.Eq | ast.NotEq) or not isinstance(other, ast.Constant | ast.Name):
                     break
                 label = self._name(other) if isinstance(other, ast.Name) else other.value
-                try:
+                with prefixed("the choice "):
                     self.conditional += [self._name(named)] if choice.when else []
                     return (self._name(named),), (choice.number(self.aliases.get(str(label), label)),)
-                except InputError as error:
-                    raise InputError(f"the choice {error}") from None
         return self._postfix(left), self._postfix(right)
 
     def _name(self, node: ast.Name) -> str:

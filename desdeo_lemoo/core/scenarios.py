@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from desdeo_lemoo.core.errors import InputError
+from desdeo_lemoo.core.errors import InputError, prefixed
 from desdeo_lemoo.core.inputs import listed
 from desdeo_lemoo.core.limits import MAX_SCENARIOS, check_limit
 from desdeo_lemoo.core.space import Space
@@ -26,10 +26,8 @@ def parameters_of(scenarios: Any, taken: Sequence[str]) -> dict[str, Variable]:
             raise InputError(f"Every scenario needs a value for {name!r}, unlike number {', '.join(lacking)}.")
         given = [scenario[name] for scenario in scenarios]
         values = [value for i, value in enumerate(given) if not any(np.array_equal(value, v) for v in given[:i])]
-        try:
+        with prefixed(f"The scenarios' values of {name!r} cannot be used. "):
             parameters[name] = (Choice if any(isinstance(v, str | bool | np.bool_) for v in values) else Levels)(values)
-        except InputError as error:
-            raise InputError(f"The scenarios' values of {name!r} cannot be used. {error}") from None
     return parameters
 
 

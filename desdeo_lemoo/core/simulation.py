@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from desdeo_lemoo.core.arrays import Floats
-from desdeo_lemoo.core.errors import InputError
+from desdeo_lemoo.core.errors import InputError, prefixed
 from desdeo_lemoo.core.inputs import Values, not_one_of
 from desdeo_lemoo.core.outputs import NamedResults, Outputs
 from desdeo_lemoo.core.parsing import is_formula, parse_constraint, parse_objective
@@ -91,6 +91,8 @@ class Simulation(Problem):
         outputs = outputs if units is None else replace(outputs, stated_units=_checked_units(units, outputs))
         if isinstance(function, _Program):
             function = function.for_problem(inputs, outputs.fails)
+        with prefixed("In the baseline: "):
+            start = None if baseline is None else space.of_designs.design(baseline)
         super().__init__(
             space=space,
             model=None if function is None else _CallByName(function, outputs),
@@ -102,7 +104,7 @@ class Simulation(Problem):
             nadir=nadir,
             label=label,
             outputs=outputs,
-            baseline=None if baseline is None else _checked_baseline(space.of_designs, baseline),
+            baseline=start,
             noisy=noisy,
         )
 
@@ -116,22 +118,13 @@ def _checked_candidates(space: Space, candidates: pd.DataFrame | Sequence[Mappin
     rows = candidates.filter(space.names).to_dict("records") if isinstance(candidates, pd.DataFrame) else candidates
     unconstrained, designs = replace(space, constraints=()), {}
     for number, row in enumerate(rows, 1):
-        try:
+        with prefixed(f"In candidate {number}: "):
             design = unconstrained.design(row)
-        except InputError as error:
-            raise InputError(f"In candidate {number}: {error}") from None
         designs[design.tobytes()] = design
     table = np.reshape(list(designs.values()), (-1, len(space.names)))
     if not (allowed := space.holds(table) & space.allows(space.encode(table))).any():
         raise InputError("`candidates` needs at least one design, by the variables' names, that meets the constraints.")
     return table[allowed]
-
-
-def _checked_baseline(space: Space, baseline: Mapping[str, Label]) -> Floats:
-    try:
-        return space.design(baseline)
-    except InputError as error:
-        raise InputError(f"In the baseline: {error}") from None
 
 
 def _checked_units(units: Any, outputs: Outputs) -> dict[str, str]:
