@@ -21,7 +21,7 @@ from desdeo_lemoo.explain.explanation import RuleSetExplanation
 from desdeo_lemoo.explain.preference import LearntPreference
 from desdeo_lemoo.explain.wording.document import Block, Printable, Table, joined
 from desdeo_lemoo.explain.wording.numbers import number, percent, rough
-from desdeo_lemoo.preferences.kinds import KINDS
+from desdeo_lemoo.preferences.kinds import KINDS, aim_of
 from desdeo_lemoo.preferences.limits import Limit, missed
 from desdeo_lemoo.preferences.preference import StatedPreference
 from desdeo_lemoo.search.history import Generation
@@ -129,7 +129,7 @@ class Answer(ShowsDesign, Printable):
     @property
     def hard_limits(self) -> tuple[Limit, ...]:
         """Those of the preference that it answers."""
-        return () if self.stated is None else KINDS[self.stated.kind].aim(self.stated.rows, self.scale).limits
+        return () if self.stated is None else aim_of(self.stated, self.scale).limits
 
     def limits_missed(self, objectives: Floats) -> tuple[str, ...]:
         """The hard limits that a design with these objectives misses."""

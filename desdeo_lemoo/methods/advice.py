@@ -65,9 +65,8 @@ class AdvisingMethod(BaseMethod[Request, Response]):
     def evaluate(self, x: Any, answer: Any = None) -> WhatIf:
         """Evaluate the decision maker's own design, and set it beside the best. It joins the archive."""
         design = self.run.archive.space.design(x)
-        row = self._aside(
-            Task("evaluate", tuple(design.tolist())), lambda evaluator, *_: evaluator.evaluate_own(design)
-        )
+        task = Task("evaluate", tuple(design.tolist()))
+        row = self._aside(task, lambda evaluator, *_: evaluator.evaluate_own(design))
         archive, scale = self.run.archive, self._declared_scale()
         if answer is None and not self.run.answers:
             return WhatIf(archive.space, scale, Design.at(archive, row), None, None, None)
@@ -164,9 +163,8 @@ class AdvisingMethod(BaseMethod[Request, Response]):
             outputs = (*answer.scale.names, *run.archive.constraint_names(run.constraint_names))
             examiner = Examiner(evaluator, rng, self.settings.batch, stop, allowance)
             if old.reliability is not None:
-                surer = yield from self._builder(examiner, run.archive.space.scatters).retested(
-                    old.reliability, answer.variables
-                )
+                builder = self._builder(examiner, run.archive.space.scatters)
+                surer = yield from builder.retested(old.reliability, answer.variables)
                 old = replace(old, reliability=surer, allowance=allowance.left)
             explainer = Explainer(solution, examiner, outputs)
             new = yield from explainer.retested(old, budget.effort(evaluator.remaining, 0, allowance.left))

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from dataclasses import replace
-from functools import partial
 from typing import Any, Generic, TypeVar, overload
 
 import numpy as np
@@ -22,11 +21,9 @@ from desdeo_lemoo.explain.answer import Answer
 from desdeo_lemoo.methods.answers import budget
 from desdeo_lemoo.methods.answers.answering import Answering
 from desdeo_lemoo.methods.answers.completion import completed
-from desdeo_lemoo.methods.answers.following import Following
 from desdeo_lemoo.methods.parts import Parts
 from desdeo_lemoo.methods.protocol.evolver import EvolverInterface
 from desdeo_lemoo.methods.protocol.requests import FinalSolution, Satisfied, Unpacking, read_satisfied, unpacked
-from desdeo_lemoo.preferences.kinds import KINDS
 from desdeo_lemoo.preferences.preference import Preference, StatedPreference
 from desdeo_lemoo.runs.locking import locked
 from desdeo_lemoo.runs.run import Decision, Task
@@ -42,8 +39,6 @@ Request = TypeVar("Request")
 Response = TypeVar("Response")
 """What a method asks first, and the request that also shows an answer."""
 
-SOLUTIONS_TO_PICK_FROM = 30
-"""For a preference that points at solutions, unless the settings say how many."""
 _MAYBE_AN_OUTAGE = (
     "The budget ended on a new kind of failure, so the simulator may have been down. The step after this answer tries "
     "those designs again, and the ranges can then be tested anew."
@@ -124,12 +119,11 @@ class BaseMethod(EvolverInterface, Generic[Request, Response]):
 
     def _parts(self, settings: Settings | None = None) -> Parts:
         settings, space, model = settings or self.settings, self.problem.space, self.problem.model
+        may_lead = space.scenarios is not None and settings.preset == "default"
         return replace(
             Parts.chosen(settings, space.of_designs),
             checks_imports=model is not None and not isinstance(model, LookUp),
-            leads_with_one_scenario=space.scenarios is not None
-            and settings.preset == "default"
-            and not self.problem.has_recourse,
+            leads_with_one_scenario=may_lead and not self.problem.has_recourse,
         )
 
     def _answering(
@@ -143,14 +137,7 @@ class BaseMethod(EvolverInterface, Generic[Request, Response]):
         parts = self._parts(settings)
         if stated is None:  # every candidate of a ranking is shown, and so is run in all scenarios
             parts = replace(parts, leads_with_one_scenario=False)
-        common = evaluator, parts, self.run.constraint_names, rng, stop, self.run.answers
-        if stated is None:
-            return Answering(*common, is_brief=True)
-        kind = KINDS[stated.kind]
-        solutions = settings.solutions or (SOLUTIONS_TO_PICK_FROM if kind.picks_solutions else None)
-        if not solutions and not kind.has_limits:
-            return Answering(*common)
-        return Following(*common, aim_for=partial(kind.aim, stated.rows), solutions=solutions, limited=kind.has_limits)
+        return Answering(evaluator, parts, self.run.constraint_names, rng, stop, self.run.answers, stated)
 
     @property
     def _spent_on_estimate(self) -> int:
@@ -158,9 +145,9 @@ class BaseMethod(EvolverInterface, Generic[Request, Response]):
         run = self.run
         return run.scale.estimation_cost if run.scale and not run.answers and run.question is None else 0
 
-    def _declared_scale(self) -> Scale:
-        """What is stated of the objectives, once a result has shown how many there are."""
-        scale = self.run.scale or Scale.declared(self.problem, count=max(self.run.archive.objective_count, 1))
+    def _declared_scale(self, count: int = 1) -> Scale:
+        """What is stated of the objectives. There are taken to be `count`, until a result shows how many."""
+        scale = self.run.scale or Scale.declared(self.problem, count=self.run.archive.objective_count or count)
         assert scale is not None
         return scale
 
@@ -173,9 +160,8 @@ class BaseMethod(EvolverInterface, Generic[Request, Response]):
         has_begun = run.answers or run.question or (run.scale and run.scale.estimation_cost)
         if is_plain and self._parts().chooses_scales and not has_begun:
             rng = np.random.default_rng(self.seed)
-            run.archive.rescale(
-                (yield from with_fitting_scales(evaluator, run.scale.range if run.scale else None, rng))
-            )
+            ranges = run.scale.range if run.scale else None
+            run.archive.rescale((yield from with_fitting_scales(evaluator, ranges, rng)))
             self.problem = self.problem.changed(space=run.archive.space)
         if self.problem.baseline is not None and self.run.archive.find(self.problem.baseline) is None:
             yield from evaluator.start(self.problem.baseline[None])

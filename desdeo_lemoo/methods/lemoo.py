@@ -14,7 +14,7 @@ from desdeo_lemoo.evaluation.evaluator import Evaluating, Evaluator
 from desdeo_lemoo.explain.answer import Steering
 from desdeo_lemoo.methods.advice import AdvisingMethod
 from desdeo_lemoo.methods.answers import budget
-from desdeo_lemoo.methods.answers.following import goal_of
+from desdeo_lemoo.methods.answers.answering import goal_of
 from desdeo_lemoo.methods.answers.solving import solve
 from desdeo_lemoo.methods.laboratory.ask_tell import AskTellMethod
 from desdeo_lemoo.methods.protocol.requests import (
@@ -65,19 +65,16 @@ class LEMOOMethod(
 
     def has_answered(self, reference: Any) -> bool:
         """Whether the latest answer is a finished one for this reference point; None is any."""
-        last = self.run.answers[-1].stated if self.run.answers and not self.interrupted else None
-        if (
-            last is not None
-            and self.run.answers[-1].evaluations == 0
-            and self.spent < (self.settings.total_budget or 0)
-        ):
-            return False  # it came when a smaller total budget was spent
-        claim = self.run.answers[-1].explanation.reliability if last is not None else None
-        if claim is not None and claim.required != self.settings.reliability:
+        if not self.run.answers or self.interrupted or (last := self.run.answers[-1]).stated is None:
             return False
-        if last is None or reference is None:
-            return last is not None
-        return last.kind == ReferencePoint.kind and np.array_equal(last.rows[0], self.scale.point(reference))
+        if last.evaluations == 0 and self.spent < (self.settings.total_budget or 0):
+            return False  # it came when a smaller total budget was spent
+        if (claim := last.explanation.reliability) is not None and claim.required != self.settings.reliability:
+            return False
+        if reference is None:
+            return True
+        is_point = last.stated.kind == ReferencePoint.kind
+        return is_point and np.array_equal(last.stated.rows[0], self.scale.point(reference))
 
     @property
     def _expected(self) -> type[Preference]:

@@ -154,9 +154,8 @@ class PersistentMethod:
         converted = matched(as_problem(problem), opened.run, path)
         opened.run.source_digest = converted.source_digest or opened.run.source_digest
         opened.run.log.archive.declared_noisy = converted.noisy
-        return cls._around(
-            converted, opened.run, checkpoint if opened.is_checkpoint or as_checkpoint else None, executor
-        )
+        kept = checkpoint if opened.is_checkpoint or as_checkpoint else None
+        return cls._around(converted, opened.run, kept, executor)
 
     @classmethod
     def continuing(

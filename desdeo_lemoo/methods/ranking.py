@@ -15,8 +15,7 @@ from desdeo_lemoo.methods.advice import AdvisingMethod
 from desdeo_lemoo.methods.answers import budget
 from desdeo_lemoo.methods.answers.rankers import ranker_for
 from desdeo_lemoo.methods.laboratory.ask_tell import AskTellMethod
-from desdeo_lemoo.methods.protocol.ranking_requests import RankingRequest, RankingResponse, read_ranking
-from desdeo_lemoo.methods.protocol.requests import Satisfied, unpacked
+from desdeo_lemoo.methods.protocol.requests import RankingRequest, RankingResponse, Satisfied, read_ranking, unpacked
 from desdeo_lemoo.preferences.fitness import WeightedSum, WorstLoss
 from desdeo_lemoo.preferences.goal import Goal
 from desdeo_lemoo.preferences.rankings import PreferenceModel, Ranking
@@ -120,9 +119,8 @@ class RankingMethod(AdvisingMethod[RankingRequest, RankingResponse], AskTellMeth
         stays = not (run.archive.is_decisive and ranker.respects_dominance)
         beside = replace(goal, fitness=WorstLoss(values, np.ones(len(values))))
         answer = yield from answering.explain(beside, searched, favourite if stays else None)
-        question = replace(
-            question, rows=distinct(np.where(question.rows == favourite, answer.design.row, question.rows))
-        )
+        rows = distinct(np.where(question.rows == favourite, answer.design.row, question.rows))
+        question = replace(question, rows=rows)
         preference = LearntPreference.none(len(rankings))
         if any(np.ptp(ranking.levels) for ranking in rankings):  # ties alone leave only the model's prior
             recent = [ranking.rows for ranking in rankings[-DESCRIBED_RANKINGS:]]

@@ -9,7 +9,7 @@ from desdeo_lemoo.explain.advice.hard_limits import limit_sentences
 from desdeo_lemoo.explain.answer import Answer
 from desdeo_lemoo.explain.design import Design, objective_table, variable_table
 from desdeo_lemoo.explain.wording.document import Block, Items, Table, as_html
-from desdeo_lemoo.methods.answers.following import goal_of
+from desdeo_lemoo.methods.answers.answering import goal_of
 from desdeo_lemoo.runs.run import Run
 from desdeo_lemoo.ui import plots
 

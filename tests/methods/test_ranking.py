@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from desdeo_lemoo import InputError, LEMOOMethod, RankingMethod, Settings
-from desdeo_lemoo.methods.protocol.ranking_requests import read_ranking
+from desdeo_lemoo.methods.protocol.requests import read_ranking
 from desdeo_lemoo.problems import example
 from desdeo_lemoo.study import Linear, MachineDecisionMaker, Tchebycheff
 from tests.helpers import Counter, wells

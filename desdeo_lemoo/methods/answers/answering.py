@@ -5,11 +5,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from desdeo_lemoo.core.arrays import NO_ROWS, Floats, Mask, Rows
+from desdeo_lemoo.core.arrays import NO_ROWS, Mask, Rows
+from desdeo_lemoo.core.scale import Scale
+from desdeo_lemoo.core.settings import Settings
+from desdeo_lemoo.evaluation.archive import Archive
 from desdeo_lemoo.evaluation.evaluator import Evaluating, Evaluator
 from desdeo_lemoo.evaluation.imports import ImportCheck
 from desdeo_lemoo.explain.advice.alternatives import alternatives
-from desdeo_lemoo.explain.answer import OUT_OF_DATE, Answer
+from desdeo_lemoo.explain.answer import OUT_OF_DATE, Answer, Steering
 from desdeo_lemoo.explain.builds.reliability import Reliability, reserves_of
 from desdeo_lemoo.explain.builds.scenarios import ScenarioResults
 from desdeo_lemoo.explain.descriptions import in_user_units
@@ -27,12 +30,23 @@ from desdeo_lemoo.methods.answers.building import Builder
 from desdeo_lemoo.methods.parts import Parts
 from desdeo_lemoo.models.learners.rule_learners import rule_learner
 from desdeo_lemoo.models.learners.rules import learn_rules
+from desdeo_lemoo.preferences.fitness import UserFitness
 from desdeo_lemoo.preferences.goal import Goal
+from desdeo_lemoo.preferences.kinds import KINDS, aim_of
+from desdeo_lemoo.preferences.limits import Shortfall, missed
+from desdeo_lemoo.preferences.preference import Aim, Preference, StatedPreference
 from desdeo_lemoo.runs.step import Stop
-from desdeo_lemoo.search.loop import Ending, Searched
+from desdeo_lemoo.search.front.coverage import front_of, representatives
+from desdeo_lemoo.search.front.solution_set import SetSearch
+from desdeo_lemoo.search.loop import Ending, Searched, run_search
 from desdeo_lemoo.search.noise import confirmed_best
 from desdeo_lemoo.search.state import Search
 from desdeo_lemoo.search.stopping import Stopping
+
+SOLUTIONS_TO_PICK_FROM = 30
+"""For a preference that points at solutions, unless the settings say how many."""
+LEAST_TOLERANCE = 1e-9
+"""In ranges, for a design that lies on its limit."""
 
 
 class Answering:
@@ -46,17 +60,23 @@ class Answering:
         rng: np.random.Generator,
         stop: Stop,
         earlier: Sequence[Answer] = (),
-        solutions: int = 1,
-        limited: bool = False,
-        is_brief: bool = False,
+        stated: StatedPreference | None = None,
     ) -> None:
-        """`earlier` are the run's answers, whose work need not be done again."""
-        self.evaluator, self.archive, self.parts = evaluator, evaluator.archive, parts
+        """`earlier` are the run's answers, whose work need not be done again. A ranking has no `stated` preference."""
+        self.evaluator, self.archive, self.parts, self._stated = evaluator, evaluator.archive, parts, stated
         self.settings, self.constraint_names, self.rng, self.stop = parts.search.settings, names, rng, stop
-        # The published rules take the place of our further ones.
-        further, by_runs = parts.groups is None, parts.leads_with_one_scenario
-        policy = ThriftyBudget if self.settings.is_thrifty else Budget
-        self.budget = policy(evaluator, self.settings, solutions, limited, further, is_brief, by_runs)
+        kind = Preference if stated is None else KINDS[stated.kind]
+        solutions = self.settings.solutions or SOLUTIONS_TO_PICK_FROM * kind.picks_solutions
+        self._solutions = 0 if stated is None else solutions
+        self.budget = (ThriftyBudget if self.settings.is_thrifty else Budget)(
+            evaluator,
+            self.settings,
+            solutions=self._solutions or 1,
+            limited=kind.has_limits,
+            further=parts.groups is None,  # the published rules take the place of our further ones
+            is_brief=stated is None,
+            by_runs=parts.leads_with_one_scenario,
+        )
         self._earlier = earlier if self.settings.is_thrifty else ()
         self._imports, self._allowance = ImportCheck(evaluator), Allowance()
         self._built: dict[int, Reliability | None] = {}
@@ -104,10 +124,6 @@ class Answering:
         standing = [answer for answer in self._earlier if OUT_OF_DATE not in answer.notes]
         return Builder(goal, examiner, self.settings, names, self.archive.space.scatters, standing)
 
-    def reserves(self, row: int) -> Floats:
-        """The margins that the scatter needs, if this is the design that was built."""
-        return reserves_of(self._built.get(row), Design.at(self.archive, row))
-
     def _build(self, search: Search, goal: Goal) -> Evaluating[int | None]:
         builder = self.builder(goal)
         row = yield from builder.build(search, self.budget, self.is_stopped)
@@ -130,6 +146,29 @@ class Answering:
 
         `untested` says why nothing may be evaluated. The test of an `earlier` answer is kept if it serves this one.
         """
+        if self._stated is None:
+            return (yield from self._explained(goal, searched, solution, untested, earlier))
+        aim = aim_of(self._stated, goal.scale)
+        if aim.limits:
+            goal = yield from self._limits_met_or_nearest(goal, aim)
+            solution = None if isinstance(goal.fitness, Shortfall) else solution
+        offered = goal
+        if solution is not None:  # other solutions need the margins that its scatter does
+            offered = replace(goal, reserves=reserves_of(self._built.get(solution), Design.at(self.archive, solution)))
+        if self.budget.solutions:
+            evaluator = self.evaluator.share(self.budget.solutions)
+            search = SetSearch(evaluator, offered, aim.interest, self.parts.auxiliary, self.rng, self.is_stopped)
+            yield from search.run()
+        explained = self._within_limits(goal, aim, solution) if aim.limits else goal
+        answer = yield from self._explained(explained, searched, solution, untested, earlier)
+        answer = self._with_set(answer, offered, aim, self._solutions) if self._solutions else answer
+        unmet, *others = (missed(aim.limits, goal.scale.normalise(design.objectives)) for design in answer.solutions)
+        kept = (design for design, misses in zip(answer.alternatives, others, strict=True) if unmet or not misses)
+        return replace(answer, unmet=unmet, alternatives=tuple(kept))
+
+    def _explained(
+        self, goal: Goal, searched: Searched | None, solution: int | None, untested: str | None, earlier: Answer | None
+    ) -> Evaluating[Answer]:
         archive, settings = self.archive, self.settings
         builder, reliability = self.builder(goal), None
         row = builder.best_evaluated() if solution is None else solution
@@ -205,3 +244,62 @@ class Answering:
         basis = f"the H-group ({high.sum():,} designs) against the L-group ({(~high).sum():,})"
         families = tuple(replace(family, rule=None) for family in explanation.families)
         return replace(explanation, rules=rules, limits=limits, rules_basis=basis, published=True, families=families)
+
+    # Hard limits, and sets of solutions
+
+    def _limits_met_or_nearest(self, goal: Goal, aim: Aim) -> Evaluating[Goal]:
+        """The goal itself, or else that of the feasible design that comes closest. Constraints never give way to it."""
+        evaluator = self.evaluator.share(self.budget.limits)
+
+        def is_met() -> bool:
+            return goal.is_met_by(goal.best())
+
+        nearest = Goal(self.archive, goal.scale, Shortfall(aim.limits), goal.ceiling)
+        for aimed, is_done in ((nearest, is_met), (goal, lambda: not is_met())):
+            if evaluator.remaining and not is_done() and not self.is_stopped():
+                yield from run_search(
+                    evaluator,
+                    aimed,
+                    self.parts.search,
+                    self.rng,
+                    stopping=self.budget.stopping(is_first=False),
+                    should_stop=lambda done=is_done: "stall" if done() else self.is_stopped(),  # type: ignore[misc]
+                )
+        yield from self.check_imports(goal if is_met() else nearest)
+        return goal if is_met() else nearest
+
+    def _within_limits(self, goal: Goal, aim: Aim, solution: int | None) -> Goal:
+        """Rules must not call a design good that passes a limit, so the tolerance ends there.
+
+        Their tests may find a better design. The goal that is returned takes it only if it leaves that tolerance room.
+        """
+        scale, ceiling = goal.scale, np.min([limit.ceiling for limit in aim.limits], axis=0)
+        values = scale.normalise(self.archive.mean_objectives(goal.best() if solution is None else solution))
+        ceiling = np.where(ceiling < values, np.inf, ceiling)  # a limit that is not met
+        room = np.maximum(ceiling - values, LEAST_TOLERANCE)
+        tolerance = np.minimum(self.settings.allowed_loss(scale), room * scale.range)
+        self.settings = replace(self.settings, tolerance=tuple(tolerance))
+        lowered = np.maximum(ceiling - tolerance / scale.range, values)
+        return replace(goal, ceiling=lowered if goal.ceiling is None else np.minimum(lowered, goal.ceiling))
+
+    def _with_set(self, answer: Answer, goal: Goal, aim: Aim, count: int) -> Answer:
+        rows, first = front_of(goal), goal.scale.normalise(answer.design.objectives)
+        front = goal.scale.normalise(np.reshape([self.archive.mean_objectives(row) for row in rows], (-1, len(first))))
+        # With noise, the answer was chosen by models, and a lucky run of a neighbour may seem to dominate it.
+        is_other = (front < first).any(axis=1) & (front > first).any(axis=1)
+        rows, front = rows[is_other], front[is_other]
+        if len(rows):
+            region = aim.interest(np.vstack([first, front]))
+            rows = goal.order(rows[representatives(front, region, first, count - 1, self.rng)])
+        short = f"Only {len(rows) + 1} of the {count} solutions asked for were found; the other designs are no better."
+        notes = (*answer.notes, short) if len(rows) + 1 < count else answer.notes
+        return replace(answer, alternatives=tuple(Design.at(self.archive, row) for row in rows), notes=notes)
+
+
+def goal_of(
+    stated: StatedPreference, archive: Archive, scale: Scale, settings: Settings, steering: Steering | None
+) -> Goal:
+    aim, reference = aim_of(stated, scale), KINDS[stated.kind].reference(stated.rows)
+    is_own = settings.fitness is not None and reference is not None
+    fitness = UserFitness(settings.fitness, reference, scale) if is_own else aim.fitness  # type: ignore[arg-type]
+    return Goal(archive, scale, fitness, scale.normalise(steering.waypoint) if steering else None, limits=aim.limits)

@@ -94,10 +94,8 @@ LIMITS_SHARE = 0.3
 def for_estimate(settings: Settings, archive: Archive) -> int:
     limits = [settings.most_per_answer, settings.total_budget, SIDE_BUDGET / ESTIMATE_SHARE]
     if settings.is_thrifty:
-        limits += [
-            most / ESTIMATE_SHARE
-            for most in (_for_corners(settings, archive), UNKNOWN_RANGES_SHARE * (settings.total_budget or 0))
-        ]
+        shares = _for_corners(settings, archive), UNKNOWN_RANGES_SHARE * (settings.total_budget or 0)
+        limits += [most / ESTIMATE_SHARE for most in shares]
     return max(int(ESTIMATE_SHARE * min(filter(None, limits))), 1)
 
 
@@ -133,9 +131,8 @@ def left_for_searches(run: Run) -> int:
     if run.left is None:
         return MAX_BUDGET
     has_test = settings.is_thrifty and settings.certify and total >= LEAST_BUDGET
-    return max(
-        run.left - has_test * size * (LAST_CERTIFICATE if total >= LEAST_TOTAL_FOR_CERTIFICATE else LAST_TEST), 0
-    )
+    for_test = LAST_CERTIFICATE if total >= LEAST_TOTAL_FOR_CERTIFICATE else LAST_TEST
+    return max(run.left - has_test * size * for_test, 0)
 
 
 def _of_turn(shares: tuple[float, ...], turn: int) -> float:

@@ -83,9 +83,8 @@ class Builder:
             if share.remaining and (best := exact.solve(1, TURNS)) is not None:
                 yield from share.evaluate_designs(best.design[None])
         found = yield from self.judged(row, test)
-        if (
-            found.is_refuted and not self.examiner.should_stop()
-        ):  # its units have shown the models where they were wrong
+        # Units that fail have shown the models where they were wrong.
+        if found.is_refuted and not self.examiner.should_stop():
             spare = self.evaluator.remaining - budget.solutions - ATTEMPTS
             if (test := self.test_of(min(budget.units, spare))) is not None and test.target >= found.share_good:  # type: ignore[operator]
                 row, before = (yield from self._chosen(search, self.evaluator.share(ATTEMPTS), test)), row
@@ -202,14 +201,9 @@ class Builder:
         """The very design that is tested is the one that is printed."""
         shortfall, fitness = best.score(chance)
         for resolution in RESOLUTIONS:
-            rounded = Population(
-                self.model, with_few_digits(self.space, best.point[None], resolution)[0], 1, best.draws
-            )
-            is_allowed = self.space.allows(rounded.point[None])[0]
-            if (
-                is_allowed
-                and rounded.score(chance)[0] <= shortfall + 0.01
-                and rounded.fitness <= fitness + ROUNDING_LOSS
-            ):
+            design = with_few_digits(self.space, best.point[None], resolution)[0]
+            rounded = Population(self.model, design, 1, best.draws)
+            is_as_sure = self.space.allows(rounded.point[None])[0] and rounded.score(chance)[0] <= shortfall + 0.01
+            if is_as_sure and rounded.fitness <= fitness + ROUNDING_LOSS:
                 return rounded.design
         return best.design

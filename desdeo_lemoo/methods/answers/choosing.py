@@ -67,11 +67,8 @@ def chosen_answer(run: Run, problem: Problem, declared: Scale, reference: Any, u
     scale = scale_of_results(declared, means)
     point = scale.point(reference)
     goal = Goal(means.as_archive(archive), scale, fitness_for(point, scale, settings))
-    best, widen, parts = (
-        best_of(means, goal),
-        settings.tolerance == DEFAULT_TOLERANCE,
-        Parts.chosen(settings, archive.space),
-    )
+    best, parts = best_of(means, goal), Parts.chosen(settings, archive.space)
+    widen = settings.tolerance == DEFAULT_TOLERANCE
     answering = Answering(Evaluator.without_budget(goal.archive), parts, run.constraint_names, rng, Stop())
     with single_threaded_blas():
         answer = at_once(answering.explain(goal, solution=None if archive.space.scatters else best, untested=untested))

@@ -15,9 +15,7 @@ from desdeo_lemoo.explain.design import Design
 from desdeo_lemoo.explain.wording.numbers import number
 from desdeo_lemoo.runs.run import Run
 from desdeo_lemoo.search.front.ranges import changed_objectives, scale_from_archive
-from desdeo_lemoo.search.loop import Ending, Searched
-from desdeo_lemoo.search.outlook import is_best_overall
-from desdeo_lemoo.search.state import CLEAR_GAIN
+from desdeo_lemoo.search.loop import Ending
 from desdeo_lemoo.tables.problem import LookUp
 
 ESTIMATE_CHANGED = "The results have since changed that estimate:"
@@ -60,26 +58,12 @@ def _outputs_and_limited(answer: Answer, run: Run, problem: Problem) -> tuple[di
         return outputs, formulas.limited_values(design.variables, outputs)
     runs, tightest = problem.space.in_scenarios(design.variables), scenarios.constraints.argmin(axis=0).tolist()
     limited = [formulas.limited_values(runs[s], scenarios.outputs[s])[i] for i, s in enumerate(tightest)]
-    names = dict(zip(formulas.constraint_names, tightest, strict=True))
-    for constraint in sorted(
-        (c for c in formulas.constraints if c.text in names),
-        key=lambda c: -design.constraints[formulas.constraint_names.index(c.text)],
-    ):
-        own = scenarios.outputs[names[constraint.text]]
+    columns = {name: i for i, name in enumerate(formulas.constraint_names)}
+    named = (constraint for constraint in formulas.constraints if constraint.text in columns)
+    for constraint in sorted(named, key=lambda c: -design.constraints[columns[c.text]]):
+        own = scenarios.outputs[tightest[columns[constraint.text]]]
         outputs |= {name: own[name] for name in constraint.names if name in own}
     return outputs, limited
-
-
-def with_outlook(answer: Answer, searched: Searched, rng: np.random.Generator) -> Answer:
-    """A search that has stopped gaining speaks only for the place where it is. The models must speak for the rest."""
-    search, row = searched.search, answer.design.row
-    if searched.ended_by != Ending.EXHAUSTION and thin_bands(search.archive).any():
-        return replace(answer, converged=not searched.may_improve, improving=searched.may_improve or None)
-    if searched.ended_by == Ending.EXHAUSTION or is_best_overall(search, row, rng):
-        return replace(answer, improving=False, converged=True)
-    if searched.may_improve or search.goal.gain(search.best, row) > CLEAR_GAIN:
-        return replace(answer, improving=True)
-    return replace(answer, converged=True)
 
 
 def aside_note(archive: Archive) -> list[str]:

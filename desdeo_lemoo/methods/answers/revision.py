@@ -16,9 +16,8 @@ from desdeo_lemoo.explain.answer import OUT_OF_DATE, Answer
 from desdeo_lemoo.explain.design import Design
 from desdeo_lemoo.explain.goodness import Goodness
 from desdeo_lemoo.explain.solution import best_design
-from desdeo_lemoo.methods.answers.answering import Answering
+from desdeo_lemoo.methods.answers.answering import Answering, goal_of
 from desdeo_lemoo.methods.answers.completion import completed
-from desdeo_lemoo.methods.answers.following import goal_of
 from desdeo_lemoo.preferences.fitness import WorstLoss
 from desdeo_lemoo.preferences.goal import Goal
 from desdeo_lemoo.runs.run import Run

@@ -3,18 +3,22 @@
 from collections.abc import Callable
 from dataclasses import replace
 
+import numpy as np
+
 from desdeo_lemoo.core.scale import Scale
+from desdeo_lemoo.evaluation.bands import thin_bands
 from desdeo_lemoo.evaluation.ledger import Evaluating, Result
 from desdeo_lemoo.evaluation.trials import Purpose
 from desdeo_lemoo.explain.answer import Answer
 from desdeo_lemoo.methods.answers.answering import Answering
 from desdeo_lemoo.methods.answers.budget import FIRST_ESTIMATE, PREDICTED_CORNERS, REFINEMENT, STAGES
-from desdeo_lemoo.methods.answers.completion import with_outlook
 from desdeo_lemoo.preferences.goal import Goal
 from desdeo_lemoo.search.front.corners import CornerSearch
 from desdeo_lemoo.search.front.ranges import changed_objectives, scale_from_archive
 from desdeo_lemoo.search.history import Generation
 from desdeo_lemoo.search.loop import Ending, Searched, run_search
+from desdeo_lemoo.search.outlook import is_best_overall
+from desdeo_lemoo.search.state import CLEAR_GAIN
 
 FAR_OFF = 1.0
 """Ranges that change by this share of themselves were wrong, and the corners are sought again."""
@@ -45,11 +49,10 @@ def solve(
         return replace(answer, scale=scale, ended_by=Ending.NO_SEARCH)
     answer = replace(answer, scale=scale, found_at=found_at)
     if solver.stopping is not None and answering.settings.total_budget is not None:
-        is_cut = searched.ended_by == Ending.BUDGET or (
-            searched.ended_by == Ending.SETTLED and solver.stopping.is_hurried
-        )
-        answer = replace(answer, ended_by=Ending.SHARE) if is_cut else answer
-    return with_outlook(answer, searched, answering.rng) if solution is None and found_at is not None else answer
+        is_hurried = searched.ended_by == Ending.SETTLED and solver.stopping.is_hurried
+        if is_hurried or searched.ended_by == Ending.BUDGET:
+            answer = replace(answer, ended_by=Ending.SHARE)
+    return _with_outlook(answer, searched, answering.rng) if solution is None and found_at is not None else answer
 
 
 class _Solver:
@@ -122,11 +125,20 @@ class _Solver:
             earlier=self.corners.landscape,
             stopping=self.stopping,
         )
-        self.corners.landscape, first = searched.search.landscape, len(history)
-        history += [
-            generation._replace(
-                generation=first + i, evaluations=before + generation.evaluations * self.archive.runs_per_design
-            )
-            for i, generation in enumerate(searched.history)
-        ]
+        self.corners.landscape = searched.search.landscape
+        for number, generation in enumerate(searched.history, len(history)):
+            evaluations = before + generation.evaluations * self.archive.runs_per_design
+            history.append(generation._replace(generation=number, evaluations=evaluations))
         return searched
+
+
+def _with_outlook(answer: Answer, searched: Searched, rng: np.random.Generator) -> Answer:
+    """A search that has stopped gaining speaks only for the place where it is. The models must speak for the rest."""
+    search, row = searched.search, answer.design.row
+    if searched.ended_by != Ending.EXHAUSTION and thin_bands(search.archive).any():
+        return replace(answer, converged=not searched.may_improve, improving=searched.may_improve or None)
+    if searched.ended_by == Ending.EXHAUSTION or is_best_overall(search, row, rng):
+        return replace(answer, improving=False, converged=True)
+    if searched.may_improve or search.goal.gain(search.best, row) > CLEAR_GAIN:
+        return replace(answer, improving=True)
+    return replace(answer, converged=True)

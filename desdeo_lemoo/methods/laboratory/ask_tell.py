@@ -12,8 +12,6 @@ import pandas as pd
 from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.core.errors import InputError
 from desdeo_lemoo.core.inputs import Values, listed
-from desdeo_lemoo.core.scale import Scale
-from desdeo_lemoo.evaluation.archive import Archive
 from desdeo_lemoo.evaluation.checks import check_results
 from desdeo_lemoo.evaluation.means import DesignMeans
 from desdeo_lemoo.evaluation.result import Evaluation
@@ -129,7 +127,7 @@ class AskTellMethod(BaseMethod[Request, Response]):
         if reference is None and (reference := self._aim()) is None:
             raise InputError("No preference has been given yet: pass a reference point to answer_so_far().")
         untested = "nothing was evaluated for this answer"
-        return chosen_answer(run, self.problem, self._scale_for(run.archive), reference, untested)
+        return chosen_answer(run, self.problem, self._declared_scale(run.archive.objective_count), reference, untested)
 
     def take(
         self, told: list[Told], corrects: bool = False, edits: Mapping[int, Evaluation | None] | None = None
@@ -152,9 +150,8 @@ class AskTellMethod(BaseMethod[Request, Response]):
             if run.task is None:
                 run.log.next_step()
                 if corrects and self._scale_known and run.archive.any_succeeded:  # a typing error may have set an end
-                    run.scale = dataclasses.replace(
-                        scale_from_archive(run.archive, self.scale), estimation_cost=self.scale.estimation_cost
-                    )
+                    scale = scale_from_archive(run.archive, self.scale)
+                    run.scale = dataclasses.replace(scale, estimation_cost=self.scale.estimation_cost)
             with single_threaded_blas():
                 revise(run, self.problem, entries, corrects, self._answering)
             if is_past and self.problem.model is None:
@@ -196,13 +193,6 @@ class AskTellMethod(BaseMethod[Request, Response]):
             return run.archive.mean_objectives(run.question.rows[np.argmin(task.values)])
         return next((a.objectives if a.reference is None else a.reference for a in run.answers[-1:]), None)
 
-    def _scale_for(self, archive: Archive) -> Scale:
-        aim = self._aim()
-        count = archive.objective_count or (1 if aim is None else len(aim))
-        scale = self.run.scale or Scale.declared(self.problem, count=count)
-        assert scale is not None
-        return scale
-
     def _estimate_from_past_results(self) -> None:
         """Enough of them give the ideal and nadir through the models, so that no experiment is spent on those."""
         run, archive = self.run, self.run.log.whole_archive()
@@ -210,7 +200,7 @@ class AskTellMethod(BaseMethod[Request, Response]):
         is_open = not self._scale_known and run.task in (None, Task("estimate"))
         if is_open and archive.succeeded(archive.rows).sum() >= enough:
             with single_threaded_blas():
-                run.scale = estimated_scale(archive, self._scale_for(archive), run.generator())
+                run.scale = estimated_scale(archive, self._declared_scale(archive.objective_count), run.generator())
             run.end_step()
 
     def _end_if_complete(self) -> None:

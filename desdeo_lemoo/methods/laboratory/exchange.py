@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from desdeo_lemoo.core.arrays import Floats
-from desdeo_lemoo.core.errors import InputError
+from desdeo_lemoo.core.errors import InputError, prefixed
 from desdeo_lemoo.core.inputs import unique_names
 from desdeo_lemoo.core.problem import Problem, in_named_order
 from desdeo_lemoo.core.space import Space
@@ -41,10 +41,8 @@ def design_table(space: Space, designs: Any, places: Any = None) -> Floats:
             return space.conditions.at_rest(designs) + 0.0
     table = np.empty((len(designs), len(space.names)))
     for i, design in enumerate(designs):
-        try:
+        with prefixed(f"In {f'design {i + 1}' if places is None else places[i]}: "):
             table[i] = space.numbers(design)
-        except InputError as error:
-            raise InputError(f"In {f'design {i + 1}' if places is None else places[i]}: {error}") from None
     return table
 
 
@@ -184,9 +182,8 @@ def from_sheet(run: Run, problem: Problem, sheet: Sheet) -> list[Evaluation | No
         with_errors = results.join(sheet.errors(results))
         evaluations = given(run, problem, designs[done], with_errors[done], None)
     elif run.scale is not None and done.any():
-        evaluations = evaluations_from(
-            designs[done], *np.split(results[done].to_numpy(float), [len(run.scale.names)], 1)
-        )
+        objectives, constraints = np.split(results[done].to_numpy(float), [len(run.scale.names)], 1)
+        evaluations = evaluations_from(designs[done], objectives, constraints)
     rows: list[Evaluation | None] = [None] * len(sheet)
     for i, e in zip(np.flatnonzero(done), evaluations, strict=False):
         is_marked = sheet.failed[i] and not isinstance(e, Unusable)
@@ -205,11 +202,8 @@ def _records(results: Any, needed: tuple[str, ...], count: int) -> list[Any]:
     if isinstance(results, pd.DataFrame):
         records = results.to_dict("records")
     elif isinstance(results, Mapping | pd.Series):
-        records = (
-            [results]
-            if count == 1 and not any(np.ndim(value) and len(value) != 2 for value in dict(results).values())
-            else pd.DataFrame(results).to_dict("records")
-        )
+        is_one = count == 1 and not any(np.ndim(value) and len(value) != 2 for value in dict(results).values())
+        records = [results] if is_one else pd.DataFrame(results).to_dict("records")
     elif all(record is None or isinstance(record, Mapping | pd.Series) for record in results):
         records = list(results)
     elif np.size(results) == count * len(needed) and np.shape(results)[-1] in (len(needed), count * len(needed)):

@@ -1,6 +1,7 @@
 """Work out which trial a user's result is for: one that waits, one that has its result, or one of their own."""
 
 from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -121,11 +122,8 @@ class Telling:
             return None
         if trial.result is None:
             return trial if _distances(self.space, told.result.design, trial.design[None])[0] <= AS_BUILT else None
-        return (
-            trial
-            if _same(self.space, told.result.design, np.array([trial.design, trial.result.design])).any()
-            else None
-        )
+        forms = np.array([trial.design, trial.result.design])
+        return trial if _same(self.space, told.result.design, forms).any() else None
 
     def _of_design(self, told: Told) -> list[Trial]:
         return self._known.get(told.result.design.tobytes(), [])
@@ -156,7 +154,7 @@ class Telling:
             copies = set() if all(each in matched or self._incomplete(each) for each in copies) else copies
         return [each for each in told if each not in copies]
 
-    def _matched(self, told: list[Told], only_rounded: set[Told] | None = None) -> dict[Told, Trial]:
+    def _matched(self, told: list[Told], only_rounded: Collection[Told] = ()) -> dict[Told, Trial]:
         """The trial that waits for each result, if one does."""
         from scipy.optimize import linear_sum_assignment
 
@@ -170,10 +168,7 @@ class Telling:
             made = told[i].result.design
             if told[i].result.cost == 0:  # an earlier experiment was not made for any trial
                 distances[i, ~_same(space, made, waiting)] = np.inf
-            elif (
-                told[i] in (only_rounded or ())
-                or _distances(space, made, known).min(initial=np.inf) < distances[i].min()
-            ):
+            elif told[i] in only_rounded or _distances(space, made, known).min(initial=np.inf) < distances[i].min():
                 if rounding is None:
                     rounding = _rounding(np.vstack([known[-RECENT:], *(each.result.design for each in told[-RECENT:])]))
                 distances[i, (np.abs(waiting - made) > rounding).any(axis=1) & ~_same(space, made, waiting)] = np.inf

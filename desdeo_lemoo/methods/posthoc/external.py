@@ -11,7 +11,7 @@ import pandas as pd
 
 from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.core.errors import InputError
-from desdeo_lemoo.core.inputs import Values, listed
+from desdeo_lemoo.core.inputs import Values, listed, numbered
 from desdeo_lemoo.core.problem import Problem
 from desdeo_lemoo.core.scale import Scale
 from desdeo_lemoo.core.settings import Settings
@@ -22,7 +22,6 @@ from desdeo_lemoo.evaluation.checks import check_results
 from desdeo_lemoo.evaluation.evaluator import Evaluating, Evaluator
 from desdeo_lemoo.evaluation.imports import contradiction, unchecked
 from desdeo_lemoo.evaluation.means import DesignMeans
-from desdeo_lemoo.evaluation.result import Evaluation
 from desdeo_lemoo.evaluation.trials import Log, Purpose
 from desdeo_lemoo.explain.answer import Answer
 from desdeo_lemoo.methods.answers.choosing import among_given, best_of, chosen_answer, fitness_for, scale_of_results
@@ -71,24 +70,22 @@ def explain_results(
         raise InputError("The problem already says which objectives are maximised: leave `maximize` out.")
     if isinstance(results, tuple) and results and isinstance(results[-1], pd.DataFrame) and "failure" in results[-1]:
         results = results[-1]  # the archive from our own end()
-    found, log = read_results(results, problem), None
-    tables = None if found else as_tables(results)
-    if tables is None:
+    found = read_results(results, problem)
+    method = partial(PostHocMethod, ideal=ideal, nadir=nadir, settings=settings, seed=seed)
+    if found or (tables := as_tables(results)) is None:
         found = found or _from_arrays(results)
         own = found.problem is not None and as_problem(found.problem).changed(model=None)
-        known = known or own or implied_by_arrays(found, columns)
-    elif known is None:
-        if len(tables) != 1:
-            raise InputError("Several tables can be read together only with their problem.")
-        known, log = implied_by_table(tables[0], columns, decimal)
-
-    given = PostHocMethod(known, ideal, nadir, settings=settings, seed=seed)
-    if found is not None:
-        log = Imported.of_arrays(given.from_arrays(found))
-    elif log is None:
-        log = Imported.of_tables(
-            given.run, known, tables or [], decimal, given.titles(columns, reference, tables or [])
-        )
+        given = method(known or own or implied_by_arrays(found, columns))
+        rows = exchange.given(given.run, given.problem, found.designs, found.objectives, found.constraints)
+        log = Imported([replace(result, cost=0) for result in rows], list(numbered("design ", len(rows))))
+    elif known is not None:
+        given = method(known)
+        log = Imported.of_tables(given.run, known, tables, decimal, given.titles(columns, reference, tables))
+    elif len(tables) == 1:
+        implied, log = implied_by_table(tables[0], columns, decimal)
+        given = method(implied)
+    else:
+        raise InputError("Several tables can be read together only with their problem.")
     given.take(log, is_whole=problem is not None)
     return given.explain(reference)
 
@@ -100,9 +97,7 @@ class PostHocMethod(BaseMethod):
 
     def declared(self, reference: Any) -> Scale:
         """A plain function has not shown how many objectives it has, so the results or the reference point say."""
-        count = self.run.archive.objective_count or size_of(reference)
-        self.run.scale = self.run.scale or Scale.declared(self.problem, count=count)
-        assert self.run.scale is not None
+        self.run.scale = self._declared_scale(size_of(reference))
         return self.run.scale
 
     def titles(self, columns: Columns, reference: Any, tables: list[Any]) -> dict[str, str]:
@@ -111,8 +106,8 @@ class PostHocMethod(BaseMethod):
         if columns.constraints and problem.outputs is not None:
             raise InputError("The problem has its own constraints: leave `constraints` out.")
         if run.constraint_names is None:  # our own archive numbers the constraints that have no names
-            numbered = (str(title) for table in tables[:1] for title in getattr(table, "columns", ()))
-            run.constraint_names = tuple(columns.constraints or filter(_NUMBERED.fullmatch, numbered)) or None
+            headings = (str(title) for table in tables[:1] for title in getattr(table, "columns", ()))
+            run.constraint_names = tuple(columns.constraints or filter(_NUMBERED.fullmatch, headings)) or None
         titles: dict[str, str] = {}
         everything = exchange.column_names(run, problem)
         limits = everything[len(everything) - len(run.constraint_names or ()) :]
@@ -123,9 +118,6 @@ class PostHocMethod(BaseMethod):
                 raise InputError(f"Name the columns in the problem's order: {listed(names) or 'it has none of these'}.")
             titles |= {key: title for title, name, key in zip(theirs, names, keys, strict=False) if title != name}
         return titles
-
-    def from_arrays(self, found: Results) -> list[Evaluation]:
-        return exchange.given(self.run, self.problem, found.designs, found.objectives, found.constraints)
 
     def take(self, log: Imported, is_whole: bool = True) -> None:
         """`is_whole` says that the problem has all the constraints that there are."""
@@ -152,25 +144,19 @@ class PostHocMethod(BaseMethod):
             )
 
     def explain(self, reference: Any) -> Answer:
-        if not self.run.archive.any_succeeded:
-            raise InputError(
-                " ".join([f"None of the designs has results.{self.run.archive.when_complete}", *self._log.report])
-            )
-        if self.problem.model is not None:
-            answer = self._complete(
-                Plan(Task("explain"), partial(self._certified, reference), self.settings.most_per_answer)
-            )
+        run, problem, report = self.run, self.problem, self._log.report
+        if not run.archive.any_succeeded:
+            raise InputError(" ".join([f"None of the designs has results.{run.archive.when_complete}", *report]))
+        why = "only the results given were used, and a test needs the problem to be run"
+        if problem.model is not None:
+            work = partial(self._certified, reference)
+            answer = self._complete(Plan(Task("explain"), work, self.settings.most_per_answer))
+        elif MARKED in (run.constraint_names or ()):
+            answer = chosen_answer(run, problem.changed(outputs=None), self.declared(reference), reference, why)
+            answer = replace(answer, margins=answer.margins[:-1])
         else:
-            why = "only the results given were used, and a test needs the problem to be run"
-            answer = self._chosen(reference, why)
-        return replace(answer, notes=(*answer.notes, *self._log.report))
-
-    def _chosen(self, reference: Any, why: str) -> Answer:
-        run, problem = self.run, self.problem
-        if MARKED not in (run.constraint_names or ()):
-            return chosen_answer(run, problem, self.declared(reference), reference, why)
-        answer = chosen_answer(run, problem.changed(outputs=None), self.declared(reference), reference, why)
-        return replace(answer, margins=answer.margins[:-1])
+            answer = chosen_answer(run, problem, self.declared(reference), reference, why)
+        return replace(answer, notes=(*answer.notes, *report))
 
     def _certified(
         self, reference: Any, evaluator: Evaluator, rng: np.random.Generator, stop: Stop

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from desdeo_lemoo.core.arrays import Floats, Mask
-from desdeo_lemoo.core.errors import InputError
+from desdeo_lemoo.core.errors import prefixed
 from desdeo_lemoo.core.inputs import as_number, as_truth
 from desdeo_lemoo.core.problem import Problem
 from desdeo_lemoo.evaluation.result import Evaluation
@@ -44,10 +44,6 @@ class Imported:
         return self.sheets[-1][1].layout if self.sheets else None
 
     @classmethod
-    def of_arrays(cls, evaluations: list[Evaluation]) -> "Imported":
-        return cls([replace(e, cost=0) for e in evaluations], [f"design {i + 1}" for i in range(len(evaluations))])
-
-    @classmethod
     def of_tables(
         cls,
         run: Run,
@@ -59,13 +55,9 @@ class Imported:
         log = cls()
         for table in tables:
             sheet = exchange.read_sheet(run, problem, table, decimal, titles)
-            try:
-                designs, evaluations = (
-                    exchange.sheet_designs(problem.space, sheet),
-                    exchange.from_sheet(run, problem, sheet),
-                )
-            except InputError as error:
-                raise InputError(f"{name_of(table)}: {error}") from None
+            with prefixed(f"{name_of(table)}: "):
+                designs = exchange.sheet_designs(problem.space, sheet)
+                evaluations = exchange.from_sheet(run, problem, sheet)
             log.add(table, sheet, designs, evaluations)
         check_percentages(log.sheets)
         return log
@@ -73,14 +65,13 @@ class Imported:
     def add(self, table: Any, sheet: Sheet, designs: Floats, evaluations: Sequence[Evaluation | None]) -> None:
         """`evaluations` has each row's result, if it has one. One that an earlier table has too counts once."""
         earlier: dict[bytes, list[Evaluation]] = {}
-        for known in self.evaluations:
-            earlier.setdefault(known.design.tobytes(), []).append(known)
+        for result in self.evaluations:
+            earlier.setdefault(result.design.tobytes(), []).append(result)
         place = "row {} of the table" if isinstance(table, pd.DataFrame) else "line {} of "
         source = "" if isinstance(table, pd.DataFrame) else name_of(table)
         for line, is_marked, evaluation in zip(sheet.lines, _marked_infeasible(sheet), evaluations, strict=True):
-            if evaluation and not any(
-                is_copy(known, evaluation) for known in earlier.get(evaluation.design.tobytes(), ())
-            ):
+            known = earlier.get(evaluation.design.tobytes(), []) if evaluation else []
+            if evaluation and not any(is_copy(other, evaluation) for other in known):
                 self.ruled_out |= {len(self.evaluations)} if is_marked else set()
                 self.evaluations.append(replace(evaluation, cost=0))
                 self.places.append(place.format(line) + source)

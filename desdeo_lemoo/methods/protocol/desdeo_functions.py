@@ -10,12 +10,12 @@ from desdeo_lemoo.core.settings import Settings
 from desdeo_lemoo.ecosystem import desdeo2
 from desdeo_lemoo.ecosystem.convert import as_problem
 from desdeo_lemoo.explain.design import Design
-from desdeo_lemoo.methods.base import SOLUTIONS_TO_PICK_FROM
+from desdeo_lemoo.methods.answers.answering import SOLUTIONS_TO_PICK_FROM
 from desdeo_lemoo.methods.lemoo import LEMOOMethod
 from desdeo_lemoo.preferences.fitness import Achievement
 from desdeo_lemoo.preferences.goal import Goal
 from desdeo_lemoo.preferences.interest import WIDTH
-from desdeo_lemoo.preferences.kinds import KINDS
+from desdeo_lemoo.preferences.kinds import aim_of
 from desdeo_lemoo.runs.matching import matched
 from desdeo_lemoo.search.front.coverage import front_of
 
@@ -93,7 +93,7 @@ def _perturbed(method: LEMOOMethod) -> list[Design]:
     """For each objective, the best evaluated design when the aspiration for that one is relaxed."""
     answer, archive = method.answers[-1], method.run.archive
     assert answer.stated is not None
-    aim, scale = KINDS[answer.stated.kind].aim(answer.stated.rows, answer.scale), answer.scale
+    aim, scale = aim_of(answer.stated, answer.scale), answer.scale
     rows = front_of(Goal(archive, scale, aim.fitness, limits=aim.limits))
     designs = [answer.design, *(Design.at(archive, row) for row in rows)]
     front = scale.normalise(np.array([design.objectives for design in designs]))

@@ -69,9 +69,8 @@ class EvolverInterface(PersistentMethod):
     def continue_evolution(self) -> bool:
         """True until a design is chosen, a total budget has nothing for a search, or `Settings.iterations` are done."""
         asked_for = [a for a in self.run.answers if a.stated is None or a.stated.kind != WholeFront.kind]
-        return (
-            not self.run.finished and left_for_searches(self.run) > 0 and len(asked_for) < self.run.settings.iterations
-        )
+        has_budget = left_for_searches(self.run) > 0
+        return not self.run.finished and has_budget and len(asked_for) < self.run.settings.iterations
 
     @property
     def population(self) -> Population:

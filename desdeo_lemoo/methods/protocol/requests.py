@@ -1,6 +1,6 @@
 """The requests and answers of DESDEO's protocol. Their content is safe for the web API's JSON encoder."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from operator import attrgetter
 from typing import Any
@@ -15,10 +15,14 @@ from desdeo_lemoo.ecosystem.preferences import as_preference
 from desdeo_lemoo.ecosystem.protocol import BaseRequest, ReferencePointPreference, SimplePlotRequest, dimensions_data
 from desdeo_lemoo.evaluation.archive import Archive, Failures
 from desdeo_lemoo.explain.answer import Answer, about_units, estimation_note
-from desdeo_lemoo.explain.design import Design, named_values
+from desdeo_lemoo.explain.design import Design, named_values, objective_table
 from desdeo_lemoo.explain.explanation import RuleSetExplanation
+from desdeo_lemoo.explain.preference import LearntPreference
+from desdeo_lemoo.explain.wording.document import Block, Printable
 from desdeo_lemoo.preferences.preference import Preference, Situation, StatedPreference
 from desdeo_lemoo.preferences.reference_point import ReferencePoint
+
+_SEQUENCES = (list, tuple, set, frozenset, range, np.ndarray)
 
 
 def preference_in(response: Any, expected: type[Preference]) -> Preference | StatedPreference | None:
@@ -67,25 +71,23 @@ def validate_reference_point(reference_point: Any, dimensions_data: pd.DataFrame
     Scale(tuple(dimensions_data.columns), maximize < 0, ideal, nadir).point(reference_point)
 
 
-def scale_content(scale: Scale) -> dict[str, Any]:
+def _run_content(scale: Scale, failures: Failures) -> dict[str, Any]:
     return {
         "ideal": scale.ideal.copy(),
         "nadir": scale.nadir.copy(),
         "objective_names": list(scale.names),
         "estimated": scale.estimated,
         "estimation_cost": scale.estimation_cost,
+        "failed_in_all": failures.count,
+        "commonest_failure": failures.reason,
     }
-
-
-def failure_content(failures: Failures) -> dict[str, Any]:
-    return {"failed_in_all": failures.count, "commonest_failure": failures.reason}
 
 
 def objectives_of(designs: tuple[Design, ...], scale: Scale) -> Floats:
     return np.array([design.objectives for design in designs]).reshape(len(designs), len(scale.names))
 
 
-def answer_content(answer: Answer) -> dict[str, Any]:
+def _answer_content(answer: Answer) -> dict[str, Any]:
     return {
         "current_solution": answer.objectives,
         "additional_solutions": objectives_of(answer.alternatives, answer.scale),
@@ -168,7 +170,7 @@ class ReferencePointRequest(Unpacking, ReferencePointPreference):
         message = f"{message} {failures}".strip()
         super().__init__(dimensions_data(scale), message, preference_validator=validate_reference_point)
         self._request_type = expected.asked_by
-        self.content.update(scale_content(scale), **failure_content(failures))
+        self.content.update(_run_content(scale, failures))
 
     @property
     def response(self) -> Any:
@@ -201,7 +203,7 @@ class SolutionResponse(ShowsAnswer, ReferencePointRequest):
         super().__init__(situation, answer.failures, expected, answer.solutions)
         prompt = "Give a new reference point." if expected is ReferencePoint else expected.prompt
         message = " ".join([*answer.verdict(), *answer.remarks(), f"{prompt[:-1]}, or set 'satisfied' to finish."])
-        self.content.update(answer_content(answer), message=message)
+        self.content.update(_answer_content(answer), message=message)
 
 
 class FinalSolution(Unpacking, BaseRequest):
@@ -216,3 +218,79 @@ class FinalSolution(Unpacking, BaseRequest):
         message = f"{message} {about_units(archive.space, design, beside)}".strip()
         content = {"message": message, "solution": self.variables, "objective_vector": self.objectives}
         super().__init__("print", "no_interaction", content)
+
+
+def read_ranking(response: Any, count: int, choices: int) -> tuple[int, ...] | Satisfied | None:
+    """Each candidate's level, from indices best first. A nested list is a tie; those left out share the last level."""
+    if satisfied := read_satisfied(response, choices):
+        return satisfied
+    if isinstance(response, Mapping):
+        if "ranking" not in response and "satisfied" not in response:
+            raise InputError("A response needs the key 'ranking' or 'satisfied'.")
+        response = response.get("ranking")
+    if response is None:
+        return None
+    if isinstance(response, str | set | frozenset):
+        raise InputError(f"A ranking is a list of indices, best first, such as [2, 0, 1]; not {response!r}.")
+    groups: list[Any] = list(response) if isinstance(response, Iterable) else [response]
+    levels: dict[int, int] = {}
+    for level, group in enumerate(groups):
+        for index in group if isinstance(group, _SEQUENCES) else [group]:
+            if isinstance(index, (bool, np.bool_, *_SEQUENCES)) or index not in range(count):
+                raise InputError(f"There is no candidate {index}: the indices run from 0 to {count - 1}.")
+            if int(index) in levels:
+                raise InputError(f"Candidate {index} appears twice in the ranking.")
+            levels[int(index)] = level
+    if not levels:
+        raise InputError("The ranking is empty: name at least the best candidate.")
+    return tuple(levels.get(index, len(groups)) for index in range(count))
+
+
+class RankingRequest(Printable, Unpacking, BaseRequest):
+    """Set `response` to the candidates' indices, best first, and pass the request to `iterate`."""
+
+    def __init__(
+        self, scale: Scale, failures: Failures, candidates: tuple[Design, ...], shown: tuple[Design, ...] = ()
+    ) -> None:
+        self.scale, self.failures, self.candidates, self.shown = scale, failures, candidates, shown or candidates
+        content = {
+            "message": f"Rank the candidates by their indices, best first. A nested list is a tie. {failures}".strip(),
+            "objectives": objectives_of(candidates, scale),
+            "candidate_variables": np.array([design.variables for design in candidates]),
+            "candidate_feasible": [design.feasible for design in candidates],
+            "dimensions_data": dimensions_data(scale),
+            **_run_content(scale, failures),
+        }
+        super().__init__("preferred_solution_preference", "required", content)
+
+    @property
+    def response(self) -> Any:
+        return self._response
+
+    @response.setter
+    def response(self, value: Any) -> None:
+        read_ranking(value, len(self.candidates), len(self.shown))
+        self._response = value
+
+    def blocks(self) -> list[Block]:
+        titles = [f"{i}" if design.feasible else f"{i} (NOT FEASIBLE)" for i, design in enumerate(self.candidates)]
+        columns = dict(zip(titles, self.content["objectives"], strict=True))
+        said = [str(self.failures)] if self.failures.count and not isinstance(self, ShowsAnswer) else []
+        return [*said, "The candidates to rank:", objective_table(self.scale, columns)]
+
+
+class RankingResponse(RankingRequest, ShowsAnswer):
+    """The current favourite, its explanation, the learnt preference, and the next candidates."""
+
+    def __init__(self, answer: Answer, candidates: tuple[Design, ...]) -> None:
+        self.answer = answer
+        super().__init__(answer.scale, answer.failures, candidates, (answer.design, *answer.alternatives))
+        self.content.update(_answer_content(answer), preference=list(self.preference.rules))
+
+    @property
+    def preference(self) -> LearntPreference:
+        assert self.answer.preference is not None
+        return self.answer.preference
+
+    def blocks(self) -> list[Block]:
+        return [*self.answer.blocks(), *super().blocks()]

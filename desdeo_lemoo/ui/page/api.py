@@ -16,7 +16,7 @@ from desdeo_lemoo.methods.advice import untested
 from desdeo_lemoo.methods.base import BaseMethod
 from desdeo_lemoo.methods.exports import answers_table, designs_table, with_units
 from desdeo_lemoo.methods.lemoo import LEMOOMethod
-from desdeo_lemoo.methods.protocol.ranking_requests import read_ranking
+from desdeo_lemoo.methods.protocol.requests import read_ranking
 from desdeo_lemoo.methods.ranking import RankingMethod
 from desdeo_lemoo.runs import storage
 from desdeo_lemoo.runs.run import Run
