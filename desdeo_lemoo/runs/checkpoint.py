@@ -99,13 +99,12 @@ class Checkpoint:
     def add_trials(self, run: Run) -> None:
         """Store what has joined the log. Nothing else in the run has changed."""
         with self._changing() as stored:
-            if is_enough := stored is not None and stored.is_start_of(run):
-                assert stored is not None
+            if stored is not None and stored.is_start_of(run):
                 with self.path.open("ab") as file:
                     file.writelines(storage.trial_lines(run.log.entries[stored.entries :]))
                 self._stored = _Stored.of(run, stored.states)
-        if not is_enough:
-            self.commit(run)
+                return
+        self.commit(run)
 
     @contextmanager
     def _changing(self) -> Iterator[_Stored | None]:

@@ -1,5 +1,8 @@
 """Plotly figures of a run. Each takes a method, and the answer to draw if not the latest."""
 
+import html
+import textwrap
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -17,21 +20,11 @@ from desdeo_lemoo.explain.regions.cut_box import CutBox
 from desdeo_lemoo.explain.regions.text import range_text
 from desdeo_lemoo.explain.wording.numbers import number
 from desdeo_lemoo.runs.run import Run
-from desdeo_lemoo.ui.figures import (
-    BLUE,
-    GREEN,
-    GREY,
-    INK,
-    ORANGE,
-    SKY,
-    VERMILION,
-    blank_figure,
-    parallel_axes,
-    shortened,
-    wrapped,
-)
 from desdeo_lemoo.ui.geometry import outline, place, spans, telling_variables, view
 
+# Okabe and Ito's colours. Shapes and dashes repeat what they say, for colour-blind readers and for print.
+BLUE, SKY, GREEN, ORANGE, VERMILION = "#0072B2", "#56B4E9", "#009E73", "#E69F00", "#D55E00"
+INK, GREY, PALE = "#1c2530", "#7b8794", "#e2e7ec"
 SOLUTION_MARKER = {"symbol": "diamond-tall", "size": 12, "color": ORANGE, "line": {"color": INK, "width": 1}}
 DASHES = ("dash", "dot", "dashdot")
 MOST_POINTS = 1500
@@ -43,16 +36,19 @@ def region(method: Any, answer: Any = None) -> go.Figure:
     explanation = run.answer(answer).as_of(run.archive).explanation
     space, found = explanation.space, explanation.region
     titles = [
-        shortened(title) + " (log scale)" * v.log
+        _shortened(title) + " (log scale)" * v.log
         for title, v in zip(variable_titles(space), space.variables, strict=True)
     ]
     left, right = (
-        [shortened(text) for text in map(printed_value, space.variables, bound)] for bound in (space.lower, space.upper)
+        [_shortened(text) for text in map(printed_value, space.variables, bound)]
+        for bound in (space.lower, space.upper)
     )
-    figure = parallel_axes(titles, left, right, height=48)
+    figure = _parallel_axes(titles, left, right, height=48)
     shown = [range_text(found, j) for j in range(len(titles))]
     for row, text in enumerate(shown):
-        figure.add_annotation(x=0.5, y=row, text=f"<b>{shortened(text)}</b>", showarrow=False, yshift=-16, font_size=11)
+        figure.add_annotation(
+            x=0.5, y=row, text=f"<b>{_shortened(text)}</b>", showarrow=False, yshift=-16, font_size=11
+        )
 
     def bars(name: str, box: CutBox, width: float, marker: dict[str, Any]) -> None:
         rows, ends = zip(*spans(box), strict=True)
@@ -61,7 +57,9 @@ def region(method: Any, answer: Any = None) -> go.Figure:
 
     def marks(name: str, design: Floats, marker: dict[str, Any]) -> None:
         values = printed_values(space, design)
-        hover = [f"{wrapped(variable)}: {wrapped(value)}" for variable, value in zip(space.names, values, strict=True)]
+        hover = [
+            f"{_wrapped(variable)}: {_wrapped(value)}" for variable, value in zip(space.names, values, strict=True)
+        ]
         places = [place(space, j, value) for j, value in enumerate(design)]
         figure.add_scatter(
             x=places, y=np.arange(len(places)), mode="markers", marker=marker, name=name, hovertext=hover
@@ -91,10 +89,10 @@ def objectives(method: Any, answer: Any = None) -> go.Figure:
     scale, rows = current.scale, np.arange(len(current.scale.names))
     values = [number(value, span / 1e4) for value, span in zip(current.objectives, scale.range, strict=True)]
     titles = [
-        f"{shortened(scale.title(name))}: <b>{value}</b>" for name, value in zip(scale.names, values, strict=True)
+        f"{_shortened(scale.title(name))}: <b>{value}</b>" for name, value in zip(scale.names, values, strict=True)
     ]
     ends = [f"ideal {number(value)}" for value in scale.ideal], [f"nadir {number(value)}" for value in scale.nadir]
-    figure = parallel_axes(titles, *ends, height=max(260 // len(rows), 56), overhang=0.12)
+    figure = _parallel_axes(titles, *ends, height=max(260 // len(rows), 56), overhang=0.12)
 
     def draw(name: str, points: list[Any], colour: str, dash: str, symbol: str, width: float) -> None:
         for i, point in enumerate(points):
@@ -102,7 +100,7 @@ def objectives(method: Any, answer: Any = None) -> go.Figure:
                 x=np.clip(scale.normalise(point), -0.1, 1.1), y=rows, name=name, legendgroup=name, showlegend=i == 0,
                 mode="lines+markers", line={"color": colour, "dash": dash, "width": width},
                 marker={"symbol": symbol, "size": 5 + 2 * width}, hoverinfo="text",
-                hovertext=[f"{name}<br>{wrapped(n)}: {number(v)}" for n, v in zip(scale.names, point, strict=True)],
+                hovertext=[f"{name}<br>{_wrapped(n)}: {number(v)}" for n, v in zip(scale.names, point, strict=True)],
             )  # fmt: skip
 
     earlier = [a for a in run.answers if a.number < current.number and run.archive.succeeded(a.design.row)][-8:]
@@ -126,7 +124,7 @@ def designs(method: Any, answer: Any = None, *, x: str | int | None = None, y: s
     columns = [j if j is not None else spare.pop(0) if spare else 0 for j in given]
 
     good = Goodness(archive, current.scale, current.objectives, explanation.region.tolerance)(archive.rows)
-    figure = blank_figure(420)
+    figure = _blank_figure(420)
     # Seen in two variables, a design can seem to lie in the region although a third variable is far outside it.
     found, level_with = explanation.region, archive.designs.copy()
     level_with[:, columns] = explanation.printed[columns]
@@ -169,7 +167,7 @@ def designs(method: Any, answer: Any = None, *, x: str | int | None = None, y: s
     for update, j, values in zip(
         (figure.update_xaxes, figure.update_yaxes), columns, np.vstack(in_view).T, strict=True
     ):
-        update(title=wrapped(variable_titles(space)[j], 44), **_axis(space.variables[j], values))
+        update(title=_wrapped(variable_titles(space)[j], 44), **_axis(space.variables[j], values))
     return figure
 
 
@@ -183,7 +181,7 @@ def convergence(method: Any, answer: Any = None) -> go.Figure:
     learning = np.array([g.mode == "learning" for g in history], bool)
     improved = np.diff(best, prepend=np.inf) < 0
     drawn = improved | (np.arange(len(best)) == len(best) - 1)
-    figure = blank_figure(320).add_scatter(
+    figure = _blank_figure(320).add_scatter(
         x=spent[drawn], y=best[drawn], mode="lines", line={"shape": "hv", "color": INK}, name="best so far"
     )
     idle = np.flatnonzero(learning & ~improved)
@@ -207,13 +205,13 @@ def preference_tree(method: Any, answer: Any = None) -> go.Figure:
     preference = _run(method).answer(answer).preference
     if preference is None:
         raise InputError("That answer came from a reference point, so it has no learnt preference.")
-    figure, count = blank_figure(0), 0
+    figure, count = _blank_figure(0), 0
 
     def draw(node: PreferenceNode, depth: int, branch: str, parent: int) -> None:
         nonlocal count
         row, count = count, count + 1
         if node.question is not None:
-            text, colour, symbol = f"{wrapped(node.question, 38)}?", INK, "square-open"
+            text, colour, symbol = f"{_wrapped(node.question, 38)}?", INK, "square-open"
         elif 1 - CLEAR <= node.wins <= CLEAR:
             text, colour, symbol = "<b>could go either way</b>", GREY, "circle-open"
         elif node.wins > CLEAR:
@@ -259,5 +257,46 @@ def _axis(variable: Variable, values: Floats) -> dict[str, Any]:
     if variable.ordered:
         return {"type": "log" if variable.log else "linear", "range": view(variable, values)}
     indices = np.arange(variable.upper + 1)
-    labels = [shortened(str(variable.label(index))) for index in indices]
+    labels = [_shortened(str(variable.label(index))) for index in indices]
     return {"tickvals": indices, "ticktext": labels, "range": [-0.5, variable.upper + 0.5]}
+
+
+def _escaped(text: str) -> str:
+    """Plotly reads some HTML in its labels, and Jupyter reads mathematics between dollar signs."""
+    return html.escape(text, quote=False).replace("$", "&#36;")
+
+
+def _shortened(name: str) -> str:
+    return _escaped(name if len(name) <= 44 else f"{name[:26]}…{name[-17:]}")
+
+
+def _wrapped(text: str, width: int = 50) -> str:
+    return "<br>".join(map(_escaped, textwrap.wrap(text, width, max_lines=4, placeholder="…")))
+
+
+def _blank_figure(height: int) -> go.Figure:
+    axis = {"gridcolor": PALE, "zeroline": False, "automargin": True, "exponentformat": "e"}
+    return go.Figure(layout={
+        "template": "none", "height": max(height, 10), "margin": {"l": 10, "r": 10, "t": 10, "b": 10},
+        "font": {"family": "system-ui, sans-serif", "size": 12, "color": INK}, "xaxis": axis, "yaxis": axis,
+        "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"},
+    })  # fmt: skip
+
+
+def _parallel_axes(
+    titles: list[str], left: Sequence[str], right: Sequence[str], height: int, overhang: float = 0.02
+) -> go.Figure:
+    """An axis from 0 to 1 per title. Titles go above their axes, where long ones have room."""
+    notes, lines, track = [], [], {"color": PALE, "width": 5}
+    for row, title in enumerate(titles):
+        note = {"y": row, "showarrow": False}
+        small = note | {"yshift": -13, "font": {"size": 10, "color": "#56616d"}}
+        notes += [
+            note | {"x": 0, "text": title, "xanchor": "left", "yshift": 17, "bgcolor": "rgba(255,255,255,0.75)"},
+            small | {"x": 0, "text": left[row], "xanchor": "left"},
+            small | {"x": 1, "text": right[row], "xanchor": "right"},
+        ]
+        lines.append({"type": "line", "x0": 0, "x1": 1, "y0": row, "y1": row, "layer": "below", "line": track})
+    figure = _blank_figure((height + 10) * len(titles) + 60).update_layout(annotations=notes, shapes=lines)
+    figure.update_xaxes(visible=False, range=[-overhang, 1 + overhang], fixedrange=True)
+    return figure.update_yaxes(visible=False, range=[len(titles) - 0.55, -0.6], fixedrange=True)

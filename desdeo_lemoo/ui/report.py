@@ -17,19 +17,8 @@ from desdeo_lemoo.explain.wording.numbers import exact
 from desdeo_lemoo.methods.answers.revision import OUT_OF_DATE
 from desdeo_lemoo.runs.run import Run
 from desdeo_lemoo.system.files import replacing
-from desdeo_lemoo.ui.overview import (
-    asset,
-    badges,
-    built_html,
-    faults,
-    found_html,
-    ranges_html,
-    scatter_text,
-    template,
-    worded_sections,
-)
+from desdeo_lemoo.ui import overview
 from desdeo_lemoo.ui.recommendation import recommendation
-from desdeo_lemoo.ui.sections import readable_html
 
 _IN_OVERVIEW = ("found", "region", "preference")
 
@@ -40,7 +29,7 @@ def report_html(run: Run, title: str | None = None) -> str:
         raise InputError("The run has no answer to report yet.")
     answer = (run.leading_answer or run.answers[-1]).as_of(run.archive)
     design = run.decision.design if run.decision else answer.design
-    return template("report.html").render(
+    return overview.template("report.html").render(
         title=title or run.label or "Design report",
         date=datetime.now().astimezone().date().isoformat(),
         version=version("desdeo-lemoo"),
@@ -48,19 +37,21 @@ def report_html(run: Run, title: str | None = None) -> str:
         design=design,
         run=run,
         evaluations=len(run.archive.runs) - len(run.archive.runs.withdrawn),
-        badges=badges(answer) if design.row == answer.design.row else faults(run.archive.space, design, answer),
+        badges=overview.badges(answer)
+        if design.row == answer.design.row
+        else overview.faults(run.archive.space, design, answer),
         first_page={
-            title: readable_html(blocks, "The appendix has")
+            title: overview.readable_html(blocks, "The appendix has")
             for title, blocks in recommendation(run, answer, design).items()
         },
         problem=as_html(_problem(run, design)),
-        found=found_html(answer),
-        built=built_html(answer, ", under Alternatives,"),
-        ranges=ranges_html(answer, first=None, can_test=False),
+        found=overview.found_html(answer),
+        built=overview.built_html(answer),
+        ranges=overview.ranges_html(answer, first=None, can_test=False),
         asked=as_html(_what_was_asked(run)),
-        sections=[part for part in worded_sections(run, answer) if part.name not in _IN_OVERVIEW],
-        words=asset("words.html"),
-        style=asset("base.css") + asset("report.css"),
+        sections=[part for part in overview.sections(run, answer) if part.name not in _IN_OVERVIEW],
+        words=overview.asset("words.html"),
+        style=overview.asset("base.css") + overview.asset("report.css"),
         plotly=get_plotlyjs(),
     )
 
@@ -78,7 +69,7 @@ def write_report(method: Any, path: str | os.PathLike[str], *, title: str | None
 def _problem(run: Run, design: Design) -> list[Block]:
     space, rows = run.archive.space, []
     for j, (variable, value) in enumerate(zip(space.variables, printed_values(space, design.variables), strict=True)):
-        bounds = "; scatter ".join(filter(None, [_bounds(variable), scatter_text(space, j)]))
+        bounds = "; scatter ".join(filter(None, [_bounds(variable), overview.scatter_text(space, j)]))
         rows.append([space.names[j], variable.unit or "", bounds, value or "unused"])
     names = dict.fromkeys((*run.archive.constraint_names(run.constraint_names), *(c.text for c in space.constraints)))
     table = Table(["Variable", "Unit", "Bounds", f"Design {design.number}, with all digits"], rows)

@@ -22,12 +22,12 @@ from desdeo_lemoo.runs import storage
 from desdeo_lemoo.runs.run import Run
 from desdeo_lemoo.tables.writing import as_csv
 from desdeo_lemoo.ui import plots
-from desdeo_lemoo.ui.page import designs, laboratory, results, schemas, views
+from desdeo_lemoo.ui.overview import figure_data
+from desdeo_lemoo.ui.page import designs, laboratory, schemas, views
 from desdeo_lemoo.ui.page.guards import Login, guarded_route, login_dependencies
 from desdeo_lemoo.ui.page.snapshot import Snapshot
 from desdeo_lemoo.ui.page.workspace import Change, Conflict, Workspace
 from desdeo_lemoo.ui.report import report_html
-from desdeo_lemoo.ui.sections import figure_data
 
 
 def create_router(
@@ -46,8 +46,15 @@ def create_router(
 
 def add_routes(router: APIRouter, find_workspace: Callable[..., Workspace]) -> None:
     """`find_workspace` is a FastAPI dependency."""
-    for add in (_add_reads, _add_previews, _add_searches, _add_changes, _add_downloads):
-        add(router, Depends(find_workspace))
+    current = Depends(find_workspace)
+
+    def find_snapshot(workspace: Workspace = current) -> Snapshot:
+        return workspace.snapshot
+
+    _add_reads(router, current, Depends(find_snapshot))
+    _add_searches(router, current)
+    _add_changes(router, current)
+    _add_downloads(router, current)
 
 
 def _numbered(run: Run, number: int) -> Answer:
@@ -67,16 +74,16 @@ def _check_budget(budget: int | None, workspace: Workspace) -> None:
         raise InputError(f"This server allows a step at most {workspace.max_budget:,} evaluations, not {budget:,}.")
 
 
-def _add_reads(router: APIRouter, current: Any) -> None:
+def _add_reads(router: APIRouter, current: Any, latest: Any) -> None:
     @router.get("/state")
     def state(workspace: Workspace = current) -> schemas.State:
         """The run as of its last change, and the progress of the next. Poll this after a change."""
         return views.state(workspace)
 
     @router.get("/choice")
-    def choice(workspace: Workspace = current) -> schemas.DesignView | None:
+    def choice(snapshot: Snapshot = latest) -> schemas.DesignView | None:
         """The chosen design, with the constraints and hard limits that it breaks; null if there is none."""
-        return designs.choice_view(workspace.snapshot)
+        return designs.choice_view(snapshot)
 
     @router.get("/experiments")
     def experiments(workspace: Workspace = current) -> list[schemas.Experiment]:
@@ -85,50 +92,41 @@ def _add_reads(router: APIRouter, current: Any) -> None:
         return laboratory.experiments(snapshot.run, snapshot.problem)
 
     @router.get("/answers/{number}")
-    def answer(number: int, workspace: Workspace = current) -> schemas.AnswerDetail:
+    def answer(number: int, snapshot: Snapshot = latest) -> schemas.AnswerDetail:
         """An answer with its region, its text as HTML, its Plotly figures and its trade-off hints."""
-        snapshot = workspace.snapshot
         return views.answer_detail(snapshot, _numbered(snapshot.run, number))
 
     @router.get("/answers/{number}/overview")
-    def overview(number: int, workspace: Workspace = current) -> schemas.Overview:
+    def overview(number: int, snapshot: Snapshot = latest) -> schemas.Overview:
         """What the page's first screen shows of an answer. It has no figures, and so comes quickly."""
-        snapshot = workspace.snapshot
         return views.overview(snapshot, _numbered(snapshot.run, number))
 
     @router.get("/answers/{number}/designs")
     def good_and_poor(
-        number: int, x: int | None = None, y: int | None = None, workspace: Workspace = current
+        number: int, x: int | None = None, y: int | None = None, snapshot: Snapshot = latest
     ) -> dict[str, Any]:
         """The Plotly figure of good and poor designs, in the variables with these indices."""
-        run = workspace.snapshot.run
-        return figure_data(plots.designs(run, _numbered(run, number), x=x, y=y))
+        return figure_data(plots.designs(snapshot.run, _numbered(snapshot.run, number), x=x, y=y))
 
     @router.get("/answers/{number}/compare/{other}")
-    def comparison(number: int, other: int, workspace: Workspace = current) -> schemas.Comparison:
+    def comparison(number: int, other: int, snapshot: Snapshot = latest) -> schemas.Comparison:
         """What changed from the other answer to this one."""
-        run = workspace.snapshot.run
-        return views.comparison(_numbered(run, other), _numbered(run, number))
+        return views.comparison(_numbered(snapshot.run, other), _numbered(snapshot.run, number))
 
-
-def _add_previews(router: APIRouter, current: Any) -> None:
     @router.get("/front")
-    def front(predicted: bool = True, workspace: Workspace = current) -> list[schemas.Point]:
+    def front(predicted: bool = True, snapshot: Snapshot = latest) -> list[schemas.Point]:
         """The best trade-offs among the evaluated designs, and those that the models predict beyond them."""
-        snapshot = workspace.snapshot
         return snapshot.evaluated_front + (snapshot.predicted_front if predicted else [])
 
     @router.post("/preview/reference")
-    def preview_reference(body: schemas.Aspirations, workspace: Workspace = current) -> schemas.Point | None:
+    def preview_reference(body: schemas.Aspirations, snapshot: Snapshot = latest) -> schemas.Point | None:
         """The evaluated or predicted design that comes closest; null while there are too few. It costs nothing."""
-        snapshot = workspace.snapshot
         snapshot.preference(body)
         return snapshot.expected(body)
 
     @router.post("/preview/design")
-    def preview_design(body: schemas.DesignQuery, workspace: Workspace = current) -> schemas.DesignView:
+    def preview_design(body: schemas.DesignQuery, snapshot: Snapshot = latest) -> schemas.DesignView:
         """A design's results if it has been evaluated, and else their prediction. It costs nothing."""
-        snapshot = workspace.snapshot
         beside = None if body.answer is None else _numbered(snapshot.run, body.answer)
         return designs.design_view(snapshot, body.design, beside)
 
@@ -260,7 +258,7 @@ def _add_changes(router: APIRouter, current: Any) -> None:
     def take_results(body: schemas.Results, workspace: Workspace = current) -> None:
         """Give, correct or withdraw a laboratory's results. The batch's last ones bring an answer."""
         snapshot = _laboratory(workspace)
-        reading = results.read(snapshot.run, snapshot.problem, body)
+        reading = laboratory.read_results(snapshot.run, snapshot.problem, body)
         change = Change("Taking in the results", None, lambda method: laboratory.tell(method, reading, body.finish))
         workspace.change(body.version, change)
 
@@ -285,18 +283,11 @@ def _add_downloads(router: APIRouter, current: Any) -> None:
         def download(workspace: Workspace = current) -> Response:
             return Response(content(workspace.snapshot, workspace.title), media_type=media_type, headers=headers)
 
+    def add_table(name: str, summary: str, table: Callable[[Snapshot], Any]) -> None:
+        add(name, "text/csv", summary, lambda now, _: as_csv(with_units(table(now), now.run)))
+
     add("report.html", "text/html", "The report", lambda now, title: report_html(now.run, title))
-    add("answers.csv", "text/csv", "The answers", lambda now, _: as_csv(with_units(answers_table(now.run), now.run)))
-    add(
-        "archive.csv",
-        "text/csv",
-        "Every evaluated design",
-        lambda now, _: as_csv(with_units(designs_table(now.run), now.run)),
-    )
-    add(
-        "batch.csv",
-        "text/csv",
-        "The experiments that wait",
-        lambda now, _: as_csv(with_units(laboratory.sheet(now.run, now.problem), now.run)),
-    )
+    add_table("answers.csv", "The answers", lambda now: answers_table(now.run))
+    add_table("archive.csv", "Every evaluated design", lambda now: designs_table(now.run))
+    add_table("batch.csv", "The experiments that wait", lambda now: laboratory.sheet(now.run, now.problem))
     add("run.lemoo", "application/jsonl", "The saved run", lambda now, _: b"".join(storage.lines(now.run)))

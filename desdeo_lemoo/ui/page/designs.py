@@ -9,10 +9,9 @@ from desdeo_lemoo.explain.answer import Answer, about_units
 from desdeo_lemoo.explain.design import DERIVED_DIGITS, Design, objective_table, variable_table
 from desdeo_lemoo.explain.wording.document import Block, Table, as_html
 from desdeo_lemoo.explain.wording.numbers import number, rough
-from desdeo_lemoo.ui.overview import NO_UNITS, Badge, faults, proven
+from desdeo_lemoo.ui.overview import NO_UNITS, Badge, faults, proven, readable_html
 from desdeo_lemoo.ui.page import schemas
 from desdeo_lemoo.ui.page.snapshot import Snapshot
-from desdeo_lemoo.ui.sections import readable_html
 
 MOST_DECIMALS = 8
 

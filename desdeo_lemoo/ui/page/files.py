@@ -5,26 +5,12 @@ from html import escape
 from fastapi import HTTPException, Response
 from plotly.offline import get_plotlyjs
 
-from desdeo_lemoo.ui.overview import asset
+from desdeo_lemoo.ui.overview import ASSETS, asset
 
-_SCRIPTS = (
-    "page",
-    "run",
-    "controls",
-    "status",
-    "aspirations",
-    "ranking",
-    "chart",
-    "answer",
-    "design",
-    "experiments",
-    "choice",
-    "tolerances",
-)
 _FILES = {
     **dict.fromkeys(["index.html", "words.html"], "text/html"),
     **dict.fromkeys(["base.css", "page.css"], "text/css"),
-    **{f"{name}.js": "text/javascript" for name in _SCRIPTS},
+    **{file.name: "text/javascript" for file in ASSETS.iterdir() if file.name.endswith(".js")},
 }
 HEADERS = {
     # Plotly sets styles inline. No script is inline, and nothing comes from elsewhere.

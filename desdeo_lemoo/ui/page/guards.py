@@ -10,7 +10,7 @@ from fastapi.responses import JSONResponse
 from fastapi.routing import APIRoute
 
 from desdeo_lemoo.core.errors import InputError
-from desdeo_lemoo.ui.page.results import Doubt
+from desdeo_lemoo.ui.page.laboratory import Doubt
 from desdeo_lemoo.ui.page.workspace import Conflict
 
 Login = Callable[..., Any] | Literal["none"] | None

@@ -5,11 +5,11 @@ from typing import Annotated, Literal
 from pydantic import Base64Bytes, BaseModel, ConfigDict, Field
 
 from desdeo_lemoo.core.limits import MAX_BUDGET
-from desdeo_lemoo.ui.overview import Badge
-from desdeo_lemoo.ui.sections import Section
+from desdeo_lemoo.ui.overview import Badge, Section
 
 Number = Annotated[float, Field(allow_inf_nan=False)]
 DesignNumbers = Annotated[list[Number], Field(description="A number per variable. For a choice, it is its index.")]
+OfferKind = Literal["answer", "alternative", "centre", "family"]
 
 
 class Request(BaseModel):
@@ -212,7 +212,7 @@ class AnswerDetail(AnswerSummary):
 
 
 class Offer(BaseModel):
-    kind: Literal["answer", "alternative", "centre", "family"]
+    kind: OfferKind
     design: Point
     faults: list[Badge] = Field(description="What it breaks, or may break as it is built.")
     html: str

@@ -2,7 +2,6 @@
 
 import hashlib
 import time
-from typing import Literal
 
 import numpy as np
 
@@ -20,7 +19,6 @@ from desdeo_lemoo.ui import overview as shown
 from desdeo_lemoo.ui.page import laboratory, schemas
 from desdeo_lemoo.ui.page.snapshot import Snapshot
 from desdeo_lemoo.ui.page.workspace import ESTIMATING, Workspace
-from desdeo_lemoo.ui.sections import offered_centre, readable, readable_html
 
 MOST_LISTED = 200
 """A variable with more steps gets a field for a number."""
@@ -88,33 +86,27 @@ def answer_detail(snapshot: Snapshot, answer: Answer) -> schemas.AnswerDetail:
         certified=region.certified,
         lower=region.lower.tolist(),
         upper=region.upper.tolist(),
-        sections=shown.worded_sections(snapshot.run, answer),
+        sections=shown.sections(snapshot.run, answer),
         trade_offs=_trade_offs(snapshot, answer),
     )
 
 
 def overview(snapshot: Snapshot, answer: Answer) -> schemas.Overview:
-    def offer(
-        kind: Literal["answer", "alternative", "centre", "family"], design: Design, html: str = ""
-    ) -> schemas.Offer:
-        return schemas.Offer(
-            kind=kind,
-            design=snapshot.evaluated(design),
-            faults=shown.faults(snapshot.archive.space, design, answer),
-            html=html,
-        )
+    def offer(kind: schemas.OfferKind, design: Design, html: str = "") -> schemas.Offer:
+        faults = shown.faults(snapshot.archive.space, design, answer)
+        return schemas.Offer(kind=kind, design=snapshot.evaluated(design), faults=faults, html=html)
 
     offers = [offer("answer", answer.design), *(offer("alternative", design) for design in answer.alternatives)]
-    offers[1:1] = [offer("centre", design) for design in offered_centre(answer)]
+    offers[1:1] = [offer("centre", design) for design in shown.offered_centre(answer)]
     for family in answer.explanation.families:
         text = f"{family.summary()}, as in design {family.design.number}." + (f" {family.rule}." if family.rule else "")
-        offers.append(offer("family", family.design, as_html([readable(text)])))
+        offers.append(offer("family", family.design, as_html([shown.readable(text)])))
     return schemas.Overview(
         number=answer.number,
         badges=shown.badges(answer),
         certified=answer.explanation.region.certified,
         found=shown.found_html(answer, with_recipe=snapshot.is_laboratory),
-        built=shown.built_html(answer, ", under Alternatives,"),
+        built=shown.built_html(answer),
         ranges=shown.ranges_html(answer, can_test=not snapshot.is_laboratory),
         trade_offs=_trade_offs(snapshot, answer),
         offers=offers,
@@ -125,7 +117,7 @@ def comparison(first: Answer, second: Answer) -> schemas.Comparison:
     found = compare(first, second)
     names = f"Answer {first.number}", f"Answer {second.number}"
     blocks = found.blocks(names, f"Against answer {first.number}, answer {second.number}")
-    return schemas.Comparison(overlap=found.overlap is not None, html=readable_html(blocks))
+    return schemas.Comparison(overlap=found.overlap is not None, html=shown.readable_html(blocks))
 
 
 def _variable(space: Space, column: int) -> schemas.Variable:
