@@ -51,3 +51,8 @@ def first_of_each(keys: NDArray[Any]) -> Rows:
 def distinct(rows: Rows) -> Rows:
     """The rows without repeats, in their first order."""
     return rows[first_of_each(rows)]
+
+
+def robust_spread(results: Floats) -> Floats:
+    """From each column's least to its median. Equal values count once, so that a common penalty does not set it."""
+    return np.array([values[len(values) // 2] - values[0] for values in map(np.unique, results.T)])

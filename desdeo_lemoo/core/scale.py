@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from desdeo_lemoo.core.arrays import Floats, Mask
+from desdeo_lemoo.core.arrays import Floats, Mask, robust_spread
 from desdeo_lemoo.core.errors import InputError
 from desdeo_lemoo.core.formulas import ROUNDING
 from desdeo_lemoo.core.inputs import named_vector, numbered, position, titled
@@ -131,8 +131,7 @@ class Scale:
         ideal = np.where(np.isnan(self.ideal), extremes.min(axis=0), self.ideal * self.sign)
         nadir = np.where(np.isnan(self.nadir), extremes.max(axis=0), self.nadir * self.sign)
         # An objective that conflicts with no other has no range on the front: take its spread in the sample.
-        # Distinct values count once, so that a penalty on most of the space does not set it.
-        spread = np.array([values[len(values) // 2] - values[0] for values in map(np.unique, seen.T)])
+        spread = robust_spread(seen)
         spread = np.where(spread > ROUNDING * np.abs(ideal), spread, np.where(ideal == 0, 1, np.abs(ideal)))
         flat = nadir - ideal <= 1e-4 * spread
         nadir = np.where(flat & np.isnan(self.nadir), ideal + spread, nadir)

@@ -55,8 +55,8 @@ class _Fit(NamedTuple):
 class BandWatch:
     """Refuses a band as soon as a few evaluations show it. A step that begins with a suspect goes on regardless."""
 
-    def __init__(self, evaluator: Evaluator, names: tuple[str, ...] | None) -> None:
-        self.evaluator, self.archive, self.names = evaluator, evaluator.archive, names
+    def __init__(self, evaluator: Evaluator) -> None:
+        self.evaluator, self.archive = evaluator, evaluator.archive
         self._checks = Counter(dict.fromkeys(np.flatnonzero(thin_bands(self.archive, SUSPECT)).tolist(), MOST_CHECKS))
         self._checked_at = 0
 
@@ -73,7 +73,7 @@ class BandWatch:
                 and (self._fit(column).error > STRAIGHT or np.nanmax(archive.constraints[:, column]) < NO_WIDTH)
             ):
                 raise InputError(
-                    f"The margin of {archive.constraint_names(self.names)[column]} peaks at about 0 along a ridge, "
+                    f"The margin of {archive.constraint_names[column]} peaks at about 0 along a ridge, "
                     f"like an equality written as tolerance - abs(h). The search cannot follow that. {REMEDY} The "
                     "results so far are kept, and asking again goes on regardless."
                 )

@@ -1,6 +1,7 @@
 """Tell a function that is broken, and a simulator that is down, from designs that are bad."""
 
 from collections import Counter
+from dataclasses import dataclass
 from itertools import takewhile
 
 import numpy as np
@@ -10,7 +11,7 @@ from desdeo_lemoo.core.errors import EvaluationError
 from desdeo_lemoo.evaluation.archive import Archive
 from desdeo_lemoo.evaluation.evaluator import Evaluator
 from desdeo_lemoo.evaluation.ledger import Evaluating
-from desdeo_lemoo.evaluation.result import Crash, kind_of_failure
+from desdeo_lemoo.evaluation.result import MARKED_AS_FAILED, Crash, kind_of_failure
 from desdeo_lemoo.evaluation.trials import Log, Purpose
 
 FIRST_DESIGNS = 150
@@ -27,6 +28,32 @@ FIRST_STREAK, LONGEST_STREAK = 3, 24
 PROBES = 2
 WELL_KNOWN, MOST_KINDS = 12, 4  # tuned
 """After so many evaluations one failure of a new kind is enough, unless new kinds have turned out to be usual."""
+
+
+@dataclass(frozen=True)
+class Failures:
+    """How many of a run's evaluations failed, and the commonest reason."""
+
+    count: int = 0
+    evaluations: int = 0
+    reason: str | None = None
+
+    @classmethod
+    def of(cls, archive: Archive) -> "Failures":
+        runs = archive.runs
+        others = (result.failure for row, result in runs.aside.items() if row not in runs.unused)
+        reasons, count = [*runs.failures.values(), *filter(None, others)], len(runs) - len(runs.unused)
+        if not reasons:
+            return cls(0, count)
+        commonest = Counter(map(kind_of_failure, reasons)).most_common(1)[0][0]
+        return cls(len(reasons), count, next(r for r in reasons if kind_of_failure(r) == commonest))
+
+    def __str__(self) -> str:
+        if not self.count:
+            return ""
+        reason = " ".join(str(self.reason).split()).rstrip(".")
+        why = "" if reason == MARKED_AS_FAILED else f", most often with: {reason}"
+        return f"In all, {self.count:,} of {self.evaluations:,} evaluations failed{why}."
 
 
 class Outage(EvaluationError):

@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from desdeo_lemoo.core.arrays import NO_ROWS, Floats, Rows
+from desdeo_lemoo.core.arrays import NO_ROWS, Floats, Rows, robust_spread
 from desdeo_lemoo.core.inputs import last_digit
 from desdeo_lemoo.evaluation.archive import Archive
 from desdeo_lemoo.evaluation.evaluator import Evaluator
 from desdeo_lemoo.evaluation.ledger import Evaluating
-from desdeo_lemoo.evaluation.noise import SPREAD_SAMPLE, robust_spread
+from desdeo_lemoo.evaluation.noise import SPREAD_SAMPLE
 from desdeo_lemoo.evaluation.trials import Log, Purpose
 
 CLOSE = 5e-3
@@ -34,7 +34,7 @@ def unchecked(log: Log, rows: Rows) -> Rows:
 def contradiction(evaluator: Evaluator, row: int, names: Sequence[str]) -> Evaluating[str | None]:
     """Run an imported design, and say how its result differs. Without noise, the new result takes the old one's place.
 
-    `names` are those of the objectives and constraints.
+    `names` are those of the objectives.
     """
     archive, log = evaluator.archive, evaluator.log
     known, imported, is_noisy = _results(archive, archive.rows), archive.replicates(row), archive.noisy
@@ -54,7 +54,8 @@ def contradiction(evaluator: Evaluator, row: int, names: Sequence[str]) -> Evalu
             break
     deviation = runs.std(axis=0, ddof=1) if len(runs) > 1 else 0
     for i in np.flatnonzero(np.abs(runs.mean(axis=0) - logged) > allowed + DEVIATIONS * deviation):
-        return f"{names[i]} is given as {logged[i]:.6g}, but the problem gives {runs.mean(axis=0)[i]:.6g}"
+        name = (*names, *archive.constraint_names)[i]
+        return f"{name} is given as {logged[i]:.6g}, but the problem gives {runs.mean(axis=0)[i]:.6g}"
     return None
 
 
@@ -67,7 +68,9 @@ class ImportCheck:
     discredited: int = 0
 
     def of_winner(self, order: Callable[[Rows], Rows], names: Sequence[str]) -> Evaluating[None]:
-        """Until the first design by `order` is one that has been run."""
+        """Until the first design by `order` is one that has been run. A noisy problem's is run afresh anyway."""
+        if self.evaluator.archive.noisy:
+            return
         log, archive, is_doubted = self.evaluator.log, self.evaluator.archive, False
         while self.evaluator.remaining > 0:
             rows = order(archive.rows)

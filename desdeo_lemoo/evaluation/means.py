@@ -48,6 +48,7 @@ class DesignMeans:
         if len(self.rows) == len(archive):
             return archive
         means = Archive(archive.space, archive.objective_count, archive.constraint_count, noisy=False)
+        means.named_constraints = archive.named_constraints
         means.add(
             Evaluation(x, f, g, cost=0) if worked else archive.evaluation(row)
             for row, x, f, g, worked in zip(
@@ -76,3 +77,18 @@ class Uncertainty:
         if len(runs) > 2:  # a stated error is known better than from a few runs, but may leave some causes out
             deviation = np.maximum(runs.std(axis=0, ddof=1), deviation * archive.has_errors)
         return cls(len(runs), deviation / np.sqrt(max(len(runs), 1)), deviation)
+
+
+def comparable_results(archive: Archive, beside: int, objective: int) -> tuple[Rows, Floats, Floats]:
+    """The feasible designs, their objectives, and the standard errors of their gains over the design in row `beside`.
+
+    With noise, only repeated designs count. A first run is left out, since a lucky one is often why it was run again.
+    """
+    if not archive.noisy:
+        rows = archive.rows[archive.feasible(archive.rows)]
+        return rows, archive.objectives[rows], np.zeros(len(rows))
+    repeated = (runs for row in archive.rows if len(runs := archive.replicates(row)) > 2 and runs[0] == row)
+    groups = [runs[1:] for runs in repeated if archive.feasible(runs[1:]).all() and beside not in runs]
+    means = np.array([archive.objectives[runs].mean(axis=0) for runs in groups]).reshape(-1, archive.objective_count)
+    shares = 1 / np.array([len(runs) for runs in groups]) + 1 / len(archive.replicates(beside))
+    return np.array([runs[0] for runs in groups], dtype=int), means, archive.noise[objective] * np.sqrt(shares)

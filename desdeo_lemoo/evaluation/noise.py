@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from desdeo_lemoo.core.arrays import Floats
+from desdeo_lemoo.core.arrays import Floats, robust_spread
 
 NEGLIGIBLE = 1e-4
 """Of an output's spread. Below this, runs differ only as a parallel sum or a rounded file makes them."""
@@ -29,18 +29,11 @@ def usual_deviation(groups: Sequence[Floats], columns: int) -> Floats:
     """
     pairs = [run - group[:i][-MOST_COMPARED:] for group in groups for i, run in enumerate(group)]
     differences = np.abs(np.vstack([np.empty((0, columns)), *pairs]))
-    return (
-        np.quantile(differences, 0.25, axis=0) / LOWER_QUARTILE
-        if len(differences) >= LEAST_PAIRS
-        else np.zeros(columns)
-    )
+    if len(differences) < LEAST_PAIRS:
+        return np.zeros(columns)
+    return np.quantile(differences, 0.25, axis=0) / LOWER_QUARTILE
 
 
 def matters(deviation: Floats, results: Floats) -> bool:
     first = results[np.isfinite(results).all(axis=1)][:SPREAD_SAMPLE]
     return bool((deviation > NEGLIGIBLE * robust_spread(first)).any())
-
-
-def robust_spread(results: Floats) -> Floats:
-    """From each column's least to its median. Equal values count once, so that a common penalty does not set it."""
-    return np.array([values[len(values) // 2] - values[0] for values in map(np.unique, results.T)])

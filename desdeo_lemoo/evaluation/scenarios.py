@@ -35,6 +35,7 @@ class ScenarioArchive(Archive):
     def __init__(self, runs: Archive) -> None:
         super().__init__(runs.space.of_designs, runs.objective_count, runs.constraint_count)
         self._runs, self.runs_per_design = runs, len(runs.space.in_scenarios(self.space.lower))
+        self.named_constraints = runs.named_constraints
         self._sweeps: dict[bytes, list[_Sweep]] = defaultdict(list)
         self._of_run: dict[int, _Sweep] = {}
         self._of_row: dict[int, _Sweep] = {}

@@ -11,7 +11,8 @@ from pydantic import TypeAdapter
 from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.core.scale import Scale
 from desdeo_lemoo.core.space import Space
-from desdeo_lemoo.evaluation.archive import Archive, Failures
+from desdeo_lemoo.evaluation.archive import Archive
+from desdeo_lemoo.evaluation.failures import Failures
 from desdeo_lemoo.evaluation.means import Uncertainty
 from desdeo_lemoo.explain.advice.trade_offs import TradeOff, best_trade_off
 from desdeo_lemoo.explain.builds.reliability import Reliability

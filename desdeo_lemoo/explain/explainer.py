@@ -59,11 +59,8 @@ class Effort:
 
 @dataclass(eq=False)
 class Explainer:
-    """`outputs` are the names of the objectives and then of the constraints."""
-
     solution: Solution
     examiner: Examiner
-    outputs: tuple[str, ...]
 
     def __post_init__(self) -> None:
         self.archive, self.space, self.rng = self.solution.archive, self.solution.archive.space, self.examiner.rng
@@ -137,7 +134,7 @@ class Explainer:
         goodness = solution.goodness
         for each in (claim, *coupled, *(c for _, c in others if c is not None)):
             goodness = goodness.covering(each.goodness)
-        region = describe_region(replace(claim, goodness=goodness), printed, margins, self.outputs, reason)
+        region = describe_region(replace(claim, goodness=goodness), printed, margins, reason)
         found = tuple(families.family_of(row, c, claim.box, goodness) for row, c in others)
         rules = [*map(Rule.stating, (claim, *coupled)), *(family.rule for family in found if family.rule)]
         has_rule = claim.precision >= LEAST_PRECISION
@@ -157,12 +154,12 @@ class Explainer:
             families=found if has_rule else tuple(replace(family, rule=None) for family in found),
             hints=tuple(hint for hint in hints if design.feasible and hint.reference is not None),
             sensitivity=sensitivity(goodness, solution.row, self.rng) if archive.succeeded(solution.row) else None,
-            obstacles=obstacles(solution.goal, margins, self.outputs) if margins and from_reference else None,
+            obstacles=obstacles(solution.goal, margins) if margins and from_reference else None,
             noisy=archive.noisy,
             allowance=self.examiner.allowance.left,
             reliability=reliability,
             centre=centre_of(claim.box, solution) if self.has_region else None,
-            sits_on=sits_on(solution, margins, self.outputs[len(scale.names) :]) if margins and design.feasible else (),
+            sits_on=sits_on(solution, margins) if margins and design.feasible else (),
         )
 
     def go_on_from(self, old: RuleSetExplanation, goodness: Goodness) -> None:
@@ -211,7 +208,7 @@ class Explainer:
         yield from self.examiner.evaluator.evaluate_designs(middle(claim.box, solution))
         if old.reliability is None and not claim.box.contains(printed):
             printed = yield from shortened(solution, claim.box, margins, self.examiner.evaluator)
-        region = describe_region(claim, printed, margins, self.outputs, _shortfall(claim))
+        region = describe_region(claim, printed, margins, _shortfall(claim))
         new = replace(old, printed=printed, region=region, allowance=left, centre=centre_of(claim.box, solution))
         if old.published or claim.precision < LEAST_PRECISION:
             return new
@@ -277,7 +274,7 @@ class Explainer:
         examiner, solution = self.examiner, self.solution
         if examiner.evaluator.remaining - spare >= effort.coupled_trials + effort.coupled_test:
             self._coupled = yield from coupled_claim(
-                self.finder, region, examiner, self.outputs, effort.coupled_trials, effort.coupled_test
+                self.finder, region, examiner, effort.coupled_trials, effort.coupled_test
             )
             self.certifier.follow_solution()
         known = [(solution.row, box) for box in (region, *([self._coupled.box] if self._coupled else []))]

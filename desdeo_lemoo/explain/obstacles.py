@@ -7,8 +7,7 @@ import numpy as np
 from scipy.optimize import linprog
 
 from desdeo_lemoo.core.arrays import Floats
-from desdeo_lemoo.explain.regions.describe import BARRIER, margin_names
-from desdeo_lemoo.explain.regions.margins import SLOPE_STEP, Margins
+from desdeo_lemoo.explain.regions.margins import BARRIER, SLOPE_STEP, Margins
 from desdeo_lemoo.explain.wording.document import Block, Items, Printable, joined
 from desdeo_lemoo.explain.wording.numbers import number
 from desdeo_lemoo.models.solver import slsqp
@@ -74,14 +73,14 @@ class Obstacles(Printable):
         return [self.summary(), *([Items(others)] if others else [])]
 
 
-def obstacles(goal: Goal, margins: Margins, outputs: tuple[str, ...]) -> Obstacles | None:
+def obstacles(goal: Goal, margins: Margins) -> Obstacles | None:
     """A linear programme on the local slopes says what binds. Each gain must then hold with curvature too."""
     space, around, point, count = margins.space, margins.around, margins.solution, len(goal.scale.names)
     design = space.decode(point)
     real = (space.cell == 0) & ~(space.conditions.unused(design) | (design < space.least))[space.free]
     if not real.any() or (around.error[:count] > MOST_ERROR * around.tolerance).any():
         return None
-    values, names = margins(point[None])[0], margin_names(margins, outputs)
+    values = margins(point[None])[0]
     slopes = margins.gradients(np.tile(point, (len(values), 1)), np.arange(len(values))) * real
     planes, offsets = goal.fitness.planes(around.values[None, :count])
     heights, size = planes @ around.values[:count] + offsets, len(point)
@@ -119,17 +118,9 @@ def obstacles(goal: Goal, margins: Margins, outputs: tuple[str, ...]) -> Obstacl
         return None
     weights, prices = np.split(-base.ineqlin.marginals, [len(planes)])
     in_conflict = np.flatnonzero(weights @ planes > LEAST_WEIGHT)
-    names = [
-        *names[count:],
-        *(
-            BARRIER if stops else f"{space.names[j]}'s lower bound"
-            for j, stops in zip(space.free, lower > around.piece.lower, strict=True)
-        ),
-    ]
-    names += [
-        BARRIER if stops else f"{space.names[j]}'s upper bound"
-        for j, stops in zip(space.free, upper < around.piece.upper, strict=True)
-    ]
+    names = margins.names[count:]
+    for side, is_barred in (("lower", lower > around.piece.lower), ("upper", upper < around.piece.upper)):
+        names += [BARRIER if is_barred[i] else f"{space.names[j]}'s {side} bound" for i, j in enumerate(space.free)]
     binding = [i for i in np.argsort(-prices) if prices[i] * RELAXATION > LEAST_GAIN and room[i] <= BINDS]
     here, unit = margins.predicted(point[None]), RELAXATION * max(prices.max(), LEAST_GAIN)
     limits, unrelaxed = [], curved(0 * room) if binding else 0.0
@@ -149,8 +140,6 @@ def _length_at_bound(margins: Margins, side: int, axis: int) -> float:
     """The user's units per unit of the cube, at a variable's lower (0) or upper (1) bound."""
     variable = margins.space.variables[margins.space.free[axis]]
     ends = variable.lower, variable.upper
-    return (
-        float(ends[side] * np.log(ends[1] / ends[0]))
-        if variable.log
-        else float(np.ptp(variable.to_axis(np.array(ends))))
-    )
+    if variable.log:
+        return float(ends[side] * np.log(ends[1] / ends[0]))
+    return float(np.ptp(variable.to_axis(np.array(ends))))

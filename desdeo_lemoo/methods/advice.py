@@ -12,6 +12,7 @@ from desdeo_lemoo.core.inputs import named_vector
 from desdeo_lemoo.core.limits import MAX_BUDGET
 from desdeo_lemoo.core.scatter import Scatter
 from desdeo_lemoo.evaluation.evaluator import Evaluating, Evaluator
+from desdeo_lemoo.evaluation.failures import Failures
 from desdeo_lemoo.evaluation.trials import Purpose
 from desdeo_lemoo.explain.advice.counterfactual import Counterfactual, find_counterfactual
 from desdeo_lemoo.explain.advice.front import FrontExplanation, explore_front
@@ -140,7 +141,7 @@ class AdvisingMethod(BaseMethod[Request, Response]):
         else:
             ones = np.ones(len(scale.names))
             goal = Goal(run.archive, scale if scale.complete else scale.completed(ones[None]), WeightedSum(ones))
-        return Builder(goal, examiner, self.settings, run.archive.constraint_names(run.constraint_names), scatters)
+        return Builder(goal, examiner, self.settings, scatters)
 
     def _check_test_size(self, call: str, evaluations: Any) -> None:
         least = budget.LEAST_TEST * self.run.archive.runs_per_design
@@ -160,13 +161,12 @@ class AdvisingMethod(BaseMethod[Request, Response]):
             evaluator, old = whole.share(whole.remaining, Purpose.EXPLANATION), answer.explanation
             allowance = Allowance() if old.allowance is None else Allowance(old.allowance)
             solution = Solution.as_shown(run.archive, answer.scale, answer.design, old.region.tolerance)
-            outputs = (*answer.scale.names, *run.archive.constraint_names(run.constraint_names))
             examiner = Examiner(evaluator, rng, self.settings.batch, stop, allowance)
             if old.reliability is not None:
                 builder = self._builder(examiner, run.archive.space.scatters)
                 surer = yield from builder.retested(old.reliability, answer.variables)
                 old = replace(old, reliability=surer, allowance=allowance.left)
-            explainer = Explainer(solution, examiner, outputs)
+            explainer = Explainer(solution, examiner)
             new = yield from explainer.retested(old, budget.effort(evaluator.remaining, 0, allowance.left))
             new = replace(new, hints=tuple(h for h in trade_offs(answer, run.archive) if h.reference is not None))
             losses = solution.goodness.losses(run.archive.rows[run.archive.feasible(run.archive.rows)])
@@ -177,7 +177,7 @@ class AdvisingMethod(BaseMethod[Request, Response]):
                 explanation=new,
                 evaluations=answer.evaluations + whole.of_runs.spent,
                 failed=answer.failed + sum(result.failure is not None for result in whole.ledger.results()),
-                failures=run.archive.failure_summary(),
+                failures=Failures.of(run.archive),
                 notes=notes,
                 left=run.left,
                 improving=bool(beaten) or answer.improving,

@@ -137,7 +137,7 @@ class BaseMethod(EvolverInterface, Generic[Request, Response]):
         parts = self._parts(settings)
         if stated is None:  # every candidate of a ranking is shown, and so is run in all scenarios
             parts = replace(parts, leads_with_one_scenario=False)
-        return Answering(evaluator, parts, self.run.constraint_names, rng, stop, self.run.answers, stated)
+        return Answering(evaluator, parts, rng, stop, self.run.answers, stated)
 
     @property
     def _spent_on_estimate(self) -> int:

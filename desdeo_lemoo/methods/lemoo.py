@@ -11,6 +11,7 @@ from desdeo_lemoo.core.errors import InputError
 from desdeo_lemoo.core.scale import Scale
 from desdeo_lemoo.core.settings import Settings
 from desdeo_lemoo.evaluation.evaluator import Evaluating, Evaluator
+from desdeo_lemoo.evaluation.failures import Failures
 from desdeo_lemoo.explain.answer import Steering
 from desdeo_lemoo.methods.advice import AdvisingMethod
 from desdeo_lemoo.methods.answers import budget
@@ -85,7 +86,7 @@ class LEMOOMethod(
         request = (
             SolutionResponse(run.answers[-1], self._expected, self._last_reference())
             if run.answers
-            else ReferencePointRequest(self._situation(self.scale), run.archive.failure_summary(), self._expected)
+            else ReferencePointRequest(self._situation(self.scale), Failures.of(run.archive), self._expected)
         )
         if (stated := self._unfinished_preference()) is not None:
             is_plain = stated.kind == self._expected.kind == ReferencePoint.kind

@@ -66,7 +66,7 @@ class PersistentMethod:
         own, scale = self.problem, Scale.declared(self.problem, ideal, nadir)
         log = Log(empty_archive(own.space, scale, own.constraint_names, own.noisy, settings.over_scenarios))
         log.archive.formulas = own.outputs
-        self.run = Run(int(seed), settings, log, scale, own.constraint_names, own.label, own.source_digest)
+        self.run = Run(int(seed), settings, log, scale, own.label, own.source_digest)
         if scale is not None:
             self.settings.allowed_loss(scale)  # a tolerance that names no objective is refused now
         if isinstance(own.model, LookUp):  # a table's results are there already

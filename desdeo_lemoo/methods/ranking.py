@@ -9,6 +9,7 @@ import numpy as np
 from desdeo_lemoo.core.arrays import distinct
 from desdeo_lemoo.core.errors import InputError
 from desdeo_lemoo.evaluation.evaluator import Evaluating, Evaluator
+from desdeo_lemoo.evaluation.failures import Failures
 from desdeo_lemoo.explain.design import Design
 from desdeo_lemoo.explain.preference import LearntPreference, describe_preference
 from desdeo_lemoo.methods.advice import AdvisingMethod
@@ -55,7 +56,7 @@ class RankingMethod(AdvisingMethod[RankingRequest, RankingResponse], AskTellMeth
         candidates = tuple(Design.at(run.archive, row) for row in run.question.rows)
         if run.answers and run.answers[-1].preference is not None:
             return RankingResponse(run.answers[-1], candidates)
-        return RankingRequest(self.scale, run.archive.failure_summary(), candidates)
+        return RankingRequest(self.scale, Failures.of(run.archive), candidates)
 
     def _preparation(self) -> Plan | None:
         if self._scale_known and self.run.question is None and not self.run.finished:

@@ -32,7 +32,6 @@ def carried_over(run: Run, problem: Problem, earlier: Mapping[str, Any], setting
         settings,
         log,
         change.scale,
-        problem.constraint_names,
         problem.label,
         problem.source_digest,
         run.steps + 1,
@@ -46,7 +45,7 @@ class _Change:
         self.run, self.problem, self.old = run, problem, run.log.whole_archive()
         self.earlier = _checked(earlier, self.old.space, problem.space)
         self.old_objectives = () if run.scale is None else run.scale.names
-        self.old_constraints = self.old.constraint_names(run.constraint_names)
+        self.old_constraints = self.old.constraint_names
         self.scale = self._scale()
 
     def trial(self, trial: Trial) -> Trial:

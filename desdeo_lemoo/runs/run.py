@@ -15,6 +15,7 @@ from desdeo_lemoo.core.scale import Scale
 from desdeo_lemoo.core.settings import Settings
 from desdeo_lemoo.core.space import Space
 from desdeo_lemoo.evaluation.archive import Archive
+from desdeo_lemoo.evaluation.dataframe import as_dataframe
 from desdeo_lemoo.evaluation.trials import Log
 from desdeo_lemoo.explain.answer import Answer
 from desdeo_lemoo.explain.design import Design
@@ -27,6 +28,7 @@ def empty_archive(
 ) -> Archive:
     constraints = None if constraint_names is None else len(constraint_names)
     archive = Archive(space, 0 if scale is None else len(scale.names), constraints, noisy)
+    archive.named_constraints = constraint_names
     archive.worst_signs = scale.sign if scale is not None and over_scenarios == "worst" else None
     return archive
 
@@ -65,8 +67,6 @@ class Run:
     settings: Settings
     log: Log
     scale: Scale | None
-    constraint_names: tuple[str, ...] | None = None
-    """None for constraints without names."""
     label: str | None = None
     source_digest: str | None = None
     steps: int = 0
@@ -86,6 +86,11 @@ class Run:
     def archive(self) -> Archive:
         """The designs' results. With scenarios, those of the single runs are in the log's own archive."""
         return self.log.designs
+
+    @property
+    def constraint_names(self) -> tuple[str, ...] | None:
+        """None for constraints without names."""
+        return self.log.archive.named_constraints
 
     @property
     def spent(self) -> int:
@@ -154,12 +159,11 @@ class Run:
         self.log.next_step()
 
     def evaluations(self) -> pd.DataFrame:
-        archive = self.log.whole_archive()
-        return archive.to_dataframe(self._objective_names, archive.constraint_names(self.constraint_names))
+        return as_dataframe(self.log.whole_archive(), self._objective_names)
 
     def trials(self) -> pd.DataFrame:
         trials, archive = sorted(self.log.trials.values(), key=lambda trial: trial.number), self.log.whole_archive()
-        names = (*self._objective_names, *archive.constraint_names(self.constraint_names))
+        names = (*self._objective_names, *archive.constraint_names)
         results = [trial.result for trial in trials]
         # A simulation has its outputs by name, from which its objectives and margins follow.
         values = [(r and (r.outputs or dict(zip(names, r.values.tolist(), strict=False)))) or {} for r in results]

@@ -139,7 +139,8 @@ class StoredState(Record):
         return cls.of(run, settings=data, own_code=own_code, noisy=noisy, step_turn=run.log.step_turn)
 
     def restore(self, settings: Settings, log: Log, answers: list[Answer], earlier_answers: list[Answer]) -> Run:
-        own = {name: value for name, value in self if name not in ("settings", "own_code", "noisy", "step_turn")}
+        elsewhere = ("settings", "own_code", "noisy", "constraint_names", "step_turn")
+        own = {name: value for name, value in self if name not in elsewhere}
         _refuse_negative_counts(tuple(own.values()))
         return Run(**own, settings=settings, log=log, answers=answers, earlier_answers=earlier_answers)
 

@@ -81,7 +81,7 @@ class Step:
         may_probe = not is_told and plan.task.kind != "evaluate"
         watches: list[Watch] = [
             FailureWatch(evaluator.of_runs, may_probe),
-            *[BandWatch(evaluator.of_runs, run.constraint_names)] * may_probe,
+            *[BandWatch(evaluator.of_runs)] * may_probe,
         ]
         self.proposer = Proposer(self.ledger, self._work(evaluator), watches)
         with self._guarded():

@@ -5,6 +5,7 @@ It has one word for each thing: design, evaluation, aspiration, hard limit, base
 
 import numpy as np
 
+from desdeo_lemoo.evaluation.failures import Failures
 from desdeo_lemoo.evaluation.means import Uncertainty
 from desdeo_lemoo.explain.answer import Answer, about_units, reliability_at
 from desdeo_lemoo.explain.design import Design, objective_table, printed_values, variable_titles
@@ -139,7 +140,7 @@ def _sureness(run: Run, answer: Answer, design: Design) -> list[str]:
 def _risks(run: Run, answer: Answer, design: Design) -> list[str]:
     archive, space, region = run.archive, run.archive.space, answer.explanation.region
     risks = [f"It misses the hard limit {limit}." for limit in answer.limits_missed(design.objectives)]
-    for name, margin in zip(archive.constraint_names(run.constraint_names), design.constraints, strict=False):
+    for name, margin in zip(archive.constraint_names, design.constraints, strict=False):
         if margin < 0:
             risks.append(f"It breaks the constraint {name}, by {answer.scale.with_unit(rough(-margin), name)}.")
     if design.row == answer.design.row:
@@ -165,7 +166,7 @@ def _risks(run: Run, answer: Answer, design: Design) -> list[str]:
         risks.append(f"It lies at a bound of {which}. Nothing beyond the bounds was searched.")
     if answer.improving is not False:
         risks.append(f"More evaluations may{' well' * bool(answer.improving)} find a better design.")
-    if failures := str(archive.failure_summary()):
+    if failures := str(Failures.of(archive)):
         risks.append(failures)
     risks += [note for note in answer.notes if not note.startswith(ESTIMATE_CHANGED)]  # the appendix has the ideal
     return [*risks, "Whatever the evaluations leave out of the real thing, this report leaves out too."]

@@ -71,7 +71,7 @@ def _problem(run: Run, design: Design) -> list[Block]:
     for j, (variable, value) in enumerate(zip(space.variables, printed_values(space, design.variables), strict=True)):
         bounds = "; scatter ".join(filter(None, [_bounds(variable), overview.scatter_text(space, j)]))
         rows.append([space.names[j], variable.unit or "", bounds, value or "unused"])
-    names = dict.fromkeys((*run.archive.constraint_names(run.constraint_names), *(c.text for c in space.constraints)))
+    names = dict.fromkeys((*run.archive.constraint_names, *(c.text for c in space.constraints)))
     table = Table(["Variable", "Unit", "Bounds", f"Design {design.number}, with all digits"], rows)
     text = f"The constraints are: {'; '.join(names)}." if names else "There are no constraints."
     scenarios = "; ".join(scenario_names(run.archive.runs.space))

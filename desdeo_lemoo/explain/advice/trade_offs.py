@@ -8,6 +8,7 @@ from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.core.pareto import nondominated
 from desdeo_lemoo.core.scale import Scale
 from desdeo_lemoo.evaluation.archive import Archive
+from desdeo_lemoo.evaluation.means import comparable_results
 from desdeo_lemoo.explain.builds.reliability import Reliability, reserves_of
 from desdeo_lemoo.explain.design import NOT_TESTED, Design, has_few_digits, printed_value, variable_table, with_unit
 from desdeo_lemoo.explain.regions.region import SharedSpace
@@ -113,10 +114,7 @@ def best_trade_off(
     It meets the `limits`, or misses one by no more than the solution does. It keeps the margins that the solution's
     `reliability` needs, and is not simply better, as the designs are that scatter has ruled out.
     """
-    space, rows = archive.space, archive.rows[archive.feasible(archive.rows)]
-    values, errors = archive.objectives[rows], np.zeros(len(rows))
-    if archive.noisy:
-        rows, values, errors = _repeated_designs(archive, solution, objective)
+    space, (rows, values, errors) = archive.space, comparable_results(archive, solution.row, objective)
     changes = scale.sign * (values - solution.objectives) / scale.range
     gains = -changes[:, objective]
     room = margins(limits, scale.normalise(np.vstack([solution.objectives, values])))
@@ -149,17 +147,3 @@ def best_trade_off(
         float(errors[best]),
         bool(limits),
     )
-
-
-def _repeated_designs(archive: Archive, solution: Design, objective: int) -> tuple[Floats, Floats, Floats]:
-    """The designs whose repeats were all feasible, their means, and the standard errors of their gains.
-
-    A design's first run is left out, since a lucky one is often why it was run again.
-    """
-    groups = [runs[1:] for row in archive.rows if len(runs := archive.replicates(row)) > 2 and runs[0] == row]
-    groups = [
-        runs for runs in groups if archive.feasible(runs).all() and solution.row not in archive.replicates(runs[0])
-    ]
-    means = np.array([archive.objectives[runs].mean(axis=0) for runs in groups]).reshape(-1, archive.objective_count)
-    shares = 1 / np.array([len(runs) for runs in groups]) + 1 / len(archive.replicates(solution.row))
-    return np.array([runs[0] for runs in groups], dtype=int), means, archive.noise[objective] * np.sqrt(shares)

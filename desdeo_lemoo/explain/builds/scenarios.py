@@ -37,7 +37,7 @@ class ScenarioResults:
     """That constraint."""
 
     @classmethod
-    def of(cls, goal: Goal, row: int, constraint_names: tuple[str, ...], reserves: Floats) -> "ScenarioResults | None":
+    def of(cls, goal: Goal, row: int, reserves: Floats) -> "ScenarioResults | None":
         """None without scenarios, or if the design failed in one. `reserves` are the margins that scatter needs."""
         archive = goal.archive
         if not isinstance(archive, ScenarioArchive) or not archive.succeeded(row):
@@ -48,7 +48,7 @@ class ScenarioResults:
         room = np.where(spread > 0, (margins.min(axis=0) - reserves) / size, np.inf)
         limiting, by = goal.fitness(goal.scale.normalise(objectives)).argmax(), None
         if (room < BINDS).any():
-            limiting, by = margins[:, room.argmin()].argmin(), constraint_names[room.argmin()]
+            limiting, by = margins[:, room.argmin()].argmin(), archive.constraint_names[room.argmin()]
         names, over = scenario_names(archive.runs.space), "mean" if archive.runs.worst_signs is None else "worst"
         outputs = tuple(run.outputs for run in archive.in_each_scenario(row))
         return cls(names, objectives, margins, outputs, over, names[limiting], by)

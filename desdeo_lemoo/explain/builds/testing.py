@@ -7,7 +7,6 @@ import numpy as np
 from scipy.special import bdtr
 
 from desdeo_lemoo.core.arrays import Floats, Mask
-from desdeo_lemoo.core.scale import Scale
 from desdeo_lemoo.core.scatter import Scatter
 from desdeo_lemoo.evaluation.evaluator import Evaluating
 from desdeo_lemoo.evaluation.ledger import Request
@@ -15,7 +14,7 @@ from desdeo_lemoo.evaluation.trials import Purpose, State
 from desdeo_lemoo.explain.builds.reliability import REFUTED, FailingLimit, Reliability
 from desdeo_lemoo.explain.regions.binomial import BinomialTest
 from desdeo_lemoo.explain.regions.claims import Examiner
-from desdeo_lemoo.preferences.limits import Limit
+from desdeo_lemoo.preferences.goal import Goal
 
 FAILED = "the run itself fails"
 
@@ -30,17 +29,12 @@ def planned_test(samples: int, level: float, required: float, ends_early: bool) 
 
 
 class UnitTest:
-    """`names` are those of the constraints. The `limits` are on objectives that `scale` has normalised.
+    """A unit must meet the constraints and the goal's limits. An objective at `penalty_level` is a failure."""
 
-    A run with a normalised objective at the `penalty_level` has failed.
-    """
-
-    def __init__(
-        self, examiner: Examiner, names: tuple[str, ...], limits: tuple[Limit, ...], scale: Scale, penalty_level: float
-    ) -> None:
+    def __init__(self, examiner: Examiner, goal: Goal, penalty_level: float) -> None:
         self.examiner, self.evaluator, self.archive = examiner, examiner.evaluator, examiner.evaluator.archive
-        self.names, self._limits, self._scale = (*names, *(limit.text for limit in limits), FAILED), limits, scale
-        self._penalty_level = penalty_level
+        self._limits, self._scale, self._penalty_level = goal.limits, goal.scale, penalty_level
+        self.names = (*self.archive.constraint_names, *(limit.text for limit in goal.limits), FAILED)
 
     def run(
         self, untested: Reliability, design: Floats, scatters: Mapping[int, Scatter], test: BinomialTest

@@ -90,11 +90,8 @@ class Examiner:
         return Claim(box, goodness, precision, "samples", len(good), int(good.sum()), rows, altered)
 
     def cost_of_all(self, box: CutBox) -> float:
-        """The evaluations that it takes to know every design of the box. With noise, none would do."""
-        archive = self.evaluator.archive
-        if archive.noisy or box.designs is None:
-            return np.inf
-        return sum(archive.find(design) is None for design in box.designs)
+        """The evaluations that it takes to know every design of the box."""
+        return np.inf if box.designs is None else self.evaluator.archive.cost_to_know(box.designs)
 
     def check_all(self, box: CutBox, goodness: Goodness, least: float = 0.0) -> Evaluating[Claim]:
         """An exact share, which risks no error. It gives up when the share cannot reach `least`."""

@@ -15,7 +15,6 @@ from desdeo_lemoo.explain.regions.binomial import BinomialTest
 from desdeo_lemoo.explain.regions.box_finder import BoxFinder
 from desdeo_lemoo.explain.regions.claims import Claim, Examiner
 from desdeo_lemoo.explain.regions.cut_box import CutBox, LinearCondition, Term
-from desdeo_lemoo.explain.regions.describe import margin_names
 from desdeo_lemoo.explain.regions.margins import Margins
 from desdeo_lemoo.explain.regions.rounding import STEPS, with_round_ends
 from desdeo_lemoo.explain.regions.shaping import ROUNDING, peeled
@@ -55,7 +54,7 @@ LEAST_POOR_SHARE = 0.005
 
 
 def coupled_claim(
-    finder: BoxFinder, region: CutBox, examiner: Examiner, outputs: tuple[str, ...], trials: int, samples: int
+    finder: BoxFinder, region: CutBox, examiner: Examiner, trials: int, samples: int
 ) -> Evaluating[Claim | None]:
     """None if the models find no rule that is much larger than the region."""
     archive, goodness = finder.archive, finder.goodness
@@ -70,7 +69,7 @@ def coupled_claim(
     def shaped(rounds: int, poor_share: float) -> CutBox | None:
         margins = finder.margins_over(shaper.box, error, finder.margins.around.jumps)
         shaper.shape(margins, margins.around.room if rounds else margins.around.explored(), rounds, poor_share)
-        box = shaper.cut_box(margin_names(margins, outputs))
+        box = shaper.cut_box()
         return box if box.cuts and box.log_volume > region.log_volume + np.log(LEAST_GAIN) else None
 
     for rounds in TRIAL_ROUNDS:
@@ -121,13 +120,13 @@ class CouplingShaper:
         self._label(1.0)  # the set has been fitted to the last designs, which so flatter it
         self._peel(poor_share)
 
-    def cut_box(self, names: list[str]) -> CutBox:
-        """As it is printed and tested. `names` says what each margin stands for."""
+    def cut_box(self) -> CutBox:
+        """As it is printed and tested."""
         box = with_round_ends(self.space, self.box, self.design, self.margins.choices)
-        return replace(box, cuts=tuple(self._condition(cut, names[cut.column]) for cut in self.cuts))
+        return replace(box, cuts=tuple(map(self._condition, self.cuts)))
 
-    def _condition(self, cut: _Cut, protects: str) -> LinearCondition:
-        space = self.space
+    def _condition(self, cut: _Cut) -> LinearCondition:
+        space, protects = self.space, self.margins.names[cut.column]
         axes = sorted(np.flatnonzero(cut.normal), key=lambda axis: abs(cut.normal[axis]) != 1)
         terms = tuple(
             Term(space.names[j], float(cut.normal[axis]), space.variables[j].log)

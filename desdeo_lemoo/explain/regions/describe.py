@@ -15,25 +15,14 @@ from desdeo_lemoo.explain.wording.numbers import rounded
 FREE, TIGHT = 0.5, 0.1
 """Shares of a variable's range."""
 SAMPLES = 128
-BARRIER = "failures or jumps"
 
 
-def margin_names(margins: Margins, outputs: tuple[str, ...]) -> list[str]:
-    """What each column of the margins stands for, given the names of the objectives and constraints."""
-    space = margins.space
-    bounds = [f"the bounds of {space.names[j]}" for j in space.derived for _ in range(2 + space.discrete[j])]
-    known = [c.text for c in space.constraints if c.text not in space.derived.values()]
-    return [*outputs, *[BARRIER] * len(margins.around.barriers.planes), *bounds, *known]
-
-
-def describe_region(
-    claim: Claim, design: Floats, margins: Margins | None, outputs: tuple[str, ...], reason: str
-) -> Region:
+def describe_region(claim: Claim, design: Floats, margins: Margins | None, reason: str) -> Region:
     box, goodness, space = claim.box, claim.goodness, claim.box.space
     causes = np.full((2, len(design)), "", dtype=object)
     open_ended = np.zeros(len(design), dtype=bool)
     if margins is not None:
-        causes[:, space.free] = stops(box.cube, margins, margin_names(margins, outputs))
+        causes[:, space.free] = stops(box.cube, margins)
         has_room = np.array([box.cube.lower, 1 - box.cube.upper]) > TIGHT
         open_ended[space.free] = (has_room & (causes[:, space.free] == "")).any(axis=0)
     causes[0, box.lower <= space.least] = causes[1, box.upper >= space.upper] = "its bound"

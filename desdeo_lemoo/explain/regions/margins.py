@@ -14,6 +14,7 @@ NOISE_MARGIN = 2.5  # tuned
 LEAST_ROOM = 0.5  # tuned
 """Standard deviations that a mean may always lose. A box that is narrower still is hardly any surer."""
 SLOPE_STEP = 1e-6
+BARRIER = "failures or jumps"
 
 
 class Margins:
@@ -29,13 +30,13 @@ class Margins:
         archive, loss, model = around.archive, goodness.fitness, around.model
         self.around, self.solution, self.unit = around, around.point, around.lengths
         self.space, self.choices = archive.space, choices
+        self._outputs = (*goodness.scale.names, *archive.constraint_names)
         self.modelled = len(around.values)
         """The number of columns that come from the model."""
         self.barrier_columns = slice(self.modelled, self.modelled + len(around.barriers.planes))
         self._signs = np.where(np.arange(self.modelled) < len(loss.origin), -1.0, 1.0)
         self._limits = np.append(loss.origin + loss.tolerance, np.zeros(self.modelled - len(loss.origin)))
-        if archive.noisy:
-            repeated = np.append(archive.noise / goodness.scale.range, archive.constraint_noise)
+        if (repeated := np.append(archive.noise / goodness.scale.range, archive.constraint_noise)).any():
             noise = np.maximum(repeated, goodness.landscape.noise)
             least = np.where(noise > 0, LEAST_ROOM * noise - self._signs * around.values, -np.inf)
             self._limits = np.maximum(self._limits - NOISE_MARGIN * noise, least)
@@ -70,6 +71,14 @@ class Margins:
             values, doubt = self.process.predict(both) if deviations else (self.process(both), 0 * both[:, :1])
             values, doubt = self.around.values + values[1:] - values[0], doubt[1:]
         return self._with_unmodelled(self._limits + self._signs * values + deviations * doubt, points)
+
+    @cached_property
+    def names(self) -> list[str]:
+        """What each column stands for."""
+        space = self.space
+        bounds = [f"the bounds of {space.names[j]}" for j in space.derived for _ in range(2 + space.discrete[j])]
+        known = [c.text for c in space.constraints if c.text not in space.derived.values()]
+        return [*self._outputs, *[BARRIER] * len(self.around.barriers.planes), *bounds, *known]
 
     @cached_property
     def process(self) -> Process | None:

@@ -3,6 +3,8 @@
 The first must be good when it is typed back in. It often sits on a constraint, where the centre has more room.
 """
 
+from itertools import compress
+
 import numpy as np
 
 from desdeo_lemoo.core.arrays import Floats
@@ -89,14 +91,14 @@ def centre_of(box: CutBox, solution: Solution) -> Centre | None:
     return Centre.at(archive, solution.goal.scale, rows[np.linalg.norm(offsets, axis=1).argmin()])
 
 
-def sits_on(solution: Solution, margins: Margins, names: tuple[str, ...]) -> tuple[str, ...]:
-    """Of the constraints with these `names`, by the local slopes. No small change breaks a count or a flat margin."""
+def sits_on(solution: Solution, margins: Margins) -> tuple[str, ...]:
+    """The constraints, by the local slopes. No small change breaks a count or a flat margin."""
     archive, space = solution.archive, margins.space
     slopes = margins.around.model.jacobian(margins.solution)[archive.objective_count :]
     is_near = solution.design.constraints < NEAR * np.linalg.norm(slopes, axis=1)
     is_near &= (archive.constraints[archive.feasible(archive.rows)] > 0).any(axis=0)
     logical = {c.text for c in (archive.runs.formulas or space).constraints if c.is_logical}
-    return tuple(name for name, near in zip(names, is_near, strict=True) if near and name not in logical)
+    return tuple(name for name in compress(archive.constraint_names, is_near) if name not in logical)
 
 
 def _middle_point(box: CutBox, solution: Solution) -> Floats:

@@ -27,7 +27,7 @@ SCATTERED = 0.15
 FAILURES = "failed evaluations"
 
 
-def stops(box: Box, margins: Margins, names: list[str]) -> list[list[str]]:
+def stops(box: Box, margins: Margins) -> list[list[str]]:
     """For the lower and the upper sides, the name of the margin that first fails beyond each; empty if none is sure."""
     around, cell, inside = margins.around, margins.space.cell, _samples(box, margins)
     poor_inside = (margins.predicted(inside) < 0).mean(axis=0)
@@ -46,10 +46,10 @@ def stops(box: Box, margins: Margins, names: list[str]) -> list[list[str]]:
                     return FAILURES
                 # A steep slope can pass for a jump. The models see both, and leave out only flat penalties.
                 if rises[jumping] > 0 or around.landscape.penalty_level < np.inf:
-                    return names[jumping]
+                    return margins.names[jumping]
             rises[margins.barrier_columns] = 0
             if rises.max() >= RISE:
-                return names[rises.argmax()]
+                return margins.names[rises.argmax()]
         return ""
 
     return [[stop(*side, sign) for side in enumerate(ends)] for sign, ends in ((-1, box.lower), (1, box.upper))]

@@ -153,7 +153,7 @@ def with_findings(answer: Answer, findings: TableFindings, archive: Archive) -> 
     if findings.rules and not (findings.rules[0].clustered and explanation.rules):
         first, goodness = findings.rules[0], Goodness(archive, answer.scale, answer.objectives, findings.tolerance)
         claim = Claim(first.cut_box, goodness, first.precision, "archive")
-        region = describe_region(claim, answer.variables, None, (), explanation.region.reason)
+        region = describe_region(claim, answer.variables, None, explanation.region.reason)
         good = archive.designs[goodness(archive.rows) | (archive.rows == answer.design.row)]
         limits = Ranges.of_region(region, first.precision, good)
         explanation = replace(

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
@@ -56,7 +57,6 @@ class Answering:
         self,
         evaluator: Evaluator,
         parts: Parts,
-        names: tuple[str, ...] | None,
         rng: np.random.Generator,
         stop: Stop,
         earlier: Sequence[Answer] = (),
@@ -64,7 +64,7 @@ class Answering:
     ) -> None:
         """`earlier` are the run's answers, whose work need not be done again. A ranking has no `stated` preference."""
         self.evaluator, self.archive, self.parts, self._stated = evaluator, evaluator.archive, parts, stated
-        self.settings, self.constraint_names, self.rng, self.stop = parts.search.settings, names, rng, stop
+        self.settings, self.rng, self.stop = parts.search.settings, rng, stop
         kind = Preference if stated is None else KINDS[stated.kind]
         solutions = self.settings.solutions or SOLUTIONS_TO_PICK_FROM * kind.picks_solutions
         self._solutions = 0 if stated is None else solutions
@@ -95,10 +95,8 @@ class Answering:
 
     def check_imports(self, goal: Goal) -> Evaluating[None]:
         """If the goal's best design has only an imported result, run it."""
-        # A noisy problem's design is run afresh anyway, and the best in one scenario is not the answer.
-        if self.parts.checks_imports and not self.archive.noisy and goal.archive is self.archive:
-            names = (*goal.scale.names, *self.archive.constraint_names(self.constraint_names))
-            yield from self._imports.of_winner(goal.order, names)
+        if self.parts.checks_imports and goal.archive is self.archive:  # the best in one scenario is not the answer
+            yield from self._imports.of_winner(goal.order, goal.scale.names)
 
     def settle(self, searched: Searched, goal: Goal) -> Evaluating[int | None]:
         """See to imports, noise, scatter and scenarios once the search is over.
@@ -107,7 +105,7 @@ class Answering:
         """
         evaluator, search = self.evaluator.share(0 if self.stop() else self.evaluator.remaining), searched.search
         yield from self.check_imports(search.goal)
-        if self.budget.confirmation and searched.ended_by != Ending.EXHAUSTION:
+        if self.budget.looks_for_noise and searched.ended_by != Ending.EXHAUSTION:
             yield from (evaluator if search.archive is self.archive else evaluator.of_runs).look_for_noise(search.best)
         if self.budget.building or not (self.budget.explanation or self.budget.solutions):
             yield from evaluator.until_quiet()  # a free worker would have nothing to do
@@ -116,13 +114,13 @@ class Answering:
             return (yield from self._build(search, goal))
         if self.archive.is_decisive:
             return None
-        return (yield from confirmed_best(evaluator, search.goal, self.budget.confirmation, self.rng, search.landscape))
+        runs = self.budget.confirming_runs
+        return (yield from confirmed_best(evaluator, search.goal, runs, self.rng, search.landscape))
 
     def builder(self, goal: Goal) -> Builder:
         examiner = Examiner(self.evaluator, self.rng, self.settings.batch, self.stop, self._allowance)
-        names = self.archive.constraint_names(self.constraint_names)
         standing = [answer for answer in self._earlier if OUT_OF_DATE not in answer.notes]
-        return Builder(goal, examiner, self.settings, names, self.archive.space.scatters, standing)
+        return Builder(goal, examiner, self.settings, self.archive.space.scatters, standing)
 
     def _build(self, search: Search, goal: Goal) -> Evaluating[int | None]:
         builder = self.builder(goal)
@@ -131,7 +129,7 @@ class Answering:
         if self.archive.is_decisive:
             yield from self.check_imports(goal)
             return None
-        yield from self.evaluator.repeat(row, self.budget.confirmation * self.archive.noisy)
+        yield from self.evaluator.repeat(row, self.budget.confirming_runs)
         return row
 
     def explain(
@@ -179,9 +177,8 @@ class Answering:
                 reliability = builder.with_cost((yield from builder.judged(row, test)), row)
         evaluator = self.budget.for_explanation()
         shown = Solution(goal, row, settings.allowed_loss(goal.scale), solution is None, reliability)
-        names = archive.constraint_names(self.constraint_names)
         examiner = Examiner(evaluator, self.rng, settings.batch, self.stop, self._allowance)
-        explainer = Explainer(shown, examiner, (*goal.scale.names, *names))
+        explainer = Explainer(shown, examiner)
         current = [
             a for a in reversed(self._earlier) if a.explanation.region.lower_bound and OUT_OF_DATE not in a.notes
         ]
@@ -212,12 +209,12 @@ class Answering:
             design=shown.design,
             explanation=explanation,
             alternatives=tuple(Design.at(archive, row) for row in others),
-            violated=tuple(name for name, value in zip(names, shown.design.constraints, strict=True) if value < 0),
+            violated=tuple(compress(archive.constraint_names, shown.design.constraints < 0)),
             evaluations=self.evaluator.ledger.spent,
             failed=sum(result.failure is not None for result in self.evaluator.ledger.results()),
             notes=tuple(self._imports.notes(shown.row) if self.parts.checks_imports and not untested else ()),
             ended_by="budget" if searched is None else searched.ended_by,
-            scenarios=ScenarioResults.of(goal, shown.row, names, shown.reserves),
+            scenarios=ScenarioResults.of(goal, shown.row, shown.reserves),
             history=() if searched is None else tuple(searched.history),
         )
 

@@ -213,12 +213,15 @@ class Budget:
         return self.region + self.further
 
     @property
-    def confirmation(self) -> int:
-        """For the runs of a noisy problem's design, or else for one repeat that looks for noise."""
-        total = self._own_total
-        if self.evaluator.archive.noisy:
-            return min(int(np.clip(CONFIRMING_SHARE * total, FEWEST_CONFIRMING, MOST_CONFIRMING)), total // 2)
-        return int(self.evaluator.may_look_for_noise and total >= LEAST_FOR_A_REPEAT)
+    def confirming_runs(self) -> int:
+        """Of a noisy problem's design."""
+        runs = int(np.clip(CONFIRMING_SHARE * self._own_total, FEWEST_CONFIRMING, MOST_CONFIRMING))
+        return min(runs, self._own_total // 2) * self.evaluator.archive.noisy
+
+    @property
+    def looks_for_noise(self) -> bool:
+        """Whether one repeat is kept for that."""
+        return self.evaluator.may_look_for_noise and self._own_total >= LEAST_FOR_A_REPEAT
 
     def for_search(self, share: float = 1.0, confirms: bool = True) -> Evaluator:
         """This share of what the search has left, in whole batches. Noise that comes to light changes it."""
@@ -226,13 +229,13 @@ class Budget:
         if evaluator.archive.noisy:
             explanation = min(explanation, max(int(NOISY_EXPLANATION_SHARE * self._own_total), NOISY_TEST))
         kept = explanation + self.solutions + self.limits + self.units + self.building
-        kept = self._size * kept + confirms * self.confirmation * (self._size if evaluator.archive.noisy else 1)
+        kept = self._size * kept + confirms * (self._size * self.confirming_runs + self.looks_for_noise)
         left = max(evaluator.remaining - kept, int(not evaluator.archive.any_succeeded))
         return evaluator.share(min(math.ceil(share * left / self._batch) * self._batch, left))
 
     def for_building(self) -> Evaluator:
         """It may have some of what a search has left, and always enough to run one design in all scenarios."""
-        kept = self.explanation + self.solutions + self.units + self.evaluator.archive.noisy * self.confirmation
+        kept = self.explanation + self.solutions + self.units + self.confirming_runs
         return self.evaluator.share(min(max(self.evaluator.remaining - kept, 1), 2 * self.building))
 
     def for_ranges(self, share: float) -> Evaluator:

@@ -45,12 +45,9 @@ LEAST_COST = 1e-4
 
 @dataclass(eq=False)
 class Builder:
-    """`names` are those of the constraints."""
-
     goal: Goal
     examiner: Examiner
     settings: Settings
-    names: tuple[str, ...]
     scatters: Mapping[int, Scatter]
     earlier: Sequence[Answer] = ()
     """Answers that stand, whose tests need not be made again."""
@@ -113,14 +110,13 @@ class Builder:
         goal = Goal(self.archive, self.goal.scale, self.goal.fitness, limits=limits)  # a waypoint does not bind units
         if test is not None:
             self.model.fit(design)
-        units = UnitTest(self.examiner, self.names, limits, goal.scale, self.model.penalty_level)
+        units = UnitTest(self.examiner, goal, self.model.penalty_level)
         scatter = {space.names[j]: str(each) for j, each in self.scatters.items()}
         found = Reliability(self.settings.reliability, scatter, scenarios=self.archive.runs_per_design)
         if test is not None:
             found = yield from units.run(found, design, self.scatters, test)
-        return with_causes(
-            found, self.model.for_goal(goal), design, units.names, self.settings.allowed_loss(goal.scale)
-        )
+        tolerance = self.settings.allowed_loss(goal.scale)
+        return with_causes(found, self.model.for_goal(goal), design, units.names, tolerance)
 
     def retested(self, old: Reliability, design: Floats) -> Evaluating[Reliability]:
         """With a new test, if it has had none, or the budget allows one that it may well do better in."""

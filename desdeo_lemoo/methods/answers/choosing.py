@@ -69,7 +69,7 @@ def chosen_answer(run: Run, problem: Problem, declared: Scale, reference: Any, u
     goal = Goal(means.as_archive(archive), scale, fitness_for(point, scale, settings))
     best, parts = best_of(means, goal), Parts.chosen(settings, archive.space)
     widen = settings.tolerance == DEFAULT_TOLERANCE
-    answering = Answering(Evaluator.without_budget(goal.archive), parts, run.constraint_names, rng, Stop())
+    answering = Answering(Evaluator.without_budget(goal.archive), parts, rng, Stop())
     with single_threaded_blas():
         answer = at_once(answering.explain(goal, solution=None if archive.space.scatters else best, untested=untested))
         best = answer.design.row
@@ -83,8 +83,8 @@ def chosen_answer(run: Run, problem: Problem, declared: Scale, reference: Any, u
     explanation = replace(answer.explanation, hints=hints, centre=centre)
     explanation = explanation if has_rules else replace(explanation, rules=(), families=())
     answer = replace(answer, design=design, alternatives=tuple(others), explanation=explanation)
-    names, reserves = archive.constraint_names(run.constraint_names), reserves_of(explanation.reliability, design)
-    answer = replace(answer, scenarios=ScenarioResults.of(replace(goal, archive=archive), design.row, names, reserves))
+    reserves = reserves_of(explanation.reliability, design)
+    answer = replace(answer, scenarios=ScenarioResults.of(replace(goal, archive=archive), design.row, reserves))
     return with_findings(among_given(answer, run, problem, means, point), findings, archive)
 
 

@@ -9,6 +9,7 @@ from desdeo_lemoo.core.problem import Problem
 from desdeo_lemoo.core.scale import Scale
 from desdeo_lemoo.evaluation.archive import Archive
 from desdeo_lemoo.evaluation.bands import REMEDY, thin_bands
+from desdeo_lemoo.evaluation.failures import Failures
 from desdeo_lemoo.evaluation.means import Uncertainty
 from desdeo_lemoo.explain.answer import Answer, Margin
 from desdeo_lemoo.explain.design import Design
@@ -26,7 +27,7 @@ def completed(answer: Answer, run: Run, problem: Problem, **fields: Any) -> Answ
     rows = np.array([a.design.row for a in (*run.answers, answer)])
     scale = replace(scale_from_archive(archive, answer.scale, rows), estimation_cost=answer.scale.estimation_cost)
     outputs, limited = _outputs_and_limited(answer, run, problem)
-    margins = zip(archive.constraint_names(run.constraint_names), limited, design.constraints.tolist(), strict=True)
+    margins = zip(archive.constraint_names, limited, design.constraints.tolist(), strict=True)
     baseline = None if problem.baseline is None else archive.find(problem.baseline)
     answer = replace(
         answer,
@@ -38,7 +39,7 @@ def completed(answer: Answer, run: Run, problem: Problem, **fields: Any) -> Answ
         margins=tuple(Margin(*margin) for margin in margins),
         baseline=None if baseline is None else Design.at(archive, baseline),
         uncertainty=Uncertainty.of(archive, design.row),
-        failures=archive.failure_summary(),
+        failures=Failures.of(archive),
     )
     if isinstance(problem.model, LookUp):  # every row was known, so nothing was searched for
         alone = archive.emptied()  # a table is not run again, so only its stated errors say how sure it is
@@ -76,7 +77,7 @@ def aside_note(archive: Archive) -> list[str]:
 
 
 def _band_notes(run: Run) -> list[str]:
-    names = np.array(run.archive.constraint_names(run.constraint_names))[thin_bands(run.archive.runs)]
+    names = np.array(run.archive.constraint_names)[thin_bands(run.archive.runs)]
     return [
         f"No design has met {name} with any room to spare. If it is an equality written as tolerance - abs(h), the "
         f"search may not follow it, and this design may be far from the best. {REMEDY}"

@@ -110,7 +110,7 @@ def column_names(run: Run, problem: Problem) -> tuple[str, ...]:
         raise InputError("To read columns by name, give the problem its objective_names.")
     if run.constraint_names is None and run.archive.constraint_count is None:
         raise InputError("To read columns by name, give the problem its constraint_names.")
-    return unique_names((*problem.space.names, *run.scale.names, *run.archive.constraint_names(run.constraint_names)))
+    return unique_names((*problem.space.names, *run.scale.names, *run.archive.constraint_names))
 
 
 def _refuse_doubtful_choices(run: Run, designs: Floats) -> None:

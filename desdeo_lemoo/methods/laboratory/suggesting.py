@@ -187,7 +187,7 @@ class Laboratory:
         names = self.given.declared(self.reference).names
         shown = {name: (i, 0.0, 1.0) for i, name in enumerate(names) if outputs is None or name not in space.names}
         by_text = {} if outputs is None else {constraint.text: constraint for constraint in outputs.constraints}
-        for i, text in enumerate(run.archive.constraint_names(run.constraint_names), len(names)):
+        for i, text in enumerate(run.archive.constraint_names, len(names)):
             if (constraint := by_text.get(text)) is not None and {*constraint.names} <= {*space.names}:
                 continue
             if constraint is not None and outputs is not None and not outputs.is_plain and not constraint.texts:

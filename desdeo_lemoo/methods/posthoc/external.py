@@ -107,7 +107,7 @@ class PostHocMethod(BaseMethod):
             raise InputError("The problem has its own constraints: leave `constraints` out.")
         if run.constraint_names is None:  # our own archive numbers the constraints that have no names
             headings = (str(title) for table in tables[:1] for title in getattr(table, "columns", ()))
-            run.constraint_names = tuple(columns.constraints or filter(_NUMBERED.fullmatch, headings)) or None
+            run.archive.named_constraints = tuple(columns.constraints or filter(_NUMBERED.fullmatch, headings)) or None
         titles: dict[str, str] = {}
         everything = exchange.column_names(run, problem)
         limits = everything[len(everything) - len(run.constraint_names or ()) :]
@@ -126,8 +126,8 @@ class PostHocMethod(BaseMethod):
             units = {name: unit for name, unit in log.layout.units.items() if name in outputs.needed}
             run.scale = replace(run.scale, units=replace(outputs, stated_units=units).units | outputs.units)
         if log.ruled_out and not is_whole:
-            run.constraint_names = (*(run.constraint_names or ()), MARKED)
-            run.log = Log(empty_archive(run.archive.space, run.scale, run.constraint_names, None, "worst"))
+            names = (*(run.constraint_names or ()), MARKED)
+            run.log = Log(empty_archive(run.archive.space, run.scale, names, None, "worst"))
             log.evaluations = [
                 replace(e, constraints=np.append(e.constraints, -1.0 if i in log.ruled_out else 0.0))
                 for i, e in enumerate(log.evaluations)
@@ -172,12 +172,11 @@ class PostHocMethod(BaseMethod):
             now = DesignMeans.of(archive)
             return int(now.rows[best_of(now, goal())])
 
-        names = (*scale.names, *archive.constraint_names(run.constraint_names))
         drawn = rng.permutation(unchecked(run.log, archive.rows))[: min(DRAWN, evaluator.remaining // 20)]
         for _ in range(DRAWN + MOST_BEST):
             if len(rows := unchecked(run.log, np.append(best(), drawn))) == 0 or evaluator.remaining <= 0:
                 break
-            if fault := (yield from contradiction(evaluator, rows[0], names)):
+            if fault := (yield from contradiction(evaluator, rows[0], scale.names)):
                 raise InputError(
                     "The results disagree with the problem, so they cannot be certified. For "
                     f"{self._places.get(archive.numbers[rows[0]], 'one design')}, {fault}. "

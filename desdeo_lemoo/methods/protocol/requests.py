@@ -13,7 +13,8 @@ from desdeo_lemoo.core.errors import InputError
 from desdeo_lemoo.core.scale import Scale
 from desdeo_lemoo.ecosystem.preferences import as_preference
 from desdeo_lemoo.ecosystem.protocol import BaseRequest, ReferencePointPreference, SimplePlotRequest, dimensions_data
-from desdeo_lemoo.evaluation.archive import Archive, Failures
+from desdeo_lemoo.evaluation.archive import Archive
+from desdeo_lemoo.evaluation.failures import Failures
 from desdeo_lemoo.explain.answer import Answer, about_units, estimation_note
 from desdeo_lemoo.explain.design import Design, named_values, objective_table
 from desdeo_lemoo.explain.explanation import RuleSetExplanation

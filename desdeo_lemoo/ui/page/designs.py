@@ -129,7 +129,7 @@ def _margins(snapshot: Snapshot, design: Floats, point: schemas.Point) -> list[B
             + (" (probably broken)" if margin < -doubt else " (may be broken)" if margin < doubt else "")
             for margin, doubt in zip(margins, doubts, strict=True)
         ]
-    names = archive.constraint_names(snapshot.run.constraint_names)
+    names = archive.constraint_names
     names = names if snapshot.scale is None else tuple(map(snapshot.scale.title, names))
     return [Table(["Constraint", "Margin"], list(zip(names, cells, strict=True)))] if cells else []
 

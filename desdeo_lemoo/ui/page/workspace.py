@@ -10,7 +10,7 @@ from typing import Any
 
 from desdeo_lemoo.core.errors import LemooError
 from desdeo_lemoo.core.limits import MAX_BUDGET
-from desdeo_lemoo.evaluation.archive import Failures
+from desdeo_lemoo.evaluation.failures import Failures
 from desdeo_lemoo.methods.advice import AdvisingMethod
 from desdeo_lemoo.methods.base import BaseMethod
 from desdeo_lemoo.methods.lemoo import LEMOOMethod
@@ -59,7 +59,7 @@ class Status:
     @classmethod
     def at_rest(cls, version: int, snapshot: Snapshot) -> "Status":
         archive = snapshot.archive
-        return cls(version, snapshot.run.spent, archive.failure_summary(), archive.objective_count)
+        return cls(version, snapshot.run.spent, Failures.of(archive), archive.objective_count)
 
 
 class Workspace:
@@ -169,11 +169,11 @@ class Workspace:
 def _failures_so_far(run: Run, before: Failures) -> Failures:
     """The commonest reason is sought only each time that the count has doubled, since that reads them all."""
     if run.archive.runs is not run.archive:  # a design's row stands for several runs
-        return run.archive.failure_summary()
+        return Failures.of(run.archive)
     recent = [evaluation.failure for evaluation in run.log.fresh if evaluation.failure is not None]
     count, reason = len(run.archive.failures) + len(recent), before.reason
     if count.bit_length() > before.count.bit_length():
-        reason = run.archive.failure_summary().reason or recent[0]
+        reason = Failures.of(run.archive).reason or recent[0]
     return Failures(count, len(run.archive.counted()) + len(run.log.fresh), reason)
 
 
