@@ -31,8 +31,8 @@ _CONFIG = ConfigDict(extra="forbid", defer_build=True)
 _ANSWER: TypeAdapter[Any] = TypeAdapter(
     Answer | None, config=_CONFIG
 )  # for a bare dataclass, pydantic takes no configuration
-# The program's classes do not convert their fields, so NumPy's numbers may stand for Python's.
-_WRITING: Json = {"round_trip": True, "fallback": np.generic.item, "warnings": False}
+# The program's classes do not convert their fields, so NumPy's values may stand for Python's.
+_WRITING: Json = {"round_trip": True, "fallback": lambda value: value.tolist(), "warnings": False}
 _NOT_STORED: Json = {
     "space": True,  # the variables are stored once for the run
     "rules": {"__all__": {"tested"}},  # it follows from the evidence

@@ -47,9 +47,10 @@ def test_a_file_of_version_3_is_written_as_it_was_read():
     assert list(map(json.loads, written)) == list(map(json.loads, path.read_bytes().splitlines()))
 
 
-def test_numpys_numbers_in_an_answer_are_stored_as_pythons(tmp_path, crash_run):
+def test_numpys_values_in_an_answer_are_stored_as_pythons(tmp_path, crash_run):
     method = LEMOOMethod.continuing(crash_run)
-    method.run.answers[-1] = replace(method.answers[-1], found_at=np.int64(3), improving=np.True_)
+    of_numpy = {"found_at": np.int64(3), "improving": np.True_, "notes": np.array(["A note."])}
+    method.run.answers[-1] = replace(method.answers[-1], **of_numpy)
     method.save(tmp_path / "run")
     answer = LEMOOMethod.load(tmp_path / "run", example("crash")).answers[-1]
-    assert answer.found_at == 3 and answer.improving is True
+    assert answer.found_at == 3 and answer.improving is True and answer.notes == ("A note.",)
