@@ -6,6 +6,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -16,24 +17,11 @@ from desdeo_lemoo.core.arrays import Floats, Mask
 from desdeo_lemoo.core.errors import InputError
 from desdeo_lemoo.core.formulas import Comparison, Says, text_outputs
 from desdeo_lemoo.core.inputs import as_number, as_truth, listed, unique_names
+from desdeo_lemoo.core.result import Evaluation, Unusable, evaluations_from, storable
 from desdeo_lemoo.core.space import Space
 
 STANDARD_ERROR = "{}_sem"
 """The name of the output, or the title of the column, that has another output's standard error."""
-
-
-@dataclass(frozen=True, eq=False)
-class NamedResults:
-    """One run of a simulation: all of its outputs, and the objectives and constraints among them."""
-
-    outputs: dict[str, Any]
-    objectives: Floats | None = None
-    constraints: Floats | None = None
-    failure: str | None = None
-    unusable: bool = False
-    """Whether it failed for the name or the form of an output, which another design would not mend."""
-    partial: bool = False
-    """Whether some outputs are still to come."""
 
 
 def equality_names(name: str) -> list[str]:
@@ -60,10 +48,7 @@ class Outputs:
     @cached_property
     def needed(self) -> tuple[str, ...]:
         """The outputs that a run must give."""
-        names = [
-            *(name for own in self._behind_objectives for name in own),
-            *(name for constraint in self.constraints for name in constraint.names),
-        ]
+        names = chain(*self._behind_objectives, *(constraint.names for constraint in self.constraints))
         return tuple(name for name in dict.fromkeys(names) if name not in self.space.names)
 
     @cached_property
@@ -128,15 +113,15 @@ class Outputs:
         sides = (equality_names(c.text) if self._has_two_sides(c) else [c.text] for c in self.constraints)
         return unique_names(name for names in sides for name in names)
 
-    def read(self, design: Floats, outputs: Any, may_lack: bool = False) -> NamedResults:
+    def read(self, design: Floats, outputs: Any, may_lack: bool = False) -> Evaluation:
         """With `may_lack`, an output that is not named is still to come, and what follows from it is NaN."""
         if isinstance(outputs, pd.Series):
             outputs = outputs.to_dict()
         if outputs is None:
-            return NamedResults({}, failure="the function returned nothing")
+            return Evaluation(design, failure="the function returned nothing")
         if not isinstance(outputs, Mapping):
             raise InputError(f"The function must return a dict with {listed(self.needed)}, not {str(outputs)[:80]}.")
-        kept = {str(name): _as_json(value) for name, value in outputs.items() if name not in self.space.names}
+        kept = storable({str(name): _as_json(value) for name, value in outputs.items() if name not in self.space.names})
         for name in self.needed:
             title, given = STANDARD_ERROR.format(name), outputs.get(name)
             if isinstance(given, list | tuple) and len(given) == 2 and all(map(pd.api.types.is_scalar, given)):
@@ -144,30 +129,23 @@ class Outputs:
             error = 0 if kept.get(title) in (None, "") or kept.get(name) is None else kept[title]
             if not 0 <= as_number(error) < math.inf:
                 cause = f"the standard error of {name!r} is {error!r:.80}, but must be a number from 0 up"
-                return NamedResults(kept, failure=cause, unusable=True)
+                return Unusable(design, failure=cause, outputs=kept)
         values = self._values(design, kept)
         if lacking := [name for name in self.needed if name not in values]:
             if fault := next(filter(None, (_wrong_form(name, outputs) for name in lacking)), None):
-                return NamedResults(kept, failure=fault, unusable=True)
-            failed = self._incomplete(kept, lacking)
-            is_partial = may_lack and not failed.unusable and not kept.keys() & {*lacking}
-            return self._partial(kept, values, lacking) if is_partial else failed
-        return NamedResults(kept, np.array(self.objective_values(values), float), np.array(self.margins(values), float))
+                return Unusable(design, failure=fault, outputs=kept)
+            failed = self._incomplete(design, kept, lacking)
+            is_partial = may_lack and not isinstance(failed, Unusable) and not kept.keys() & {*lacking}
+            return self._partial(design, kept, values, lacking) if is_partial else failed
+        objectives, margins = np.array(self.objective_values(values), float), np.array(self.margins(values), float)
+        return replace(evaluations_from(design[None], objectives, margins)[0], outputs=kept)
 
     def fails(self, values: Mapping[str, Any], outputs: Any) -> bool:
-        results = self.read(self.space.numbers(values), outputs)
-        return results.failure is not None or not np.isfinite(np.append(results.objectives, results.constraints)).all()  # type: ignore[arg-type]
+        return self.read(self.space.numbers(values), outputs).failure is not None
 
     def margins(self, values: Mapping[str, Any]) -> list[Floats]:
         """One for each constraint column, from the variables and outputs by name. They may be arrays."""
-        margins: list[Floats] = []
-        for constraint in self.constraints:
-            if self._has_two_sides(constraint):
-                residual, tolerance = constraint.residual(values), constraint.tolerance(values)
-                margins += [tolerance - residual, tolerance + residual]
-            else:
-                margins.append(constraint.margin(values))
-        return margins
+        return [margin for constraint in self.constraints for margin in self._margins_of(constraint, values)]
 
     def limited_values(self, design: Floats, outputs: Mapping[str, Any]) -> list[float | None]:
         """For each constraint column, the value of what it limits, if it has one."""
@@ -200,39 +178,42 @@ class Outputs:
                 values[name] = number
         return values
 
+    def _margins_of(self, constraint: Comparison, values: Mapping[str, Any]) -> list[Floats]:
+        if not self._has_two_sides(constraint):
+            return [constraint.margin(values)]
+        residual, tolerance = constraint.residual(values), constraint.tolerance(values)
+        return [tolerance - residual, tolerance + residual]
+
     def _has_two_sides(self, constraint: Comparison) -> bool:
         return constraint.relation == "==" and constraint not in self.space.constraints
 
-    def _partial(self, kept: dict[str, Any], values: dict[str, Any], lacking: list[str]) -> NamedResults:
+    def _partial(self, design: Floats, kept: dict[str, Any], values: dict[str, Any], lacking: list[str]) -> Evaluation:
         objectives = np.array(self.objective_values(dict.fromkeys(lacking, np.nan) | values), float)
         objectives[[not {*names}.isdisjoint(lacking) for names in self._behind_objectives]] = np.nan
-        margins = [
-            [np.nan] * (1 + self._has_two_sides(c))
-            if {*c.names} & {*lacking}
-            else replace(self, constraints=(c,)).margins(values)
-            for c in self.constraints
-        ]
-        return NamedResults(
-            kept, objectives, np.array([margin for sides in margins for margin in sides], float), partial=True
-        )
+        margins: list[Any] = []
+        for c in self.constraints:
+            is_known = {*c.names}.isdisjoint(lacking)
+            margins += self._margins_of(c, values) if is_known else [np.nan] * (1 + self._has_two_sides(c))
+        return Evaluation(design, objectives, np.array(margins, float), outputs=kept)
 
-    def _incomplete(self, kept: dict[str, Any], lacking: list[str]) -> NamedResults:
+    def _incomplete(self, design: Floats, kept: dict[str, Any], lacking: list[str]) -> Evaluation:
         name = lacking[0]
         for first, word in (c.names for c in self.constraints if c.relation in ("==", "!=") and len(c.names) == 2):
             if isinstance(kept.get(first), str) and word in lacking and word not in kept:
                 fault = f"there is no output {word!r}. Text needs quotes, as in {first} == {word!r}"
-                return NamedResults(kept, failure=fault, unusable=True)
+                return Unusable(design, failure=fault, outputs=kept)
         if name in kept:
-            return NamedResults(kept, failure=f"{name!r} is {str('nan' if kept[name] is None else kept[name])[:80]}")
+            shown = "nan" if kept[name] is None else str(kept[name])
+            return Evaluation(design, failure=f"{name!r} is {shown[:80]}", outputs=kept)
         known = {other.casefold(): other for other in (*self.space.names, *kept)}
         failure = f"there is no variable or output {name!r}; the run gave {listed(kept) or 'no outputs'}"
         if {*re.findall(r"[^\W\d]\w*", name)} <= {*self.space.names, *kept} and re.search(r"[-+*/^]", name):
-            return NamedResults(kept, failure=f"{failure}. A formula has spaces around its operators", unusable=True)
+            return Unusable(design, failure=f"{failure}. A formula has spaces around its operators", outputs=kept)
         # Another output that is needed too, such as f2 beside f1, is no misspelling of this one.
         for alike in difflib.get_close_matches(name.casefold(), known, cutoff=0.7):
             if not any(name in names for names in self._behind_objectives) or known[alike] not in self.needed:
-                return NamedResults(kept, failure=f"{failure}. Did you mean {known[alike]!r}?", unusable=True)
-        return NamedResults(kept, failure=failure)
+                return Unusable(design, failure=f"{failure}. Did you mean {known[alike]!r}?", outputs=kept)
+        return Evaluation(design, failure=failure, outputs=kept)
 
 
 def _wrong_form(name: str, outputs: Mapping[str, Any]) -> str | None:
@@ -252,5 +233,5 @@ def _as_json(value: Any) -> Any:
     if isinstance(value, float):
         return value if math.isfinite(value) else None
     if isinstance(value, str | bytes):
-        return str(value).encode(errors="backslashreplace").decode()
+        return storable(str(value))
     return to_jsonable_python(value, fallback=str)

@@ -15,7 +15,7 @@ from desdeo_lemoo.core.outputs import Outputs
 from desdeo_lemoo.core.space import Space
 
 Model = Callable[[Floats], Any]
-"""Designs to (objectives, constraints or None), or one design to `NamedResults`.
+"""Designs to (objectives, constraints or None), or one design to its `Evaluation`.
 
 They are in the user's units and signs. A constraint holds at >= 0, and an equality is two: -h and h.
 """

@@ -11,9 +11,10 @@ import pandas as pd
 from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.core.errors import InputError, prefixed
 from desdeo_lemoo.core.inputs import Values, not_one_of
-from desdeo_lemoo.core.outputs import NamedResults, Outputs
+from desdeo_lemoo.core.outputs import Outputs
 from desdeo_lemoo.core.parsing import is_formula, parse_constraint, parse_objective
 from desdeo_lemoo.core.problem import Problem
+from desdeo_lemoo.core.result import Evaluation
 from desdeo_lemoo.core.scenarios import parameters_of, with_scenarios
 from desdeo_lemoo.core.space import Space
 from desdeo_lemoo.core.variables import Label, Variable
@@ -31,7 +32,7 @@ class _CallByName:
     function: Callable[..., Any]
     outputs: Outputs
 
-    def __call__(self, design: Floats) -> NamedResults:
+    def __call__(self, design: Floats) -> Evaluation:
         return self.outputs.read(design, self.function(**self.outputs.space.values(design)))
 
 

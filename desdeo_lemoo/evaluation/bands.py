@@ -8,8 +8,8 @@ import numpy as np
 from desdeo_lemoo.core.arrays import Floats, Mask
 from desdeo_lemoo.core.errors import InputError
 from desdeo_lemoo.evaluation.archive import Archive
-from desdeo_lemoo.evaluation.constraints import EQUALITY_SAMPLE
 from desdeo_lemoo.evaluation.evaluator import Evaluating, Evaluator
+from desdeo_lemoo.evaluation.result_table import EQUALITY_SAMPLE
 
 THIN, SUSPECT, BROKEN = 5e-3, 0.04, 12
 """A constraint looks like a band if so many designs broke it, and its best margin is this share of their shortfalls."""

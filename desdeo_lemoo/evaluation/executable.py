@@ -18,9 +18,9 @@ from typing import IO, Any
 
 from desdeo_lemoo.core.errors import InputError
 from desdeo_lemoo.core.inputs import listed
+from desdeo_lemoo.core.result import UnusableOutput
 from desdeo_lemoo.core.variables import Variable
 from desdeo_lemoo.evaluation.output_file import CommandFailed, parse_outputs, parse_printed
-from desdeo_lemoo.evaluation.result import UnusableOutput
 from desdeo_lemoo.evaluation.shared_files import SharedFiles
 from desdeo_lemoo.evaluation.templates import PLACE, Template, checked_names, filled
 from desdeo_lemoo.system.interrupts import POLL_SECONDS, interrupt_check

@@ -8,10 +8,10 @@ import numpy as np
 
 from desdeo_lemoo.core.arrays import Rows
 from desdeo_lemoo.core.errors import EvaluationError
+from desdeo_lemoo.core.result import MARKED_AS_FAILED, Crash, kind_of_failure
 from desdeo_lemoo.evaluation.archive import Archive
 from desdeo_lemoo.evaluation.evaluator import Evaluator
 from desdeo_lemoo.evaluation.ledger import Evaluating
-from desdeo_lemoo.evaluation.result import MARKED_AS_FAILED, Crash, kind_of_failure
 from desdeo_lemoo.evaluation.trials import Log, Purpose
 
 FIRST_DESIGNS = 150

@@ -8,7 +8,7 @@ from typing import TypeVar
 import numpy as np
 
 from desdeo_lemoo.core.arrays import Floats
-from desdeo_lemoo.evaluation.result import Evaluation
+from desdeo_lemoo.core.result import Evaluation
 from desdeo_lemoo.evaluation.trials import Log, Purpose, Trial
 
 Result = TypeVar("Result")

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from desdeo_lemoo.core.arrays import Floats, Mask, Rows
+from desdeo_lemoo.core.result import Evaluation
 from desdeo_lemoo.evaluation.archive import Archive
 from desdeo_lemoo.evaluation.noise import usual_deviation
-from desdeo_lemoo.evaluation.result import Evaluation
 
 
 @dataclass(frozen=True, eq=False)

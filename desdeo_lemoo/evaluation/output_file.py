@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from desdeo_lemoo.evaluation.result import UnusableOutput
+from desdeo_lemoo.core.result import UnusableOutput
 
 _TOKEN = re.compile(r'"(?:[^"\\]|\\.)*"|[^\s",:\[\]{}]+|(?<=:)(?=\s*[,}])', re.DOTALL)
 """A string, a bare word, or the gap where a script had no value to print."""

@@ -23,7 +23,7 @@ from joblib.externals.loky.process_executor import BrokenProcessPool
 from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.core.errors import InputError
 from desdeo_lemoo.core.problem import Model
-from desdeo_lemoo.evaluation.result import Evaluation, call_model
+from desdeo_lemoo.core.result import Evaluation, call_model
 from desdeo_lemoo.system.interrupts import POLL_SECONDS, interrupt_check
 from desdeo_lemoo.system.lifetime import end_with
 

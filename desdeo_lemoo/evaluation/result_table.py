@@ -8,16 +8,20 @@ import numpy as np
 
 from desdeo_lemoo.core.arrays import Floats, Mask, Rows
 from desdeo_lemoo.core.errors import InputError
+from desdeo_lemoo.core.formulas import EQUALITY_TOLERANCE
 from desdeo_lemoo.core.inputs import as_number, numbered
 from desdeo_lemoo.core.limits import MAX_OBJECTIVES, check_limit
 from desdeo_lemoo.core.outputs import STANDARD_ERROR, Outputs
+from desdeo_lemoo.core.result import Evaluation
 from desdeo_lemoo.core.space import Space
-from desdeo_lemoo.evaluation.constraints import EQUALITY_SAMPLE, equality_tolerances
-from desdeo_lemoo.evaluation.result import Evaluation
 
 FARTHEST_POINT = 10.0
 """In ranges. A user's row beyond this is put here for the models, whose arithmetic must not overflow."""
 _COLUMNS = ("_designs", "_points", "_objectives", "_given_constraints", "_constraints", "_costs", "_outside")
+EQUALITY_SAMPLE = 5
+TYPICAL = 0.25
+"""The quantile of the first residuals that gives an equality's scale. A low one, as they may span decades."""
+ROUNDING = 1e-9
 
 
 class ResultTable:
@@ -288,3 +292,19 @@ class ResultTable:
             self._tolerances = tolerances if is_final else None
         self.tolerances = tolerances
         self._constraints[start : len(self)] = self._given_constraints[start : len(self)] + tolerances
+
+
+def equality_tolerances(own: Floats, given: Floats) -> Floats:
+    """What to add to each constraint. Two that are each other's negatives form an equality, which needs some room.
+
+    The `given` rows of a user's table may all meet it, so they cannot lower what the run's `own` rows show.
+    """
+    sample = np.vstack([own, given[:EQUALITY_SAMPLE]])
+    if sample.shape[1] < 2 or len(sample) == 0:
+        return np.zeros(sample.shape[1])
+    from scipy.spatial import KDTree
+
+    mismatch = np.abs(sample + sample[:, KDTree(sample.T).query(-sample.T, p=np.inf)[1]])
+    typical = np.max([np.quantile(np.abs(rows), TYPICAL, axis=0) for rows in (own, given) if len(rows)], axis=0)
+    is_paired = (mismatch <= ROUNDING * np.maximum(np.abs(sample), typical)).all(axis=0)
+    return np.where(is_paired, EQUALITY_TOLERANCE * typical, 0.0)

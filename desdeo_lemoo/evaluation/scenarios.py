@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from desdeo_lemoo.core.arrays import Floats, Rows
+from desdeo_lemoo.core.result import Evaluation
 from desdeo_lemoo.core.scenarios import led_by, scenario_names
 from desdeo_lemoo.evaluation.archive import Archive
-from desdeo_lemoo.evaluation.result import Evaluation
 
 MOST_OFFSETS = 5
 """Later designs crowd around one answer."""

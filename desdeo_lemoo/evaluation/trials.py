@@ -8,8 +8,8 @@ from enum import Enum
 import numpy as np
 
 from desdeo_lemoo.core.arrays import Floats, Rows
+from desdeo_lemoo.core.result import Evaluation
 from desdeo_lemoo.evaluation.archive import Archive
-from desdeo_lemoo.evaluation.result import Evaluation
 from desdeo_lemoo.evaluation.scenarios import ScenarioArchive
 
 

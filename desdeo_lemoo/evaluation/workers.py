@@ -16,8 +16,8 @@ from joblib.parallel import LokyBackend, MultiprocessingBackend, ThreadingBacken
 from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.core.errors import EvaluationError, InputError
 from desdeo_lemoo.core.problem import Model, Problem
+from desdeo_lemoo.core.result import Evaluation, call_model
 from desdeo_lemoo.evaluation.processes import Processes, pickled
-from desdeo_lemoo.evaluation.result import Evaluation, call_model
 from desdeo_lemoo.evaluation.trials import Trial
 from desdeo_lemoo.system.interrupts import POLL_SECONDS, interrupt_check, interruptible
 from desdeo_lemoo.system.lifetime import ending_with_us

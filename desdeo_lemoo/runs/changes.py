@@ -10,10 +10,10 @@ from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.core.errors import InputError
 from desdeo_lemoo.core.inputs import as_number, listed
 from desdeo_lemoo.core.problem import Problem
+from desdeo_lemoo.core.result import MARKED_AS_FAILED, Evaluation
 from desdeo_lemoo.core.scale import Scale
 from desdeo_lemoo.core.settings import Settings
 from desdeo_lemoo.core.space import Space
-from desdeo_lemoo.evaluation.result import MARKED_AS_FAILED, Evaluation, evaluation_of
 from desdeo_lemoo.evaluation.trials import Log, Purpose, State, Trial
 from desdeo_lemoo.preferences.rankings import Ranking
 from desdeo_lemoo.runs.run import Run, empty_archive
@@ -111,7 +111,7 @@ class _Change:
         if old.failure is not None and (problem.outputs is None or not old.outputs or old.failure == MARKED_AS_FAILED):
             return Evaluation(design, failure=old.failure, outputs=outputs)
         if problem.outputs is not None:
-            result = evaluation_of(design, problem.outputs.read(design, outputs, may_lack=True))
+            result = problem.outputs.read(design, outputs, may_lack=True)
             return replace(result, failure=old.failure) if result.is_partial and old.failure else result
         constraints = problem.constraint_names
         if constraints is None:  # they have no names, so they are taken to be the same, or else unknown

@@ -12,11 +12,11 @@ from pydantic import BaseModel, ConfigDict, NonNegativeInt, PositiveInt, TypeAda
 
 from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.core.parsing import parse_constraint
+from desdeo_lemoo.core.result import Evaluation
 from desdeo_lemoo.core.scale import Scale
 from desdeo_lemoo.core.settings import Settings
 from desdeo_lemoo.core.space import Space
 from desdeo_lemoo.core.variables import KINDS
-from desdeo_lemoo.evaluation.result import Evaluation
 from desdeo_lemoo.evaluation.trials import Log, Purpose, State, Trial
 from desdeo_lemoo.explain.answer import Answer
 from desdeo_lemoo.preferences import kinds as preferences

@@ -10,13 +10,13 @@ from typing import Any
 import numpy as np
 
 from desdeo_lemoo.core.errors import EvaluationError, InputError
+from desdeo_lemoo.core.result import Evaluation
 from desdeo_lemoo.evaluation.bands import BandWatch
 from desdeo_lemoo.evaluation.checks import check_results
 from desdeo_lemoo.evaluation.evaluator import Evaluator
 from desdeo_lemoo.evaluation.failures import FailureWatch, Outage
 from desdeo_lemoo.evaluation.ledger import Evaluating, Ledger
 from desdeo_lemoo.evaluation.proposer import Proposer, Watch
-from desdeo_lemoo.evaluation.result import Evaluation
 from desdeo_lemoo.evaluation.trials import Purpose, Trial
 from desdeo_lemoo.evaluation.workers import Workers
 from desdeo_lemoo.runs.checkpoint import Checkpoint

@@ -9,9 +9,9 @@ import numpy as np
 
 from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.core.errors import InputError
+from desdeo_lemoo.core.result import call_model
 from desdeo_lemoo.core.scale import Scale
 from desdeo_lemoo.ecosystem.convert import as_problem
-from desdeo_lemoo.evaluation.result import call_model
 from desdeo_lemoo.preferences.fitness import Achievement
 from desdeo_lemoo.study.cases import Case
 

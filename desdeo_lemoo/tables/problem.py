@@ -11,11 +11,11 @@ import pandas as pd
 from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.core.errors import InputError
 from desdeo_lemoo.core.inputs import Values, listed
-from desdeo_lemoo.core.outputs import STANDARD_ERROR, NamedResults
+from desdeo_lemoo.core.outputs import STANDARD_ERROR
 from desdeo_lemoo.core.problem import Problem
+from desdeo_lemoo.core.result import Evaluation
 from desdeo_lemoo.core.scale import Scale
 from desdeo_lemoo.core.simulation import as_list, checked_objectives
-from desdeo_lemoo.evaluation.result import Evaluation, evaluation_of
 from desdeo_lemoo.tables.experiments import Experiments, Table
 
 
@@ -25,10 +25,10 @@ class LookUp:
 
     evaluations: tuple[Evaluation, ...]
 
-    def __call__(self, design: Floats) -> NamedResults:
+    def __call__(self, design: Floats) -> Evaluation:
         if (found := self._by_design.get((design + 0.0).tobytes())) is None:
-            return NamedResults({}, failure="the table has no such row")
-        return NamedResults(found.outputs, found.objectives, found.constraints, found.failure)
+            return Evaluation(design, failure="the table has no such row")
+        return Evaluation(design, found.objectives, found.constraints, found.failure, outputs=found.outputs)
 
     @cached_property
     def _by_design(self) -> dict[bytes, Evaluation]:
@@ -72,7 +72,7 @@ class TableProblem(Problem):
         space = replace(found.space, table=designs)
         outputs = replace(found.outputs, space=space, constraints=tuple(c for c in parsed if c not in on_variables))
         evaluations = [
-            replace(evaluation_of(design, outputs.read(design, results)), cost=0)
+            replace(outputs.read(design, results), cost=0)
             for design, results in zip(designs, means.to_dict("index").values(), strict=True)
         ]
         stated = Problem(

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from desdeo_lemoo.core.result import UnusableOutput
 from desdeo_lemoo.evaluation.output_file import CommandFailed, parse_outputs
-from desdeo_lemoo.evaluation.result import UnusableOutput
 
 
 @pytest.mark.parametrize(

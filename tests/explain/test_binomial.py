@@ -5,9 +5,9 @@ import pytest
 from scipy.stats import binom, nbinom
 
 from desdeo_lemoo import FunctionProblem
+from desdeo_lemoo.core.result import evaluations_from
 from desdeo_lemoo.core.scale import Scale
 from desdeo_lemoo.evaluation.archive import Archive
-from desdeo_lemoo.evaluation.result import evaluations_from
 from desdeo_lemoo.explain.goodness import Goodness
 from desdeo_lemoo.explain.regions.binomial import Allowance, BinomialTest, clopper_pearson, fewest_samples
 from desdeo_lemoo.explain.regions.claims import Examiner

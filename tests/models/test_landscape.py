@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from desdeo_lemoo import Box, FunctionProblem
+from desdeo_lemoo.core.result import evaluations_from
 from desdeo_lemoo.core.scale import Scale
 from desdeo_lemoo.evaluation.archive import Archive
-from desdeo_lemoo.evaluation.result import evaluations_from
 from desdeo_lemoo.models.landscape import Landscape
 from desdeo_lemoo.models.neighbourhood import Neighbourhood
 from desdeo_lemoo.preferences.fitness import WeightedSum

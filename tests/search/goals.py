@@ -3,12 +3,12 @@
 import numpy as np
 
 from desdeo_lemoo import Settings
+from desdeo_lemoo.core.result import Evaluation
 from desdeo_lemoo.core.scale import Scale
 from desdeo_lemoo.evaluation.archive import Archive
 from desdeo_lemoo.evaluation.evaluator import Evaluator
 from desdeo_lemoo.evaluation.ledger import Ledger
 from desdeo_lemoo.evaluation.proposer import Proposer
-from desdeo_lemoo.evaluation.result import Evaluation
 from desdeo_lemoo.evaluation.trials import Log
 from desdeo_lemoo.preferences.fitness import Achievement
 from desdeo_lemoo.preferences.goal import Goal

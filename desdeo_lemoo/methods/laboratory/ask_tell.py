@@ -12,9 +12,9 @@ import pandas as pd
 from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.core.errors import InputError
 from desdeo_lemoo.core.inputs import Values, listed
+from desdeo_lemoo.core.result import Evaluation
 from desdeo_lemoo.evaluation.checks import check_results
 from desdeo_lemoo.evaluation.means import DesignMeans
-from desdeo_lemoo.evaluation.result import Evaluation
 from desdeo_lemoo.evaluation.trials import State, Trial
 from desdeo_lemoo.explain.answer import Answer
 from desdeo_lemoo.methods.answers.choosing import chosen_answer

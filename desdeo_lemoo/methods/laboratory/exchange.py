@@ -12,8 +12,8 @@ from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.core.errors import InputError, prefixed
 from desdeo_lemoo.core.inputs import unique_names
 from desdeo_lemoo.core.problem import Problem, in_named_order
+from desdeo_lemoo.core.result import MARKED_AS_FAILED, Evaluation, Unusable, evaluations_from
 from desdeo_lemoo.core.space import Space
-from desdeo_lemoo.evaluation.result import MARKED_AS_FAILED, Evaluation, Unusable, evaluation_of, evaluations_from
 from desdeo_lemoo.evaluation.trials import Trial
 from desdeo_lemoo.methods.laboratory.telling import Told
 from desdeo_lemoo.runs.run import Run
@@ -93,9 +93,7 @@ def given(run: Run, problem: Problem, designs: Any, results: Any, constraints: A
             raise InputError("A Simulation's constraints follow from its outputs: give those by name.")
         records = _records(results, problem.outputs.needed, len(table))
         has_some = (isinstance(r, Mapping | pd.Series) and any(n in r for n in problem.outputs.needed) for r in records)
-        return [
-            evaluation_of(x, problem.outputs.read(x, *told)) for x, *told in zip(table, records, has_some, strict=True)
-        ]
+        return [problem.outputs.read(x, *told) for x, *told in zip(table, records, has_some, strict=True)]
     objectives = _by_name(results, () if run.scale is None else run.scale.names)
     if constraints is None and run.constraint_names != () and pd.notna(np.asarray(objectives)).any():
         raise InputError("The problem has constraints, so results need their values too.")
@@ -191,7 +189,7 @@ def from_sheet(run: Run, problem: Problem, sheet: Sheet) -> list[Evaluation | No
     # The numbers of a row that is said to be running are not final, unless only some are missing.
     for i in np.flatnonzero(sheet.pending & results.notna().any(axis=1) & results.isna().any(axis=1)):
         if problem.outputs is not None:
-            rows[i] = evaluation_of(designs[i], problem.outputs.read(designs[i], with_errors.iloc[i].dropna(), True))
+            rows[i] = problem.outputs.read(designs[i], with_errors.iloc[i].dropna(), True)
         elif run.scale is not None:
             rows[i] = Evaluation(designs[i], *np.split(results.iloc[i].to_numpy(float), [len(run.scale.names)]))  # type: ignore[arg-type]
     return rows

@@ -10,8 +10,8 @@ from desdeo_lemoo.core.arrays import Floats, Mask
 from desdeo_lemoo.core.errors import InputError
 from desdeo_lemoo.core.inputs import last_digit
 from desdeo_lemoo.core.outputs import Outputs
+from desdeo_lemoo.core.result import Evaluation
 from desdeo_lemoo.core.space import Space
-from desdeo_lemoo.evaluation.result import Evaluation, evaluation_of
 from desdeo_lemoo.evaluation.trials import Log, Purpose, State, Trial
 
 LOST_DIGITS = 1e-6
@@ -89,7 +89,7 @@ class Telling:
                 values = np.where(np.isnan(new.values), old.values, new.values)
                 new = Evaluation(new.design, *np.split(values, [len(new.objectives)]))  # type: ignore[arg-type]
             else:
-                new = evaluation_of(new.design, self.outputs.read(new.design, old.outputs | new.outputs, may_lack=True))
+                new = self.outputs.read(new.design, old.outputs | new.outputs, may_lack=True)
         return replace(new, cost=old.cost)
 
     def _by_number(self) -> tuple[dict[Told, Trial], dict[Told, Trial], list[Told]]:

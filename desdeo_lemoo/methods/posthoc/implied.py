@@ -10,10 +10,10 @@ from desdeo_lemoo.core.arrays import Floats, Mask
 from desdeo_lemoo.core.errors import InputError
 from desdeo_lemoo.core.inputs import flags, numbered, position, unique_names
 from desdeo_lemoo.core.problem import Problem
+from desdeo_lemoo.core.result import MARKED_AS_FAILED, Evaluation, evaluations_from
 from desdeo_lemoo.core.space import Space
 from desdeo_lemoo.core.variables import Variable
 from desdeo_lemoo.ecosystem.results import Results
-from desdeo_lemoo.evaluation.result import MARKED_AS_FAILED, Evaluation, evaluations_from
 from desdeo_lemoo.methods.posthoc.logs import Imported
 from desdeo_lemoo.tables.experiments import Experiments, catalogue
 

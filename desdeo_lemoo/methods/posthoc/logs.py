@@ -12,7 +12,7 @@ from desdeo_lemoo.core.arrays import Floats, Mask
 from desdeo_lemoo.core.errors import prefixed
 from desdeo_lemoo.core.inputs import as_number, as_truth
 from desdeo_lemoo.core.problem import Problem
-from desdeo_lemoo.evaluation.result import Evaluation
+from desdeo_lemoo.core.result import Evaluation
 from desdeo_lemoo.methods.laboratory import exchange
 from desdeo_lemoo.methods.laboratory.telling import is_copy
 from desdeo_lemoo.runs.run import Run

@@ -10,13 +10,13 @@ import numpy as np
 
 from desdeo_lemoo.core.arrays import Floats, Rows
 from desdeo_lemoo.core.inputs import numbered
+from desdeo_lemoo.core.result import Evaluation
 from desdeo_lemoo.core.scale import Scale
 from desdeo_lemoo.core.space import Space
 from desdeo_lemoo.evaluation.archive import Archive
 from desdeo_lemoo.evaluation.evaluator import Evaluating, Evaluator
 from desdeo_lemoo.evaluation.ledger import Ledger
 from desdeo_lemoo.evaluation.proposer import Proposer
-from desdeo_lemoo.evaluation.result import Evaluation
 from desdeo_lemoo.evaluation.trials import Log, Purpose
 from desdeo_lemoo.preferences.goal import Goal
 from desdeo_lemoo.search.learning import LearningMode

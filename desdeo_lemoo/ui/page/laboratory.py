@@ -10,7 +10,7 @@ from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.core.errors import InputError
 from desdeo_lemoo.core.inputs import as_truth
 from desdeo_lemoo.core.problem import Problem
-from desdeo_lemoo.evaluation.result import Evaluation
+from desdeo_lemoo.core.result import Evaluation
 from desdeo_lemoo.evaluation.trials import Purpose, State, Trial
 from desdeo_lemoo.explain.design import has_few_digits, printed_values, variable_titles, with_few_digits
 from desdeo_lemoo.explain.wording.document import joined

@@ -3,22 +3,25 @@
 import math
 import re
 import traceback
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from desdeo_lemoo.core.arrays import Floats
 from desdeo_lemoo.core.errors import InputError
 from desdeo_lemoo.core.inputs import has_underscore
-from desdeo_lemoo.core.outputs import NamedResults
-from desdeo_lemoo.core.problem import Model
-from desdeo_lemoo.evaluation.constraints import refuse_truth_values
 
 MARKED_AS_FAILED = "marked as failed"
 TOO_LARGE = 1e100
 """Programs return the largest float to say that they failed, and arithmetic on it overflows."""
+AS_MARGIN = (
+    "A constraint must give a number that is >= 0 where it holds and negative elsewhere: "
+    "write x[:, 1] - 0.5 in place of x[:, 1] >= 0.5."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +39,7 @@ class Evaluation:
 
     def __post_init__(self) -> None:
         if self.failure is not None:
-            object.__setattr__(self, "failure", _storable(self.failure))
+            object.__setattr__(self, "failure", storable(self.failure))
 
     @property
     def values(self) -> Floats:
@@ -69,18 +72,9 @@ def kind_of_failure(reason: str) -> str:
     return re.sub(r"[-+]?\d[\d.e+-]*", "", reason)
 
 
-def evaluation_of(design: Floats, results: NamedResults) -> Evaluation:
-    outputs = _storable(results.outputs)
-    if results.failure is not None:
-        return (Unusable if results.unusable else Evaluation)(design, failure=results.failure, outputs=outputs)
-    if results.partial:
-        return Evaluation(design, results.objectives, results.constraints, outputs=outputs)  # type: ignore[arg-type]
-    return replace(evaluations_from(design[None], results.objectives, results.constraints)[0], outputs=outputs)
-
-
 def evaluations_from(designs: Floats, objectives: Any, constraints: Any = None) -> list[Evaluation]:
     """Check the shapes of a batch's results. A NaN or infinite result fails its design."""
-    refuse_truth_values(constraints)
+    _refuse_truth_values(constraints)
     f = _table(objectives, len(designs), "objectives")
     g = np.empty((len(designs), 0)) if constraints is None else _table(constraints, len(designs), "constraints")
     if f.shape[1] == 0:
@@ -92,7 +86,7 @@ def evaluations_from(designs: Floats, objectives: Any, constraints: Any = None) 
     ]
 
 
-def call_model(model: Model, designs: Floats, vectorized: bool) -> list[Evaluation]:
+def call_model(model: Callable[[Floats], Any], designs: Floats, vectorized: bool) -> list[Evaluation]:
     """Call the user's function once. If a batch raises, each of its designs is tried alone."""
     try:
         results = model(designs if vectorized else designs[0])
@@ -105,19 +99,30 @@ def call_model(model: Model, designs: Floats, vectorized: bool) -> list[Evaluati
             failure = f"{type(error).__name__}: {error}"[:500]
             return [Crash(designs[0], failure=failure, trace=traceback.format_exc())]
     else:
-        if isinstance(results, NamedResults):
-            return [evaluation_of(designs[0], results)]
+        if isinstance(results, Evaluation):
+            return [results]
         return evaluations_from(designs, *results)
     return [replace(call_model(model, x[None], vectorized)[0], cost=2) for x in designs]
 
 
-def _storable(value: Any) -> Any:
+def storable(value: Any) -> Any:
     """A program's messages and file names can hold bytes that are no text."""
     if isinstance(value, str):
         return value.encode(errors="backslashreplace").decode()
     if isinstance(value, dict):
-        return {_storable(key): _storable(item) for key, item in value.items()}
-    return list(map(_storable, value)) if isinstance(value, list) else value
+        return {storable(key): storable(item) for key, item in value.items()}
+    return list(map(storable, value)) if isinstance(value, list) else value
+
+
+def _refuse_truth_values(constraints: object) -> None:
+    """False would count as 0, at which a constraint holds."""
+    if isinstance(constraints, list | tuple):
+        for part in constraints:
+            _refuse_truth_values(part)
+        return
+    types = list(constraints.dtypes) if isinstance(constraints, pd.DataFrame) else [np.asarray(constraints).dtype]
+    if bool in types:
+        raise InputError(f"The constraints are True or False. {AS_MARGIN}")
 
 
 def _table(values: Any, count: int, what: str) -> Floats:
