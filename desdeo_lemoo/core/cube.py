@@ -156,9 +156,8 @@ class Cube:
     def with_held(self, points: Floats) -> Floats:
         if not self.held:
             return points
-        return np.where(
-            self.is_held, self.encode(np.array([self.held.get(j, low) for j, low in enumerate(self.lower)])), points
-        )
+        design = np.array([self.held.get(j, low) for j, low in enumerate(self.lower)])
+        return np.where(self.is_held, self.encode(design), points)
 
     @cached_property
     def is_held(self) -> Mask:
@@ -197,9 +196,8 @@ class Cube:
 
     def with_derived(self, designs: Floats) -> Floats:
         """With each variable that follows from an equality made to meet it."""
-        return (
-            self._elimination.with_stand_ins(self._elimination.solved(designs), self.least) if self.derived else designs
-        )
+        plan = self._elimination
+        return plan.with_stand_ins(plan.solved(designs), self.least) if self.derived else designs
 
     # Internals
 
@@ -260,20 +258,16 @@ class Cube:
             places[..., axis] = variable.from_axis(places[..., axis])
         lower, upper = self.lower[self.free], self.upper[self.free]
         designs = np.broadcast_to(self.lower, (*points.shape[:-1], len(self.lower))).copy()
-        designs[..., self.free] = np.where(
-            points >= 1, upper, np.where(points <= 0, lower, np.clip(places, lower, upper))
-        )
+        inside = np.clip(places, lower, upper)
+        designs[..., self.free] = np.where(points >= 1, upper, np.where(points <= 0, lower, inside))
         return designs
 
     def _nearest_value(self, column: int, numbers: Floats) -> Floats:
         variable = self.variables[column]
         numbers = np.clip(np.nan_to_num(numbers, nan=variable.lower), variable.lower, variable.upper)
-        numbers = (
-            np.where(numbers > variable.lower, np.maximum(numbers, variable.least), numbers)
-            if not variable.discrete
-            else numbers
-        )
-        return variable.from_axis(np.rint(variable.to_axis(numbers))) if variable.discrete else numbers
+        if variable.discrete:
+            return variable.from_axis(np.rint(variable.to_axis(numbers)))
+        return np.where(numbers > variable.lower, np.maximum(numbers, variable.least), numbers)
 
     def _violation(self, points: Floats) -> Floats:
         return np.maximum(-self.margins(points), 0).sum(axis=1)

@@ -125,9 +125,8 @@ class Comparison:
 
     def tolerance(self, values: Mapping[str, Any]) -> Floats:
         """Of an equality. Where one side is 0 it has no scale of its own, and the archive finds one."""
-        return EQUALITY_TOLERANCE * np.minimum(
-            np.abs(_compute(self.left, values)), np.abs(_compute(self.right, values))
-        )
+        left, right = _compute(self.left, values), _compute(self.right, values)
+        return EQUALITY_TOLERANCE * np.minimum(np.abs(left), np.abs(right))
 
     def margin(self, values: Mapping[str, Any]) -> Floats:
         """How far it is from being broken. It holds at >= 0, and NaN means that it cannot be computed."""

@@ -50,11 +50,8 @@ def _with_plain_errors(cls: _Class) -> _Class:
             validating_init(self, **values)
         except ValidationError as error:
             fault = max(error.errors(), key=lambda found: len(found["loc"]))  # of a union, the member that fits best
-            reason = (
-                fault["msg"]
-                .removeprefix("Value error, ")
-                .replace("Unexpected keyword argument", "there is no such setting")
-            )
+            reason = fault["msg"].removeprefix("Value error, ")
+            reason = reason.replace("Unexpected keyword argument", "there is no such setting")
             subject = f"{fault['loc'][0]}={values.get(str(fault['loc'][0]))!r}" if fault["loc"] else "these settings"
             raise InputError(f"Cannot use {subject}: {reason[0].lower()}{reason[1:]}.") from None
 

@@ -158,9 +158,9 @@ class Space(Cube):
         if self.table is not None:
             return self.designs_near(self.encode(self.conditions.at_rest(designs)))
         designs = self.conditions.at_rest(self.out_of_gaps(designs)) if self.has_gaps else designs
-        if (self.constraints or self.held) and (
-            outside := ~(self.allows(self.encode(designs)) & self.holds(designs))
-        ).any():
+        if not (self.constraints or self.held):
+            return designs
+        if (outside := ~(self.allows(self.encode(designs)) & self.holds(designs))).any():
             designs = designs.copy()
             designs[outside] = self.designs_near(self.encode(designs[outside]))
         return designs
@@ -221,10 +221,8 @@ class Space(Cube):
         indexed = isinstance(values, np.ndarray) and values.dtype.kind == "f"  # as in our own arrays
         if isinstance(values, Mapping):
             values = {self.names[j]: None for j in self.conditions.by_column} | dict(values)
-        numbers = []
-        for name, variable, cell in zip(
-            self.names, self.variables, named_cells(values, self.names, "design"), strict=True
-        ):
+        numbers, cells = [], named_cells(values, self.names, "design")
+        for name, variable, cell in zip(self.names, self.variables, cells, strict=True):
             try:
                 if variable.when and (pd.isna(cell) is True or cell == ""):
                     numbers.append(np.nan)

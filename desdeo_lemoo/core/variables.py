@@ -112,10 +112,8 @@ class Real(Variable):
             raise InputError("A log scale has no `step` or `off`. List the values as Levels.")
         object.__setattr__(self, "_least", least)
         if self.step is not None:
-            if (
-                not (upper - least) / MOST_STEPS <= (step := as_number(self.step)) <= upper - least + 1e-9 * step
-                or not step
-            ):
+            step = as_number(self.step)
+            if not step or not (upper - least) / MOST_STEPS <= step <= upper - least + 1e-9 * step:
                 raise InputError(
                     f"The step must fit 1 to {MOST_STEPS:,} times between the bounds, unlike {self.step!r}."
                 )

@@ -123,12 +123,8 @@ class Executable:
         with self._stream(folder, "stdout") as printed, self._stream(folder, "stderr") as errors:
             try:
                 names_output = re.search(r"\{output\}|output\.json", " ".join(self.command))
-                _run(
-                    [self._program, *arguments],
-                    folder,
-                    None if names_output and not self.keep_failed else printed,
-                    errors,
-                )
+                is_kept = self.keep_failed or not names_output
+                _run([self._program, *arguments], folder, printed if is_kept else None, errors)
                 if paths["output"].is_file():
                     return parse_outputs(paths["output"].read_bytes())
                 if names_output:

@@ -49,12 +49,8 @@ class DesignMeans:
             return archive
         means = Archive(archive.space, archive.objective_count, archive.constraint_count, noisy=False)
         means.named_constraints = archive.named_constraints
-        means.add(
-            Evaluation(x, f, g, cost=0) if worked else archive.evaluation(row)
-            for row, x, f, g, worked in zip(
-                self.rows, self.designs, self.objectives, self.constraints, self.succeeded, strict=True
-            )
-        )
+        each = zip(self.rows, self.designs, self.objectives, self.constraints, self.succeeded, strict=True)
+        means.add(Evaluation(x, f, g, cost=0) if worked else archive.evaluation(row) for row, x, f, g, worked in each)
         return means
 
 

@@ -82,9 +82,8 @@ class ScenarioArchive(Archive):
 
     def known_scenarios(self, design: Floats) -> set[int]:
         """Those that it need not be run in to get its next row."""
-        return next(
-            (set(sweep.runs) for sweep in self._sweeps.get(design.tobytes(), ()) if self._is_open(sweep)), set()
-        )
+        sweeps = self._sweeps.get(design.tobytes(), ())
+        return next((set(sweep.runs) for sweep in sweeps if self._is_open(sweep)), set())
 
     def lead_with(self, scenario: int) -> None:
         """Let the runs' archive show this scenario."""

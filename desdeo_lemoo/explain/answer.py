@@ -233,14 +233,11 @@ class Answer(ShowsDesign, Printable):
         return when + (_ONLY_NEARBY if self.converged and self.improving is None else _OUTLOOKS[self.improving])
 
     def _margin_blocks(self) -> list[Block]:
-        rows = [
-            [
-                m.constraint,
-                "" if m.value is None else self.scale.with_unit(number(m.value), m.constraint),
-                self.scale.with_unit(rough(m.margin), m.constraint) + " (BROKEN)" * (m.margin < 0),
-            ]
-            for m in self.margins
-        ]
+        rows = []
+        for m in self.margins:
+            value = "" if m.value is None else self.scale.with_unit(number(m.value), m.constraint)
+            room = self.scale.with_unit(rough(m.margin), m.constraint) + " (BROKEN)" * (m.margin < 0)
+            rows.append([m.constraint, value, room])
         if any(margin.value is not None for margin in self.margins):
             return [Table(["Constraint", "Value", "Margin"], rows)]
         return [Table(["Constraint", "Margin"], [row[::2] for row in rows])] if rows else []

@@ -127,9 +127,7 @@ class Explainer:
             if not solution.is_served_by(claim, MOST_DRIFT):
                 return (yield from self.explanation(population, untested, may_evaluate=False))
             printed = solution.variables
-        coupled = [
-            c for c in [self._coupled] if c and c.stands and solution.is_near(c) and c.precision >= LEAST_PRECISION
-        ]
+        coupled = [self._coupled] if self._coupled and self._still_holds(self._coupled) else []
         others = (yield from self._other_families([c.box for c in (claim, *coupled)])) if self.has_region else []
         goodness = solution.goodness
         for each in (claim, *coupled, *(c for _, c in others if c is not None)):
@@ -194,11 +192,8 @@ class Explainer:
         if self._is_certified:
             old = yield from self._with_surer_rules(old)
         beside_test = self.examiner.evaluator.remaining - fewest_samples(BOLD_LEVEL * self.examiner.allowance.left)
-        yield from try_out(
-            self.finder,
-            self.examiner,
-            (min(effort.trials, beside_test) if self._is_certified else effort.trials) - spare,
-        )
+        trials = min(effort.trials, beside_test) if self._is_certified else effort.trials
+        yield from try_out(self.finder, self.examiner, trials - spare)
         yield from certifier.test_until_spent(spare)
         yield from self.examiner.evaluator.until_quiet()
         claim, left = certifier.best, self.examiner.allowance.left
@@ -232,9 +227,8 @@ class Explainer:
         examiner, rules = self.examiner, {}
         for rule in old.rules[1:]:
             level = RETEST_LEVEL * examiner.allowance.left
-            test = BinomialTest.planned(
-                min(examiner.evaluator.remaining, fewest_samples(level)), level, ends_early=False
-            )
+            samples = min(examiner.evaluator.remaining, fewest_samples(level))
+            test = BinomialTest.planned(samples, level, ends_early=False)
             if rule.evidence == "samples" and test is not None and test.target > rule.precision:
                 claim = yield from examiner.examine(rule.cut_box, self.solution.goodness, test)
                 if claim.precision > rule.precision:
@@ -289,14 +283,18 @@ class Explainer:
             self._families.append((row, claim))
             known.append((row, claim.box))
 
+    def _still_holds(self, claim: Claim) -> bool:
+        """Whether a further rule is worth stating beside the solution as it now is."""
+        return claim.stands and self.solution.is_near(claim) and claim.precision >= LEAST_PRECISION
+
     def _other_families(self, own: list[CutBox]) -> Evaluating[list[tuple[int, Claim | None]]]:
         """Those that were tested, and then any others that the archive holds. That needs decisive results."""
         goodness, archive = self.solution.goodness, self.archive
         known = [(self.solution.row, box) for box in own]
         found: list[tuple[int, Claim | None]] = []
         for row, claim in self._families:
-            still = goodness(np.array([row]))[0] and families.far_from(own[:1], archive.points[[row]])[0]
-            if still and claim.stands and self.solution.is_near(claim) and claim.precision >= LEAST_PRECISION:
+            is_apart = goodness(np.array([row]))[0] and families.far_from(own[:1], archive.points[[row]])[0]
+            if is_apart and self._still_holds(claim):
                 found.append((row, claim))
                 known.append((row, claim.box))
         while len(found) < families.MOST_FAMILIES and archive.is_decisive:

@@ -100,12 +100,8 @@ class Rule:
     def counted(self, designs: Floats, good: Mask) -> "Rule":
         """With its support and recall among these designs, and without conditions on variables that it never uses."""
         inside, conditions = self.contains(designs), tuple(c for c in self.conditions if self._usage[c.variable] > 0)
-        return replace(
-            self,
-            conditions=conditions,
-            recall=float((inside & good).sum() / max(good.sum(), 1)),
-            support=int(inside.sum()),
-        )
+        recall = float((inside & good).sum() / max(good.sum(), 1))
+        return replace(self, conditions=conditions, recall=recall, support=int(inside.sum()))
 
     def contains(self, designs: ArrayLike) -> Mask:
         """Which designs, in the user's units, meet the rule and the problem's own limits."""
@@ -139,9 +135,8 @@ class Rule:
     def promise(self) -> str:
         """How often it is right, and how that is known."""
         if self.evidence == "all":
-            return (
-                f"{percent(self.precision)} of its {self.samples:,} design{'s' * (self.samples != 1)}, each evaluated"
-            )
+            designs = "design" if self.samples == 1 else "designs"
+            return f"{percent(self.precision)} of its {self.samples:,} {designs}, each evaluated"
         source = f"tested on {self.samples:,} fresh runs" if self.tested else "by the models only"
         return f"at least {percent(self.precision, decimals=0)}, {source}"
 

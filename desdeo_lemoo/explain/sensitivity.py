@@ -81,9 +81,8 @@ class Sensitivity(Printable):
             count = int((np.cumsum(shares[order]) < MOST_OF_IT).sum()) + 1
             if shares.any() and count <= MOST_NAMED:
                 parts.append(f"{joined([self.variable_names[j] for j in order[:count]])} for {name}")
-        text = (
-            f"What matters most {'here' if is_near else 'overall'}, by the models: {'; '.join(parts)}." if parts else ""
-        )
+        where = "here" if is_near else "overall"
+        text = f"What matters most {where}, by the models: {'; '.join(parts)}." if parts else ""
         if idle := self.negligible:
             subject = joined(idle) if len(idle) <= 2 * MOST_NAMED else f"{len(idle)} variables"
             text += f" By the models, no objective depends much on {subject}."
@@ -142,9 +141,8 @@ def _effects(goodness: Goodness, rows: Rows, box: Box, rng: np.random.Generator)
     residuals, found = np.empty_like(values), []
     for held_out in range(FOLDS):
         model = landscape.fit_exactly(rows[fold != held_out], (box.lower + box.upper) / 2)
-        residuals[fold == held_out] = (
-            model(archive.points[rows[fold == held_out]])[:, :count] - values[fold == held_out]
-        )
+        is_out = fold == held_out
+        residuals[is_out] = model(archive.points[rows[is_out]])[:, :count] - values[is_out]
         found.append(_total_effects(model, first, second, moving)[:count])
     totals = np.array(found)
     each = totals / (totals.sum(axis=2, keepdims=True) + 1e-300)

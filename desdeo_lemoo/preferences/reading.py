@@ -23,11 +23,8 @@ def per_objective(given: Any, scale: Scale, what: str) -> list[Any]:
     if isinstance(given, Mapping | pd.Series):
         by_index = {scale.index(key): entry for key, entry in dict(given).items()}
         return [by_index.get(i) for i in range(len(scale.names))]
-    if (
-        not isinstance(given, list | tuple | np.ndarray)
-        or getattr(given, "ndim", 1) == 0
-        or len(given) != len(scale.names)
-    ):
+    is_list = isinstance(given, list | tuple | np.ndarray) and getattr(given, "ndim", 1) > 0
+    if not is_list or len(given) != len(scale.names):
         raise InputError(
             f"The {what} need an entry for each of {listed(scale.names)}, or a dict by name; got {given!r}."
         )
@@ -61,11 +58,8 @@ def solutions_meant(given: Any, situation: Situation, what: str) -> Floats:
     if len(offered) == 0:
         raise InputError(f"There are no solutions to choose among yet, so give the {what} as rows of objectives.")
     for index in entries:
-        if (
-            isinstance(index, bool)
-            or not isinstance(index, int | float | np.number)
-            or index not in range(len(offered))
-        ):
+        is_number = isinstance(index, int | float | np.number) and not isinstance(index, bool)
+        if not is_number or index not in range(len(offered)):
             raise InputError(
                 f"The {what} are indices from 0 to {len(offered) - 1}, or rows of objectives; {index!r} is neither."
             )

@@ -97,9 +97,7 @@ class ValueModel:
                 moved = np.sqrt(1 - size**2) * genes + size * rng.standard_normal(genes.shape)
                 proposed = self._log_likelihood(moved)
                 accepted = np.log(rng.random(PARTICLES)) < power * (proposed - likelihood)
-                genes, likelihood = (
-                    np.where(accepted[:, None], moved, genes),
-                    np.where(accepted, proposed, likelihood),
-                )
+                genes = np.where(accepted[:, None], moved, genes)
+                likelihood = np.where(accepted, proposed, likelihood)
                 step = min(step * np.exp(accepted.mean() - 0.3), 0.95)
         return genes

@@ -62,10 +62,8 @@ class FrontExplanation(Printable):
     def blocks(self) -> list[Block]:
         if len(self.variables) == 0:
             return [f"No feasible design was found in {self.evaluations:,} evaluations."]
-        rows = []
-        for title, variable, used, ends in zip(
-            variable_titles(self.space), self.space.variables, self.variables.T, self.bounds.to_numpy(), strict=True
-        ):
+        rows, titles, bounds = [], variable_titles(self.space), self.bounds.to_numpy()
+        for title, variable, used, ends in zip(titles, self.space.variables, self.variables.T, bounds, strict=True):
             choices = joined([str(variable.label(index)) for index in np.unique(used)], "or")
             rows.append([title, *(map(exact, ends) if variable.ordered else ("", "", choices, ""))])
         return [
@@ -87,9 +85,8 @@ def explore_front(
 ) -> Evaluating[FrontExplanation]:
     """Descend toward spread reference points, then evolve by hypervolume contribution."""
     archive = evaluator.archive
-    yield from spread_over_front(
-        evaluator.share(int(DESCENT_SHARE * evaluator.remaining) + 1), scale, parts, rng, should_stop
-    )
+    descents = evaluator.share(int(DESCENT_SHARE * evaluator.remaining) + 1)
+    yield from spread_over_front(descents, scale, parts, rng, should_stop)
     goal = Goal(archive, scale, HypervolumeContribution(SIZE))
     # A design's contribution depends on the others, which no model of one design can follow.
     evolution = parts.changed(

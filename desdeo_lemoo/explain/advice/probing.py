@@ -58,11 +58,8 @@ def probe_trade_offs(solution: Solution, evaluator: Evaluator, rng: np.random.Ge
         gains = -goodness.losses(rows) / goodness.scale.range
         # A design that failed, or lost where it should have gained, has met a barrier.
         failed = [i for i, gain in zip(waiting, gains, strict=False) if not gain[i] > 0]
-        met = [
-            archive.feasible(row) and gain[i] > proposals[i][1] / 2
-            for i, row, gain in zip(waiting, rows, gains, strict=False)
-        ]
-        waiting = [i for i, is_met in zip(waiting, met, strict=False) if not is_met]
+        tried = zip(waiting, rows, gains, strict=False)
+        waiting = [i for i, row, gain in tried if not (archive.feasible(row) and gain[i] > proposals[i][1] / 2)]
 
 
 def _along_best_axis(around: Neighbourhood, box: Box, objective: int) -> Box:
@@ -92,9 +89,8 @@ def _propose(
         options.append(Surrogate(goal, model, around.barriers.planes).minimise(start, box, rng, margin))
     points = np.array(options)
     # A step that would pass a hard limit is cut short.
-    room = np.maximum(
-        np.min([np.full(count, np.inf), *(limit.ceiling for limit in solution.goal.hard_limits)], axis=0) - now, 0
-    )
+    ceilings = [np.full(count, np.inf), *(limit.ceiling for limit in solution.goal.hard_limits)]
+    room = np.maximum(np.min(ceilings, axis=0) - now, 0)
     shares = ((1 - SPARE) * room / np.maximum(model(points)[:, :count] - now, 1e-9)).min(axis=1, keepdims=True)
     points = np.where(shares < 1, start + np.minimum(shares, 1) * (points - start), points)
     changes = model(points)[:, :count] - now

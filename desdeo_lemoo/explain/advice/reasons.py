@@ -27,21 +27,18 @@ def reasons(designs: Floats, forecast: Forecast, goal: Goal, best: int) -> list[
     archive, scale, count = goal.archive, goal.scale, len(goal.scale.names)
     level = goal.fitness(scale.normalise(archive.mean_objectives(best)[None]))[0]
     predicted = goal.fitness(scale.normalise(forecast.values[:, :count]))
-    hopeful = goal.fitness(
-        scale.normalise(forecast.values[:, :count] - 2 * scale.sign * forecast.deviations[:, :count])
-    )
+    at_best = forecast.values[:, :count] - 2 * scale.sign * forecast.deviations[:, :count]
+    hopeful = goal.fitness(scale.normalise(at_best))
     has_feasible = not archive.outside(best) and (archive.mean_constraints(best) >= 0).all()
     sentences = []
     for i, design in enumerate(designs):
         holds = (forecast.values[i, count:] >= 0).all()
         if not has_feasible:
             why = "It is predicted to meet the constraints" if holds else "It looks for a design that is feasible"
+        elif predicted[i] < level and holds:
+            why = "It is predicted to beat the best so far"
         elif predicted[i] < level:
-            why = (
-                "It is predicted to beat the best so far"
-                if holds
-                else "It would beat the best so far, if it is feasible"
-            )
+            why = "It would beat the best so far, if it is feasible"
         elif hopeful[i] < level:
             why = "It may beat the best so far, as its result is uncertain"
         else:

@@ -87,9 +87,8 @@ def _looser(required: float, units: Population, tolerance: Floats) -> dict[str, 
 
 def _tighter(required: float, model: UnitModel, design: Floats) -> dict[str, str]:
     def loosest(columns: list[int]) -> float | None:
-        return next(
-            (f for f in TIGHTER if _with_factors(model, design, dict.fromkeys(columns, f)).share >= required), None
-        )
+        enough = (f for f in TIGHTER if _with_factors(model, design, dict.fromkeys(columns, f)).share >= required)
+        return next(enough, None)
 
     alone = {j: factor for j in model.scatters if (factor := loosest([j]))}
     if alone:

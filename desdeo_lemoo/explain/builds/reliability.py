@@ -73,9 +73,8 @@ class Reliability(Printable):
 
     @property
     def is_refuted(self) -> bool:
-        return self.samples > self.missing and bool(
-            bdtr(self.good, self.samples - self.missing, self.required) < REFUTED
-        )
+        seen = self.samples - self.missing
+        return seen > 0 and bool(bdtr(self.good, seen, self.required) < REFUTED)
 
     @property
     def good(self) -> int:

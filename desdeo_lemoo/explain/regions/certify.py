@@ -96,19 +96,16 @@ class Certifier:
         bold = best is not None and best.certified
         level = (BOLD_LEVEL if bold else LAST_LEVEL if is_last else LEVEL_WITH_RETRY) * examiner.allowance.left
         test = BinomialTest.planned(budget, level, ends_early=bold or not is_last)
-        if (
-            test is None
-            or examiner.should_stop()
-            or (best and test.target < GOOD_SHARE and test.target <= best.precision)
-        ):
+        if test is None or examiner.should_stop():
+            return False
+        if best and test.target < GOOD_SHARE and test.target <= best.precision:
             return False
         poor_share = test.poor_share_that_passes(CHANCE_BOLD if bold else CHANCE_LAST if is_last else CHANCE_WITH_RETRY)
         if bold and poor_share <= self._poor_share:
             return False
         size = self._size * (1.0 if test.misses_allowed or bold else SIZE_WITHOUT_MISSES)
-        box = finder.shape(
-            poor_share, growth=BOLD_GROWTH if bold else GROWTH * (self._size == 1), size=size, careful=not bold
-        )
+        growth = BOLD_GROWTH if bold else GROWTH * (self._size == 1)
+        box = finder.shape(poor_share, growth=growth, size=size, careful=not bold)
         evaluator = examiner.evaluator
         if is_last and evaluator.log.under_way and evaluator.remaining > test.samples:
             # After the test, the check of the rounded design would leave all other workers idle.

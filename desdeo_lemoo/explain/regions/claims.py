@@ -82,9 +82,8 @@ class Examiner:
                 yield
             else:
                 break
-        altered = len((yield from evaluator.wait(draws.requests))) - len(
-            evaluator.rows_of(draws.requests, as_asked=True)
-        )
+        made = yield from evaluator.wait(draws.requests)
+        altered = len(made) - len(evaluator.rows_of(draws.requests, as_asked=True))
         rows, good, _ = draws.samples()
         precision, good = self.allowance.judge(test, good), test.counted(good)
         return Claim(box, goodness, precision, "samples", len(good), int(good.sum()), rows, altered)

@@ -61,9 +61,8 @@ def coupled_claim(
     # Where constraints meet, a box has next to no width in some variables, and those have most to gain.
     least = np.where(finder.space.cell == 0, LEAST_START * np.median(region.cube.width), 0)
     more = np.maximum(least - region.cube.width, 0) / 2
-    shaper = CouplingShaper(
-        Box(region.cube.lower - more, region.cube.upper + more).clipped(), archive.designs[finder.row], finder.rng
-    )
+    start = Box(region.cube.lower - more, region.cube.upper + more).clipped()
+    shaper = CouplingShaper(start, archive.designs[finder.row], finder.rng)
     error: Floats | None = None
 
     def shaped(rounds: int, poor_share: float) -> CutBox | None:
@@ -146,9 +145,8 @@ class CouplingShaper:
         values = np.vstack([self.design, space.decode(points)])[:, space.free]
         logs = np.array([space.variables[j].log for j in space.free])
         values[:, logs] = np.log10(values[:, logs])
-        return np.where(
-            space.unordered | np.isin(space.free, list(space.conditions.by_column)), 0, values[1:] - values[0]
-        )
+        has_none = space.unordered | np.isin(space.free, list(space.conditions.by_column))
+        return np.where(has_none, 0, values[1:] - values[0])
 
     def _label(self, growth: float) -> None:
         """Draw from the set, made `growth` times as large about its middle."""
@@ -187,9 +185,10 @@ class CouplingShaper:
         """Try a plane for each margin that fails, fitted all round, and on the side of a few poor designs."""
         self._drop_cuts(LEAST_USE)
         x, blamed = self._x / self._spread, self._margins.argmin(axis=1)
-        while len(self.cuts) < MOST_CUTS and len(
-            poor := np.flatnonzero((left := self._inside(box=self._outer)) & ~self._good)
-        ):
+        while len(self.cuts) < MOST_CUTS:
+            left = self._inside(box=self._outer)
+            if len(poor := np.flatnonzero(left & ~self._good)) == 0:
+                return
             centred = x - x[left].mean(axis=0)
             options = [(column, left) for column in np.argsort(-np.bincount(blamed[poor]))[:SEEDS]]
             options += [(blamed[seed], left & (centred @ centred[seed] > 0)) for seed in self.rng.choice(poor, SEEDS)]

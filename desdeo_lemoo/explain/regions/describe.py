@@ -71,9 +71,8 @@ def _with_derived_ranges(box: CutBox, design: Floats) -> Box:
     space, lower, upper = box.space, box.lower.copy(), box.upper.copy()
     ends = space.encode(np.array([box.lower, box.upper]))
     for j in space.derived:
-        low, high = space.decode(np.where(np.eye(space.dimension, dtype=bool), ends[:, None], ends.mean(axis=0)))[
-            ..., j
-        ]
+        at_ends = np.where(np.eye(space.dimension, dtype=bool), ends[:, None], ends.mean(axis=0))
+        low, high = space.decode(at_ends)[..., j]
         corners = space.decode(np.array([np.where(low < high, *ends), np.where(low < high, *ends[::-1])]))
         values = np.vstack([corners, design, box.sample(SAMPLES, np.random.default_rng(0))])[:, j]
         step = 0 if space.discrete[j] else np.ptp(values) / STEPS

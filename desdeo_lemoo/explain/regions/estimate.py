@@ -37,9 +37,8 @@ def estimated_claim(finder: BoxFinder, evaluator: Evaluator | None = None) -> Ev
             finder.fit()
         around, can_check = finder.margins.around, evaluator is not None and evaluator.remaining >= CHECKS
         is_smooth = (around.error[: len(around.tolerance)] <= MOST_ERROR * around.tolerance).all()
-        if ((is_smooth and not finder.archive.noisy) or can_check) and (
-            precision := _precision(box, finder)
-        ) >= LEAST_PRECISION:
+        is_trusted = can_check or (is_smooth and not finder.archive.noisy)
+        if is_trusted and (precision := _precision(box, finder)) >= LEAST_PRECISION:
             checks = NO_ROWS
             if evaluator is not None:
                 checks = yield from evaluator.evaluate_designs(box.sample(CHECKS, finder.rng))

@@ -42,12 +42,8 @@ def with_round_ends(
     for j in space.free[box.width == 0]:
         lower[j] = upper[j] = design[j]
         # Its last digits say nothing. Without another real range, the box could be checked design by design.
-        if (
-            outward
-            and space.least[j] < design[j] < space.upper[j]
-            and not space.discrete[j]
-            and (box.width[space.cell == 0] > 0).any()
-        ):
+        has_range = (box.width[space.cell == 0] > 0).any()
+        if outward and has_range and not space.discrete[j] and space.least[j] < design[j] < space.upper[j]:
             step = LAST_DIGIT * local_width(space, j, space.lower[j], space.upper[j], design[j])
             lower[j], upper[j] = (rounded(design[j], step, side) for side in (-1, 1))
     for j in space.free[(space.cell == 0) & (box.width > 0)]:

@@ -67,9 +67,8 @@ class Shaper:
         # A variable that is free over its whole range is not what a slightly smaller box guards against.
         factors = np.where((box.width >= 1) & (factor > LAST_SHRINK), 1, factor)
         # A discrete side goes to its nearest cell, or else the slightest shrinking would cost it a whole value.
-        return self._box(
-            self._limited(self.least + factors * (self._extents(box) - self.least) + 0.49 * self.space.cell)
-        )
+        extents = self.least + factors * (self._extents(box) - self.least)
+        return self._box(self._limited(extents + 0.49 * self.space.cell))
 
     def _reach(self, room: Box) -> Floats:
         """A choice has no range to widen: the margins know which of its values are open."""

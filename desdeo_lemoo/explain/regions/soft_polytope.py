@@ -64,6 +64,5 @@ def improved(start: Polytope, places: Floats, values: Floats, poor: Mask, price:
     bounds += [(value - MOST_TURN, value + MOST_TURN) for value in first[2 * size + count :]]
     found = minimize(cost, first, jac=True, method="L-BFGS-B", bounds=bounds, options={"maxfun": ITERATIONS})
     extents, normals, offsets = unpacked(found.x)
-    return Polytope(
-        extents.reshape(2, size), normals / (np.linalg.norm(normals, axis=1, keepdims=True) + 1e-12), offsets
-    )
+    units = normals / (np.linalg.norm(normals, axis=1, keepdims=True) + 1e-12)
+    return Polytope(extents.reshape(2, size), units, offsets)

@@ -94,9 +94,8 @@ def _wider(best: Floats, losses: Floats, goal: Goal, tolerance: Floats) -> Itera
     shortfalls = scale.normalise(best) - goal.fitness.reference if isinstance(goal.fitness, Achievement) else 0 * best
     spare = np.minimum((shortfalls.max() - shortfalls) * scale.range, feasible.max(axis=0))
     for factor in np.unique(np.quantile(((feasible - spare) / tolerance).max(axis=1), GOOD_SHARES).clip(1)):
-        allowed = np.minimum(
-            spare + factor * tolerance, np.maximum(MOST_EASED * feasible.max(axis=0), spare + tolerance)
-        )
+        most = np.maximum(MOST_EASED * feasible.max(axis=0), spare + tolerance)
+        allowed = np.minimum(spare + factor * tolerance, most)
         limits = map(rounded, best + scale.sign * allowed, (allowed - spare) / 10, scale.sign.astype(int))
         yield scale.sign * (np.array(list(limits)) - best)
 

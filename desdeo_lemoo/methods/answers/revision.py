@@ -90,9 +90,8 @@ def _is_spoilt(answer: Answer, run: Run, corrected: Rows) -> bool:
 
 def _marked(answer: Answer, run: Run) -> Answer:
     row = answer.design.row
-    return with_note(
-        answer, OUT_OF_DATE, design=Design.at(run.archive, row) if run.archive.succeeded(row) else answer.design
-    )
+    design = Design.at(run.archive, row) if run.archive.succeeded(row) else answer.design
+    return with_note(answer, OUT_OF_DATE, design=design)
 
 
 def goal_behind(answer: Answer, run: Run) -> Goal:
