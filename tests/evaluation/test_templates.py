@@ -76,3 +76,10 @@ def test_the_filter_of_the_docs_runs_on_ngspice(tmp_path):
         divider = 1 + runs.R.to_numpy() * (1e-4 + 2j * np.pi * frequency * runs.C.to_numpy())
         assert runs[name].to_numpy() == pytest.approx(-20 * np.log10(np.abs(divider)), abs=1e-3)
     assert command_files(tmp_path / "filter.toml") == [tmp_path / "filter.cir"]
+
+
+def test_a_design_that_fails_by_giving_the_largest_float_keeps_its_folder(tmp_path):
+    problem = Simulation(
+        program(tmp_path, b"print('f = 1e308')  # {{x}}", keep_failed="failed"), {"x": Real(0, 5)}, minimize="f"
+    )
+    assert not LEMOOMethod(problem).evaluate({"x": 1}).feasible and len(list((tmp_path / "failed").iterdir())) == 1
