@@ -104,15 +104,18 @@ class Landscape:
             return Thresholds.none(points.shape[1])
         return Thresholds.learn(points[trusted], points[~trusted])
 
-    def fit(self, rows: Rows, centre: Floats, spacing: float) -> LocalModel:
-        """A local model of those `rows` that are nearest to `centre` and about `spacing` apart or more."""
+    def fit(self, rows: Rows, centre: Floats, spacing: float, lengths: Floats | float = 1.0) -> LocalModel:
+        """A local model of those `rows` that are nearest to `centre` and about `spacing` apart or more.
+
+        `lengths` says how far on each axis counts as the same distance.
+        """
         rows = rows[self.archive.succeeded(rows)]
-        offsets = self.features.around(centre, 1.0)(self.archive.points[rows])
+        offsets = self.features.around(centre, lengths)(self.archive.points[rows])
         near = neighbours(offsets, np.zeros(offsets.shape[1]), spacing, neighbourhood_size(len(centre)))
-        return self.fit_exactly(rows[near], centre)
+        return self.fit_exactly(rows[near], centre, lengths)
 
     def fit_exactly(self, rows: Rows, centre: Floats, lengths: Floats | float = 1.0) -> LocalModel:
-        """A local model of all these rows. `lengths` says how far on each axis counts as the same distance."""
+        """A local model of all these rows."""
         archive, values = self.archive, self.values(rows)
         signs = np.where(np.arange(values.shape[1]) < archive.objective_count, 1.0, -1.0)
         if (composition := Composition.giving(values, signs, archive, rows, self.outputs.read)) is None:

@@ -3,7 +3,7 @@ import pytest
 
 from desdeo_lemoo.core.box import Box
 from desdeo_lemoo.search.local.geometry import geometry_points, unexplored_directions
-from desdeo_lemoo.search.local.trust_region import MOST_SHRINKAGE, Outcome, next_radius
+from desdeo_lemoo.search.local.trust_region import MOST_SHRINKAGE, Outcome, next_lengths, next_radius
 
 
 @pytest.mark.parametrize(
@@ -27,6 +27,17 @@ def test_the_radius_stays_within_its_limits_and_grows_only_after_a_gain():
     for radius, share, promised, gained, blocked, excused in rng.random((500, 6)):
         new = next_radius(radius, Outcome(share * radius, promised, gained - 0.5, blocked < 0.3, excused < 0.3))
         assert MOST_SHRINKAGE * radius <= new <= (1 if gained > 0.5 else radius)
+
+
+def test_the_region_becomes_short_where_the_outputs_bend_most():
+    def model(x):
+        return ((x - 0.5) ** 2 @ [1, 100, 1])[:, None]
+
+    lengths = np.ones(3)
+    for _ in range(60):
+        lengths = next_lengths(lengths, 0.01, model, np.full(3, 0.5), 1)
+    assert 5 < lengths[0] / lengths[1] < 11 and lengths[0] == pytest.approx(lengths[2])
+    assert lengths.prod() == pytest.approx(1)
 
 
 def test_a_direction_is_unexplored_unless_a_near_design_with_the_same_choices_differs_in_it():

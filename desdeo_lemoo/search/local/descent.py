@@ -8,7 +8,7 @@ from desdeo_lemoo.evaluation.evaluator import Evaluating
 from desdeo_lemoo.models.barriers import Barriers
 from desdeo_lemoo.models.thresholds import Thresholds
 from desdeo_lemoo.search.local.geometry import geometry_points, unexplored_directions
-from desdeo_lemoo.search.local.trust_region import AFTER_GEOMETRY, AFTER_NOTHING, Outcome, next_radius
+from desdeo_lemoo.search.local.trust_region import AFTER_GEOMETRY, AFTER_NOTHING, Outcome, next_lengths, next_radius
 from desdeo_lemoo.search.state import Search
 from desdeo_lemoo.search.surrogate import Surrogate
 
@@ -30,11 +30,15 @@ MARGIN_OF_ERROR, MARGIN_KEPT = 0.5, 0.3
 class Descent:
     """It moves the ordered variables, and leaves the choices as they are in its first design."""
 
-    def __init__(self, search: Search, centre: int, radius: float, precision: float) -> None:
+    def __init__(
+        self, search: Search, centre: int, radius: float, precision: float, lengths: Floats | None = None
+    ) -> None:
         self.search = search
         self.centre = centre
         self.radius = self.first_radius = radius
         self.precision = precision
+        self.lengths = np.ones(search.space.dimension) if lengths is None else lengths
+        """The region's side on each axis, relative to `radius`: short where the outputs bend most."""
         self._jump = np.inf
         """The height of the lowest jump seen, as a share of the fitness's range."""
         self._margin: Floats | float = 0.0
@@ -64,18 +68,18 @@ class Descent:
         """
         search, goal, centre, start = self.search, self.search.goal, self.point, self.centre
         barriers, movable = self._find_barriers(), ~search.space.unordered
-        model = search.landscape.fit(barriers.clear, centre, MODEL_SPACING * self.radius)
+        model = search.landscape.fit(barriers.clear, centre, MODEL_SPACING * self.radius, self.lengths)
         surrogate = Surrogate(goal, model, barriers.planes)
-        sides = np.maximum(self.radius, search.space.cell)
+        sides = np.maximum(self.radius * self.lengths, search.space.cell)
         target = self._target(surrogate, Box.around(centre, sides * movable), barriers.thresholds)
-        length = float(np.abs(target - centre).max())
+        length = float(np.abs((target - centre) / self.lengths).max())
         promised = None if self._is_waiting else self._promise(surrogate, target, length)
 
         known = np.vstack([search.archive.points[barriers.clear], search.evaluator.pending])
         unexplored = unexplored_directions(known, centre, sides, movable)
         needs_geometry = len(unexplored) > 0 and (self._misses > 0 or promised is None)
         count = max(count - (promised is not None), int(needs_geometry))
-        reach = np.maximum(GEOMETRY_REACH * self.radius, search.space.cell) * movable
+        reach = np.maximum(GEOMETRY_REACH * self.radius * self.lengths, search.space.cell) * movable
         room = barriers.thresholds.safe
         points = geometry_points(count, unexplored, centre, target, reach, room, surrogate.order, search.rng)
 
@@ -85,6 +89,7 @@ class Descent:
         self._is_waiting = True
         rows = yield from search.evaluate(points if promised is None else np.vstack([target, points]))
         self._is_waiting = False
+        self.lengths = next_lengths(self.lengths, self.radius, model, centre, goal.objective_count)
         self._move(rows)
         if promised is None or len(rows) == 0:
             self.radius *= 1 if self.centre != start else AFTER_GEOMETRY if len(rows) else AFTER_NOTHING

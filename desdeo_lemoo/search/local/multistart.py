@@ -52,15 +52,17 @@ class Multistart:
             self._descent = descent = None
 
         known = [each.centre for each in (descent, self._deepest) if each is not None]
+        lengths = None if self._deepest is None else self._deepest.lengths
         if not known:
             search.find_penalties()
             self._descent = Descent(search, search.best, first_radius, ROUGH)
         elif all(self._is_far_better(search.best, row) for row in known):  # another part found a better place
-            self._descent = Descent(search, search.best, RESUMING_RADIUS, ROUGH)
+            lengths = descent.lengths if descent is not None and self._deepest is None else lengths
+            self._descent = Descent(search, search.best, RESUMING_RADIUS, ROUGH, lengths)
         elif self._deepest is not None and self._restarts_until_polishing < np.inf:
             running_out = search.evaluator.remaining < 3 * search.space.dimension + 10 * search.settings.batch
             if running_out or (descent is None and self._restarts_until_polishing <= 0):
-                self._descent = Descent(search, search.best, max(self._deepest.radius, POLISHING_RADIUS), FINE)
+                self._descent = Descent(search, search.best, max(self._deepest.radius, POLISHING_RADIUS), FINE, lengths)
                 self._restarts_until_polishing = np.inf
 
     def _end(self, descent: Descent) -> None:
