@@ -122,17 +122,19 @@ class _Cover:
         return first_bad
 
 
-def thresholds_around(points: Floats, good: Mask, near: int = 0) -> Thresholds:
+def thresholds_around(points: Floats, good: Mask, near: int = 0, is_wide: bool = False) -> Thresholds:
     """Rules that hold everywhere, and rules for the other bad points near the first.
 
-    Points come nearest first, and at least `near` of them count as near.
+    Points come nearest first, and at least `near` of them count as near. If `is_wide`, the rules are for a whole box
+    and not for one step, so far bad points bear on them too, unless some of these have another cause.
     """
     size = points.shape[1]
     rules = Thresholds.learn(points[good], points[~good])
     left = ~rules.explain(points)
     inside, outside = _first(points[left], good[left], max(12 * size, near))
-    if len(outside) >= 3 and (nearby := Thresholds.learn(inside, outside, LOCAL_PRIOR)).explain(outside).all():
-        return rules.joined(nearby)
+    for bad in (points[left & ~good], outside) if is_wide and len(outside) else (outside,):
+        if len(bad) >= 3 and (nearby := Thresholds.learn(inside, bad, LOCAL_PRIOR)).explain(bad).all():
+            return rules.joined(nearby)
 
     # If one plane explains what the rules do and more, the barrier is slanted, and they would only hold us back.
     inside, outside = _first(points, good, 8 * size + 8)

@@ -1,6 +1,7 @@
 """Shape a box around one design, and shape it again as evaluations show how right the models were."""
 
 from dataclasses import dataclass, field
+from itertools import product
 
 import numpy as np
 
@@ -19,6 +20,7 @@ POOR_SHARE = 0.01
 """That of a box which is not shaped for a test."""
 LEAST_GAP = 0.01
 """Of the box's width: a barrier is placed closely enough once it is known to within this."""
+PLACES_IN_GAP = (0.5, 0.25, 0.75)
 FIRST_RADIUS = 0.05
 JUST_OUTSIDE = 0.1
 CAUTION = 3.5
@@ -133,16 +135,20 @@ class BoxFinder:
         return {j: tuple(sorted(set(values))) for j, values in choices.items()}
 
     def across_thresholds(self) -> Floats:
-        """A design halfway into each gap in which a barrier beside the box must lie; the widest gap first."""
+        """Designs in each gap in which a barrier beside the box must lie: those halfway first, and the widest gap's.
+
+        A small budget has only one round of trials, so the next bisection's designs follow on both sides.
+        """
         assert self.box is not None
         thresholds, size, centre = self.margins.around.barriers.thresholds, self.space.dimension, self.margins.solution
         reach, widths, found = np.append(-self.box.lower, self.box.upper), np.tile(self.box.width, 2), []
-        for side in np.flatnonzero(np.isfinite(thresholds.first_bad) & (widths > 0)):
+        sides = np.flatnonzero(np.isfinite(thresholds.first_bad) & (widths > 0))
+        for (turn, share), side in product(enumerate(PLACES_IN_GAP), sides):
             good, bad = thresholds.last_good[side], thresholds.first_bad[side]
             if bad - good > LEAST_GAP * widths[side] and reach[side] >= good - LEAST_GAP * widths[side]:
                 point = np.where(self.space.cell > 0, centre, (self.box.lower + self.box.upper) / 2)
-                point[side % size] = (good + bad) / 2 * (1 if side >= size else -1)
-                found.append(((good - bad) / widths[side], side, point))
+                point[side % size] = (good + share * (bad - good)) * (1 if side >= size else -1)
+                found.append((turn, (good - bad) / widths[side], side, point))
         return self.space.decode(np.reshape([point for *_, point in sorted(found)], (-1, size)))
 
     def rounded(self, box: Box) -> CutBox:
