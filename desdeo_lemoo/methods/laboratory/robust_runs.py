@@ -28,17 +28,27 @@ def robust_runs(
         return pending[:0], []
     model, nominal = UnitModel(goal, space.scatters), Goal(runs, goal.scale, goal.fitness)
     search = RobustSearch(model, runs.points[nominal.best()], rng, reliability)
-    if (best := search.solve(1, TURNS, pending)) is None:
-        return pending[:0], []
-    # A design that has been begun is finished first, unless the new one is clearly better.
-    begun = np.unique(np.vstack([runs.designs, pending])[:, : len(space.names)], axis=0)
-    begun = begun[space.holds(begun)]
-    begun = begun[np.argsort(np.linalg.norm(space.encode(begun) - best.point, axis=1))[:MOST_BEGUN]]
-    new = Population(model, with_few_digits(space, best.point[None], RESOLUTION)[0])
-    bar = new.score(search.chance)[0], new.fitness + CLEAR_GAIN * goal.unit
-    options = (Population(model, design) for design in begun)
-    target = next((option for option in options if option.score(search.chance) <= bar), new)
     taken = {run.tobytes() for run in (*runs.designs, *pending)}
-    missing = [run for run in runs.space.in_scenarios(target.design + 0.0) if run.tobytes() not in taken][:count]
+    # Once the surest design has been run in every scenario, only a bolder one can show that there is a better one.
+    for caution in (1, 0):
+        if (target := _target(search, caution, pending)) is None:
+            return pending[:0], []
+        missing = [run for run in runs.space.in_scenarios(target.design + 0.0) if run.tobytes() not in taken][:count]
+        if missing or space.scatters:
+            break
     units = search.doubtful_runs(target, (count - len(missing)) * bool(space.scatters), pending)
     return np.vstack([*missing, units]), [CANDIDATE] * len(missing) + [UNIT] * len(units)
+
+
+def _target(search: RobustSearch, caution: float, pending: Floats) -> Population | None:
+    """The models' best design. One that has been begun is finished first, unless that is clearly better."""
+    if (best := search.solve(caution, TURNS, pending)) is None:
+        return None
+    model, space = search.model, search.model.space
+    begun = np.unique(np.vstack([model.runs.designs, pending])[:, : len(space.names)], axis=0)
+    begun = begun[space.holds(begun)]
+    begun = begun[np.argsort(np.linalg.norm(space.encode(begun) - best.point, axis=1))[:MOST_BEGUN]]
+    new = Population(model, with_few_digits(space, best.point[None], RESOLUTION)[0], caution)
+    bar = new.score(search.chance)[0], new.fitness + CLEAR_GAIN * model.goal.unit
+    options = (Population(model, design, caution) for design in begun)
+    return next((option for option in options if option.score(search.chance) <= bar), new)
