@@ -20,6 +20,7 @@ from desdeo_lemoo import (
     explain_results,
     suggest,
 )
+from tests.helpers import on_most_seeds
 
 pytestmark = pytest.mark.slow
 A, B = 0.04, 0.01
@@ -104,14 +105,15 @@ def test_hard_limits_hold_for_the_units_too():
     assert "mass <= 0.4" in [limit.name for limit in answer.explanation.reliability.limits]
 
 
-def test_the_mean_objective_keeps_away_from_a_steep_side():
+@on_most_seeds
+def test_the_mean_objective_keeps_away_from_a_steep_side(seed):
     def slope(x):
         return np.exp(60 * (x - 0.6)) / 60 - x
 
     problem = Simulation(
         lambda x: {"f": slope(x)}, {"x": Real(0, 1, scatter=0.03)}, minimize=["f"], ideal=[-1], nadir=[0]
     )
-    answer = solved(problem, [-1], budget=50, certify=False).answers[0]
+    answer = solved(problem, [-1], seed, budget=50, certify=False).answers[0]
     assert answer.values["x"] == pytest.approx(0.6 - 60 * 0.03**2 / 2, abs=0.02)  # without scatter it is 0.6
 
 

@@ -173,10 +173,11 @@ def test_every_candidate_of_a_ranking_has_its_worst_values():
         assert design.objectives.tolist() == [a, 1 - b - 0.2] and design.feasible == (a + b >= 1)
 
 
-def test_a_laboratory_gets_runs_with_their_scenarios():
+@pytest.mark.parametrize("seed", [0, 3])
+def test_a_laboratory_gets_runs_with_their_scenarios(seed):
     problem, table = problem_of(None), None
     for _ in range(12):
-        batch = suggest(problem, table, [0, 1], count=4)[["a", "b", "load", "site"]]
+        batch = suggest(problem, table, [0, 1], count=4, seed=seed)[["a", "b", "load", "site"]]
         table = pd.concat(
             [table, pd.DataFrame([run | joint(**run) for run in batch.to_dict("records")])], ignore_index=True
         )
