@@ -34,9 +34,9 @@ def robust_runs(
         if (target := _target(search, caution, pending)) is None:
             return pending[:0], []
         missing = [run for run in runs.space.in_scenarios(target.design + 0.0) if run.tobytes() not in taken][:count]
+        units = search.doubtful_runs(target, (count - len(missing)) * bool(space.scatters), pending)
         if missing or space.scatters:
             break
-    units = search.doubtful_runs(target, (count - len(missing)) * bool(space.scatters), pending)
     return np.vstack([*missing, units]), [CANDIDATE] * len(missing) + [UNIT] * len(units)
 
 
