@@ -53,7 +53,7 @@ class Barriers:
         distance = np.abs(offset).max(axis=1)
         order = np.argsort(distance, kind="stable")
         if with_thresholds:
-            thresholds = thresholds_around(points[order], clear[order], int((distance < near).sum()), near > 0)
+            thresholds = thresholds_around(points[order], clear[order], int((distance < near).sum()))
         order = order[~thresholds.explain(points[order])]
         order = order[: 8 * size + 8] if spaced is None else order[spaced[order] | (order == 0)]
         inside, outside = order[clear[order]], order[~clear[order]]

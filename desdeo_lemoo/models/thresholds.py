@@ -122,17 +122,17 @@ class _Cover:
         return first_bad
 
 
-def thresholds_around(points: Floats, good: Mask, near: int = 0, is_wide: bool = False) -> Thresholds:
+def thresholds_around(points: Floats, good: Mask, near: int = 0) -> Thresholds:
     """Rules that hold everywhere, and rules for the other bad points near the first.
 
-    Points come nearest first, and at least `near` of them count as near. If `is_wide`, the rules are for a whole box
+    Points come nearest first, and at least `near` of them count as near. With `near`, the rules are for a whole box
     and not for one step, so far bad points bear on them too, unless some of these have another cause.
     """
     size = points.shape[1]
     rules = Thresholds.learn(points[good], points[~good])
     left = ~rules.explain(points)
     inside, outside = _first(points[left], good[left], max(12 * size, near))
-    for bad in (points[left & ~good], outside) if is_wide and len(outside) else (outside,):
+    for bad in (points[left & ~good], outside) if near and len(outside) else (outside,):
         if len(bad) >= 3 and (nearby := Thresholds.learn(inside, bad, LOCAL_PRIOR)).explain(bad).all():
             return rules.joined(nearby)
 
