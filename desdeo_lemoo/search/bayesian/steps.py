@@ -15,12 +15,10 @@ from desdeo_lemoo.search.local.trust_region import GROWTH, POOR_RATIO
 from desdeo_lemoo.search.state import WORTHWHILE, Search
 
 # Near steps. All tuned.
-FIRST_RADIUS, LEAST_RADIUS, MOST_RADIUS, SHRINKAGE = 0.4, 0.015, 0.5, 0.8
-NEIGHBOURHOODS = ((20, 12), (6, 3))
-"""The designs that a model sees: so many, and so many per axis. Many show a slanted valley, and few a kink."""
-MOST_FITTED = 120
+FIRST_RADIUS, LEAST_RADIUS, MOST_RADIUS, SHRINKAGE = 0.4, 0.04, 0.5, 0.8
+NEAR_DESIGNS, NEAR_DESIGNS_PER_AXIS, MOST_FITTED = 20, 12, 120
 MOST_MISSES, FEW_MISSES = 8, 2
-"""Near steps stall after so many misses in a row, or one per axis if that is more; after few at a barrier."""
+"""Near steps stall after so many misses in a row; after few if they have met a barrier."""
 NOTHING = 1e-5
 """A step that expects less is not worth an evaluation."""
 MISSES_BEFORE_JUMPS = 4
@@ -49,13 +47,13 @@ class NearSteps:
         self.unexplained = 0.0
         """The largest noise that the latest model found in an objective, as a share of its range."""
         self.has_converged = False
-        """Whether the latest models expected nothing more."""
-        self._misses, self._turn = 0.0, 0
+        """Whether the latest model expected nothing more."""
+        self._misses = 0.0
         self._is_blocked = False
 
     @property
     def stalled(self) -> bool:
-        return self._misses >= (FEW_MISSES if self._is_blocked else max(MOST_MISSES, self.search.space.dimension))
+        return self._misses >= (FEW_MISSES if self._is_blocked else MOST_MISSES)
 
     def resume(self, radius: float) -> None:
         """Go on from a better place that has been found."""
@@ -64,10 +62,14 @@ class NearSteps:
     def step(self, count: int) -> Evaluating[None]:
         search, goal, space = self.search, self.search.goal, self.search.space
         best, centre = search.best, search.archive.points[search.best]
-        points, expected = self._choose(count)
+        size = min(NEAR_DESIGNS + NEAR_DESIGNS_PER_AXIS * space.dimension, MOST_FITTED)
+        rows = search.landscape.nearest(search.trusted_memory(), centre, size)
+        process = search.landscape.gaussian_process(rows, "near")
+        self.unexplained = float(process.noise[: goal.objective_count].max())
+        points, expected = choose(search, process, self.radius, count)
         self.has_converged = expected < NOTHING and search.is_feasible(best)
         if self.has_converged:
-            self._misses = np.inf
+            self._misses = MOST_MISSES
             return
         # Steps that overlap know nothing of each other, so together they count for as much as a batch would.
         weight = (1 + len(search.evaluator.pending) / count) ** -0.5
@@ -79,23 +81,8 @@ class NearSteps:
             self.radius = min(max(self.radius, GROWTH * length), MOST_RADIUS)
         self._misses = 0 if gain > WORTHWHILE else self._misses + weight * max(round(len(rows) ** 0.5), 1)
         if self._misses:
-            self._turn += 1
             self.radius = max(SHRINKAGE**weight * self.radius, LEAST_RADIUS)
         self._is_blocked = expected < NOTHING or not search.trusted(rows).all() or self._is_at_a_jump()
-
-    def _choose(self, count: int) -> tuple[Floats, float]:
-        """The neighbourhoods take turns: one is kept until it misses, or expects nothing more."""
-        search, rows = self.search, self.search.trusted_memory()
-        sizes = [min(least + per_axis * search.space.dimension, MOST_FITTED) for least, per_axis in NEIGHBOURHOODS]
-        for size in np.roll(sizes, self._turn) if len(rows) > sizes[-1] else sizes[:1]:
-            near = search.landscape.nearest(rows, search.archive.points[search.best], size)
-            process = search.landscape.gaussian_process(near, f"near {size}")
-            if size == sizes[0]:
-                self.unexplained = float(process.noise[: search.goal.objective_count].max())
-            points, expected = choose(search, process, self.radius, count)
-            if expected >= NOTHING:
-                break
-        return points, expected
 
     def _is_at_a_jump(self) -> bool:
         search = self.search
