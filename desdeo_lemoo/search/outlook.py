@@ -11,7 +11,7 @@ SAMPLES, NEAR_RADII = 2000, np.geomspace(0.01, 0.15, 1000)
 # The rest are tuned.
 MOST_AXES_SAMPLED = 15
 """With more, a better valley is too small a share of the space for those points to show it."""
-OBJECTIVE_DEVIATIONS, CONSTRAINT_DEVIATIONS = 25, 1
+OBJECTIVE_DEVIATIONS, CONSTRAINT_DEVIATIONS = 15, 1
 """A Gaussian process that has missed a well is off by dozens of deviations there. Only a near-exact one is sure."""
 MOST_IN_DOUBT = 0.035
 """Of the points that may be feasible. A share of all points would say nothing where few are."""
