@@ -27,7 +27,7 @@ PRIORS = [
 RELEVANCE_PRIOR = (0, 0.45, -5, 3)
 NOISY_PRIORS = [(-3, 3, -12, 12), (1, 0.2, 0, 1), (1, 1.5, -3, 4)]
 """Those of the noise, the power and the shift when repeats are known to differ. A free warp would fit the noise."""
-SHEAR = 0.4
+SHEAR = 0.7
 """How much of all the other ordered axes each is expected to take up. It finds valleys that follow no axis."""
 SHEAR_DESIGNS = (1.5, 4)
 """The shear is allowed gradually between these numbers of designs per axis. With fewer it would fit anything."""

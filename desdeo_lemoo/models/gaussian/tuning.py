@@ -6,7 +6,7 @@ from desdeo_lemoo.core.arrays import NO_ROWS, Floats, Mask, Rows
 from desdeo_lemoo.core.space import Space
 from desdeo_lemoo.models.gaussian.process import GaussianProcess
 
-NEW_SHARE = 0.08  # tuned
+NEW_SHARE = 0.04  # tuned
 """The hyperparameters are improved once this share of the designs is new to them."""
 FRESH_START_EVERY = 4  # tuned
 """So many improvements in a row may have stayed at an optimum that the new designs no longer favour."""
