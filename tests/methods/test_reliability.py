@@ -304,9 +304,10 @@ def test_it_says_how_many_units_were_made_differently():
     assert claim.lower_bound is None and claim.altered >= 40 and f"leaves out {claim.altered} made" in claim.summary()
 
 
-def test_the_same_design_again_keeps_its_test():
+@pytest.mark.parametrize("reference", [[0, 0], [0, 0.001]])
+def test_the_same_design_or_its_near_twin_keeps_its_test(reference):
     method = solved(problem_of(), budget="auto")
-    first, again = method.answers[0], method.iterate([0, 0]).answer
+    first, again = method.answers[0], method.iterate(reference).answer
     old, new = first.explanation.reliability, again.explanation.reliability
     assert again.design.row == first.design.row and again.evaluations < 30 <= old.samples
     assert (new.lower_bound, new.samples, new.share_good) == (old.lower_bound, old.samples, old.share_good)

@@ -26,7 +26,7 @@ from desdeo_lemoo.preferences.limits import missed
 from desdeo_lemoo.search.robust.chance import Population, improved
 from desdeo_lemoo.search.robust.steps import RobustSearch
 from desdeo_lemoo.search.robust.units import UnitModel
-from desdeo_lemoo.search.state import Search
+from desdeo_lemoo.search.state import CLEAR_GAIN, Search
 
 # All tuned.
 RISK_SHARE = 2 / 3
@@ -172,7 +172,10 @@ class Builder:
         for _ in range(ATTEMPTS + share.remaining):
             if self.examiner.should_stop() or (best := search.solve(1, TURNS)) is None:
                 break
-            rows = yield from share.evaluate_designs(self._rounded(*self._surer(best, search, test))[None])
+            best, chance = self._surer(best, search, test)
+            if (tested := self._tested_like(best)) is not None:
+                return tested
+            rows = yield from share.evaluate_designs(self._rounded(best, chance)[None])
             if len(rows) == 0:
                 break
             if goal.is_met_by(rows[0]) and not archive.is_decisive:
@@ -192,6 +195,17 @@ class Builder:
             if surer.score(1 - risk)[0] == 0 and surer.fitness <= best.fitness + spare:
                 return surer, 1 - risk
         return best, search.chance
+
+    def _tested_like(self, best: Population) -> int | None:
+        """The row of an earlier answer that is about as good. Its near twin would need a whole test of its own."""
+        for answer in reversed(self.earlier):
+            if (old := answer.explanation.reliability) and old.samples and not old.falls_short:
+                units = Population(self.model, self.archive.designs[answer.design.row], 1, best.draws)
+                shortfall, fitness = units.score(self.settings.reliability)
+                is_as_good = fitness <= best.fitness + CLEAR_GAIN * self.goal.unit
+                if shortfall == 0 and is_as_good and self.goal.is_met_by(answer.design.row):
+                    return answer.design.row
+        return None
 
     def _rounded(self, best: Population, chance: float) -> Floats:
         """The very design that is tested is the one that is printed."""
