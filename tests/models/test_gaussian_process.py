@@ -92,9 +92,11 @@ def test_choices_have_no_order_and_catalogues_their_true_spacing():
 
 def test_a_pending_point_takes_the_doubt_away_and_leaves_the_means():
     process, _ = fitted(wavy, 12)
-    before, after = process.posterior(fresh()), process.expecting(fresh()[:1]).posterior(fresh())
+    before = process.posterior(fresh())
+    i = (before[1] / process.warped_noise).min(axis=1).argmax()  # where there is doubt to take away
+    after = process.expecting(fresh()[[i]]).posterior(fresh())
     assert after[0] == pytest.approx(before[0])
-    assert (after[1][0] <= 1.01 * process.warped_noise).all() and (process.warped_noise < before[1][0]).all()
+    assert (after[1][i] <= 1.01 * process.warped_noise).all() and (2 * process.warped_noise < before[1][i]).all()
 
 
 @pytest.mark.parametrize("count", [1, 2, 8])
