@@ -40,7 +40,8 @@ def test_a_hint_says_what_its_design_does(name, reference):
         for hint in hints:
             losses = scale.sign * (problem.model(hint.variables[None])[0][0] - answer.objectives)
             said = np.array([-hint.gain if n == hint.objective else hint.losses.get(n, 0) for n in scale.names])
-            assert hint.gain > 0 and np.where(said == 0, np.maximum(losses, 0), losses) == pytest.approx(said, abs=1e-8)
+            assert hint.gain > 0 and losses[said != 0] == pytest.approx(said[said != 0], abs=1e-8)
+            assert ((losses / scale.range)[said == 0] <= 1e-4).all()
         if len(hints) >= 2:
             break
     assert len(hints) >= 2

@@ -42,7 +42,7 @@ class TradeOff(Printable):
     objective: str
     gain: float
     losses: dict[str, float]
-    """What each objective that gets worse loses, largest share of its span first."""
+    """What each objective loses, if that is over 0.01% of its span, largest share first."""
     moves: dict[str, float]
     """How the variables change, largest share of their range first. For a choice, it is the change of its index."""
     reference: Floats | None
